@@ -1,0 +1,85 @@
+"""How much one window says for a change, and how much is enough within a false-alert budget.
+
+A channel is a mean in [0, 1], seen once a window. Arrays have one column a channel and, where a rise
+and a fall differ, one row a side. Sizes of shifts are in one event's standard deviations.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from detectors.arrays import Floats, Mask
+
+SIDES = np.array([[1.0], [-1.0]])
+# The least value, over window sizes, of the run length between false alerts over e ** threshold.
+_RUN_LENGTH_FACTOR = 5
+_LEAST_THRESHOLD = 1.0
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What each channel looks like when nothing has changed."""
+
+    mean: Floats
+    dispersion: Floats
+    """One event's variance over mean * (1 - mean): 1 for a rate."""
+    error: Floats
+    """The variance of `mean` itself, in units of one event's variance: 1 / rows for independent rows."""
+
+    @property
+    def sd(self) -> Floats:
+        return np.sqrt(self.dispersion * self.mean * (1 - self.mean))
+
+    def floor_sd(self, threshold: Floats) -> Floats:
+        """The smallest shift that this baseline can reveal."""
+        return np.sqrt(2 * threshold * self.error)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The log likelihood ratio of one event, slope * mean + intercept, for "changed" against "same".
+
+    The ratio is binomial: a normal one overspends the budget many times on rare rates.
+    """
+
+    slope: Floats
+    intercept: Floats
+
+    @classmethod
+    def between(cls, same: Floats, changed: Floats, dispersion: Floats, possible: Mask) -> "Evidence":
+        """A side that is not `possible` gathers no evidence."""
+        same, changed = np.where(possible, same, 0.5), np.where(possible, changed, 0.5)
+        miss = np.log1p(-changed) - np.log1p(-same)
+        return cls((np.log(changed / same) - miss) / dispersion, miss / dispersion)
+
+    @classmethod
+    def for_effect(cls, baseline: Baseline, effect_sd: Floats, threshold: Floats, sides: Mask) -> "Evidence":
+        """Looks for `effect_sd`, or the floor if that is larger, beyond a band for the baseline's error.
+
+        That error is the same in every window, so without the band a sum would collect it for ever.
+        Shifts are taken on the arcsine scale, where a rate's spread does not depend on the rate.
+        """
+        angle, scale = 2 * np.arcsin(np.sqrt(baseline.mean)), np.sqrt(baseline.dispersion)
+        room_sd = np.stack([np.pi - angle, angle]) / scale
+        shift_sd = np.minimum(np.maximum(effect_sd, baseline.floor_sd(threshold)), room_sd / 2)
+        guard_sd = threshold * baseline.error / shift_sd
+        same, changed = (
+            np.sin((angle + SIDES * scale * sd) / 2) ** 2 for sd in (guard_sd, guard_sd + shift_sd)
+        )
+        return cls.between(
+            same, changed, baseline.dispersion, sides & (guard_sd + shift_sd < 0.999 * room_sd)
+        )
+
+    def of(self, mean: Floats, events: Floats) -> Floats:
+        return events * (self.slope * mean + self.intercept)
+
+
+def threshold_for(false_alerts_per_window: Floats) -> Floats:
+    """The threshold at which a channel's two sides together stay within this rate."""
+    return np.maximum(-np.log(_RUN_LENGTH_FACTOR * false_alerts_per_window / 2), _LEAST_THRESHOLD)
+
+
+def accumulate(sums: Floats, firing: Mask, step: Floats, threshold: Floats) -> tuple[Floats, Mask]:
+    """One Page-Hinkley step. A sum stays within [0, threshold]; it fires at the threshold and clears at 0."""
+    sums = np.minimum(np.maximum(sums + step, 0), threshold)
+    return sums, (sums >= threshold) | (firing & (sums > 0))

@@ -1,0 +1,49 @@
+"""The textbook Page-Hinkley test (Page, "Continuous inspection schemes", 1954)."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+Direction = Literal["up", "down", "both"]
+_SIGNS = {"up": (1,), "down": (-1,), "both": (1, -1)}
+
+
+class PageHinkley:
+    """Sums value - running mean - delta, and fires while that sum is `threshold` above its minimum."""
+
+    def __init__(self, delta: float = 0.005, threshold: float = 5.0, direction: Direction = "up") -> None:
+        if direction not in _SIGNS:
+            raise ValueError(f'direction must be "up", "down" or "both", not {direction!r}')
+        self.delta = delta
+        self.threshold = threshold
+        self.count = 0
+        self.mean = 0.0
+        self._rises = dict.fromkeys(_SIGNS[direction], 0.0)
+
+    @property
+    def statistic(self) -> float:
+        """How far the sum stands above its minimum so far."""
+        return max(self._rises.values())
+
+    def update(self, value: float | None) -> bool:
+        """Take one value and say whether the test fires. Missing and infinite values are skipped."""
+        if value is not None and math.isfinite(value):
+            self.count += 1
+            self.mean += (value - self.mean) / self.count
+            for sign, rise in self._rises.items():
+                self._rises[sign] = max(0.0, rise + sign * (value - self.mean) - self.delta)
+        return bool(self.statistic > self.threshold)
+
+
+def page_hinkley_test(
+    values: Iterable[float | None], delta: float = 0.005, threshold: float = 5.0, direction: Direction = "up"
+) -> int | None:
+    """The first index at which `PageHinkley` fires, or None.
+
+    >>> page_hinkley_test([0, 0, 0, 4, 4, 4])  # the sum reaches 2.995, then 5.39
+    4
+    >>> page_hinkley_test([4, 4, 4, 0, 0, 0]) is None
+    True
+    """
+    test = PageHinkley(delta, threshold, direction)
+    return next((index for index, value in enumerate(values) if test.update(value)), None)
