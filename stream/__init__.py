@@ -1,0 +1,16 @@
+"""driftgauge's engine. `replay` runs it over a DataFrame."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stream.engine.api import Report, replay
+
+__all__ = ["Report", "replay"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command line starts without the numerical libraries.
+    if name in __all__:
+        return getattr(import_module("stream.engine.api"), name)
+    raise AttributeError(f"module 'stream' has no attribute {name!r}")

@@ -1,0 +1,34 @@
+"""The command line. Commands import the engine only when they run, so that --help is quick."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from stream.cli import demo, history, replay, run, send
+from stream.errors import DriftgaugeError
+
+app = typer.Typer(
+    help="Watch a deployed model's events for drift.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, secrets among them
+    rich_markup_mode=None,
+)
+for command in (demo.demo, run.run, replay.replay, history.history, send.send):
+    app.command()(command)
+
+
+def main() -> None:
+    # The matrices are small: BLAS threads would spend more time spinning than working.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # The clients log every retry. What matters of that reaches us as errors.
+    for client in ("kafka", "rdkafka"):
+        logging.getLogger(client).setLevel(logging.CRITICAL + 1)
+    try:
+        app(prog_name="driftgauge")
+    except DriftgaugeError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)

@@ -1,0 +1,89 @@
+"""Options and terminal helpers that several commands share."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from stream.outputs.report import Report
+    from stream.sources.kafka.interface import Broker
+
+DEFAULT_CONFIG = Path("driftgauge.yaml")
+ConfigFile = Annotated[Path, typer.Option("-c", "--config", metavar="FILE", help="The config file.")]
+ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="Only this model.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "-o", "--output", metavar="OUT", help="A .csv, .jsonl or .parquet file, in place of a summary."
+    ),
+]
+BootstrapServers = Annotated[
+    str | None,
+    typer.Option("--bootstrap-servers", metavar="HOST:PORT", help="Use this Kafka, with no config."),
+]
+_LINE_EVERY_S = 10
+
+
+def broker_from(config_file: Path, bootstrap_servers: str | None) -> "Broker":
+    from stream.config.load import load_config
+    from stream.sources.kafka import broker_for, connect
+
+    if bootstrap_servers:
+        return connect({"bootstrap.servers": bootstrap_servers})
+    return broker_for(load_config(config_file))
+
+
+def stop_on_signals() -> Event:
+    """Set by SIGTERM or Ctrl-C. A second signal ends the process at once."""
+    stop = Event()
+
+    def handle(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, handle)
+    return stop
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """A bar on a terminal, and elsewhere a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(title, total=1)
+            yield lambda share: bar.update(task, completed=share)
+        return
+    printed_at = time.monotonic()
+
+    def print_line(share: float) -> None:
+        nonlocal printed_at
+        if time.monotonic() - printed_at > _LINE_EVERY_S:
+            printed_at = time.monotonic()
+            print(f"{title}: {share:.0%}", file=sys.stderr)
+
+    yield print_line
+
+
+def deliver(find: "Callable[[], Report]", output: Path | None) -> None:
+    """Prints the report's summary, or saves it and says what it leaves out."""
+    from stream.outputs.report import ENDINGS
+    from stream.outputs.tables import check_output
+
+    if output is None:
+        print(find())
+        return
+    check_output(output, ENDINGS)
+    report = find()
+    report.save(output)
+    print(*report.caveats(), f"Wrote {output}.", sep="\n", file=sys.stderr)

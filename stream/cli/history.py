@@ -1,0 +1,38 @@
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, deliver
+
+
+def history(
+    config_file: ConfigFile = DEFAULT_CONFIG,
+    output: Output = None,
+    model: ModelName = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Windows that start at this time or later.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="TIME", help="Windows that start before it.")
+    ] = None,
+) -> None:
+    """Show the results that the service has stored."""
+    from stream.config.load import load_config
+    from stream.events.times import parse_time
+    from stream.outputs.report import Report
+    from stream.store.database import Store
+    from stream.store.views import findings
+
+    config = load_config(config_file)
+
+    def find() -> Report:
+        found = {}
+        with closing(Store(config.store, create=False)) as store:
+            for name, each in config.select(model).items():
+                from_ms = parse_time("--from", start, each.timezone) if start else None
+                to_ms = parse_time("--to", end, each.timezone) if end else None
+                found[name] = findings(store, name, from_ms, to_ms)
+        return Report(found)
+
+    deliver(find, output)

@@ -1,0 +1,42 @@
+import logging
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, progress_bar, stop_on_signals
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    config_file: ConfigFile = DEFAULT_CONFIG,
+    once: Annotated[
+        bool,
+        typer.Option("--once", help="Read to the present end, judge the windows that have ended, and exit."),
+    ] = False,
+) -> None:
+    """Monitor the models' topics, and serve metrics for Prometheus."""
+    stop = stop_on_signals()
+    from stream.config.load import load_config
+    from stream.engine.serve import served
+    from stream.engine.service import Service
+    from stream.outputs.text import status_line
+    from stream.sources.kafka import broker_for
+    from stream.store.database import Store
+    from stream.store.views import snapshots
+
+    logging.getLogger("stream").setLevel(logging.INFO)
+    config = load_config(config_file)
+    broker = broker_for(config)
+    with closing(Store(config.store)) as store:
+        if once:
+            with closing(Service(config, store, broker)) as service, progress_bar("Reading") as progress:
+                service.run_once(stop, progress)
+            for name, snapshot in snapshots(store, config.models).items():
+                print(status_line(name, snapshot))
+        else:
+            with served(config, store, broker) as (service, url):
+                log.info("reading with %s; serving %s/metrics", broker.name, url)
+                service.run(stop)
+            log.info("stopped")

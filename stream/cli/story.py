@@ -1,0 +1,132 @@
+"""The demo: the lender produces on one thread, the service runs on another, and this one narrates."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+
+from rich.console import Console
+
+from stream.config.load import load_config
+from stream.config.root import Config
+from stream.engine.clock import wall_clock_ms
+from stream.engine.demo import play, write_reference
+from stream.engine.serve import served
+from stream.errors import ConfigError
+from stream.sources import lender
+from stream.sources.kafka import broker_for
+from stream.sources.kafka.interface import Broker
+from stream.sources.memory import MemoryBroker
+from stream.store.database import Store
+from stream.windows.tumbling import Window
+
+_MODEL = "credit"
+_REFERENCE = "reference.parquet"
+_LOOK_EVERY_S = 0.1
+
+
+class Demo:
+    def __init__(self, servers: str | None, listen: str, window: str, seed: int, stop: Event) -> None:
+        self._servers, self._listen, self._window, self._seed, self._stop = (
+            servers,
+            listen,
+            window,
+            seed,
+            stop,
+        )
+        self._console = Console(highlight=False, markup=False)
+        self._windows: list[Window] = []
+
+    def produce(self, folder: Path) -> None:
+        if not self._servers:
+            raise ConfigError("--produce-only: this needs --bootstrap-servers.")
+        folder.mkdir(parents=True, exist_ok=True)
+        config = self._prepare(folder, lender.TOPIC)
+        with closing(broker_for(config).producer()) as producer:
+            for number, _ in play(producer, config.models[_MODEL], self._seed, self._stop):
+                self._open_chapter(number)
+
+    def tell(self, exit_after_story: bool) -> None:
+        logging.getLogger("stream.engine.judging").setLevel(logging.ERROR)  # the story tells of incidents
+        with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
+            # A topic of its own keeps made-up events out of real ones, and earlier runs out of this one.
+            config = self._prepare(Path(folder), f"driftgauge-demo-{wall_clock_ms()}")
+            topics = {config.models[_MODEL].topic or "": 1}
+            broker = broker_for(config) if self._servers else MemoryBroker(topics, wall_clock_ms)
+            jobs = [threads.submit(self._play, broker, config)]
+            try:
+                while len(self._windows) < 2 and self._servers and not jobs[0].done():
+                    self._stop.wait(_LOOK_EVERY_S)  # the first events make the topic
+                if jobs[0].done():
+                    return jobs[0].result()
+                with closing(Store(config.store)) as store, served(config, store, broker) as (service, url):
+                    jobs.append(threads.submit(service.run, self._stop))
+                    for job in jobs:
+                        job.add_done_callback(lambda _: self._stop.set())
+                    self._narrate(store, url, exit_after_story)
+                    for job in jobs:
+                        job.result()
+            finally:
+                self._stop.set()
+
+    def _prepare(self, folder: Path, topic: str) -> Config:
+        write_reference(folder / _REFERENCE, self._seed)
+        model = lender.model_config(
+            topic, self._window, "2s" if self._servers else "500ms", str(folder / _REFERENCE)
+        )
+        return load_config(
+            {
+                "kafka": {"bootstrap.servers": self._servers} if self._servers else {},
+                "store": f"sqlite:///{folder / 'driftgauge.db'}",
+                "listen": self._listen,
+                "models": {_MODEL: model},
+            }
+        )
+
+    def _play(self, broker: Broker, config: Config) -> None:
+        with closing(broker.producer()) as producer:
+            for _, window in play(producer, config.models[_MODEL], self._seed, self._stop):
+                self._windows.append(window)
+
+    def _narrate(self, store: Store, url: str, exit_after_story: bool) -> None:
+        say = self._console.print
+        say(f"A simulated lender makes {lender.EVENTS_PER_WINDOW:,} decisions every {self._window}.")
+        say(f"Metrics: {url}/metrics", style="bold")
+        told, last = 0, sum(chapter.windows for chapter in lender.CHAPTERS)
+        while not self._stop.wait(_LOOK_EVERY_S) and told < last:
+            with store.read(_MODEL) as ledger:
+                newest, incidents = ledger.windows.newest_judged(), ledger.incidents()
+            while (
+                newest and told < min(last, len(self._windows)) and self._windows[told] <= newest.windows[-1]
+            ):
+                self._open_chapter(told)
+                end_ms, told = self._windows[told].end_ms, told + 1
+                for incident in incidents:
+                    if incident.raised_ms == end_ms:
+                        say(
+                            f"  window {told:2}  ALERT  #{incident.id} {incident.kind}: {incident.what}",
+                            style="red",
+                        )
+                    if incident.cleared_ms == end_ms:
+                        say(
+                            f"  window {told:2}  clear  #{incident.id} {incident.key.subject}",
+                            style="green",
+                        )
+                if not any(end_ms in (each.raised_ms, each.cleared_ms) for each in incidents):
+                    still = sum(
+                        each.raised_ms < end_ms < (each.cleared_ms or end_ms + 1) for each in incidents
+                    )
+                    say(f"  window {told:2}  {f'{still} open' if still else 'ok'}", style="dim")
+        if exit_after_story:
+            self._stop.set()
+        elif told == last:
+            say(f"\nThe story is over, and the lender carries on. Serving {url} until Ctrl-C.", style="bold")
+        self._stop.wait()
+
+    def _open_chapter(self, number: int) -> None:
+        chapter = lender.chapter_at(number)
+        if not number or chapter is not lender.chapter_at(number - 1):
+            self._console.print(f"\n{lender.CHAPTERS.index(chapter) + 1}. {chapter.title}", style="bold")
+            self._console.print(chapter.story)

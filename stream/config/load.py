@@ -1,0 +1,88 @@
+"""Reading driftgauge.yaml. No message quotes the file's lines, which may hold secrets."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from stream.config.root import Config
+from stream.errors import ConfigError
+
+_PLAIN_WORDS = {
+    "missing": "this key is required. Add it.",
+    "model_type": "this must be a mapping of keys to values.",
+    "dict_type": "this must be a mapping of keys to values.",
+    "tuple_type": "this must be a list, as in [1, 2].",
+}
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for pydantic to cast: YAML would turn `no` into False and `010` into 8."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f'"{key.value}" is given twice', problem_mark=key.start_mark
+                )
+            seen.add(str(key.value))
+        return node
+
+
+def load_config(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
+    """The config in a file or a mapping. Relative paths are relative to the file."""
+    if isinstance(source, Mapping):
+        given, folder, origin = dict(source), Path(), ""
+    else:
+        given, folder, origin = _read(Path(source)), Path(source).absolute().parent, f"{source}: "
+    try:
+        return Config.model_validate(_expand(given, origin, ()), context={"folder": folder})
+    except ValidationError as error:
+        raise ConfigError("\n".join(origin + _explain(each) for each in error.errors())) from None
+
+
+def _read(path: Path) -> Any:
+    try:
+        return yaml.load(path.read_bytes(), _TextLoader)
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}. Name the config file with -c.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise ConfigError(f"{path}: {line}{error.problem}. Mend the YAML there.") from None
+    except yaml.YAMLError:
+        raise ConfigError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _expand(value: Any, origin: str, keys: tuple[str, ...]) -> Any:
+    """Replaces each ${VAR} with the environment's value."""
+
+    def variable(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise ConfigError(f"{origin}{'.'.join(keys)}: ${{{match[1]}}} is not in the environment. Set it.")
+        return os.environ[match[1]]
+
+    if isinstance(value, Mapping):
+        return {key: _expand(inner, origin, (*keys, str(key))) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_expand(inner, origin, keys) for inner in value]
+    return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
+
+
+def _explain(error: ErrorDetails) -> str:
+    keys = [*map(str, error["loc"]), error.get("ctx", {}).get("key")]
+    message = _PLAIN_WORDS.get(error["type"], error["msg"])
+    message = message.removeprefix("Value error, ").replace("Input should", "this should")
+    ending = "" if message.endswith((".", "?")) else "."
+    return f"{'.'.join(filter(None, keys)) or 'the config'}: {message}{ending}"

@@ -1,0 +1,133 @@
+"""The small value types of the config, and the base of every section."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal
+from zoneinfo import available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from stream.errors import suggest
+
+HOUR_MS = 3_600_000
+DAY_MS = 24 * HOUR_MS
+WEEK_MS = 7 * DAY_MS
+MAX_EDGES = 100
+_UNIT_MS = {"ms": 1, "s": 1000, "m": 60_000, "h": HOUR_MS, "d": DAY_MS, "w": WEEK_MS}
+_MONTH_MS = 31 * DAY_MS
+_LONGEST_WINDOW_MS = 120 * _MONTH_MS
+
+
+def problem(key: str, message: str) -> PydanticCustomError:
+    """An error about `key`, a dotted path below the section that is being checked."""
+    return PydanticCustomError("driftgauge", "{message}", {"key": key, "message": message})
+
+
+class Section(BaseModel):
+    """A mapping in the config. It refuses unknown keys, and may have a one-word short form."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    short_form: ClassVar[str | None] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_and_check_keys(cls, given: Any) -> Any:
+        if isinstance(given, str) and cls.short_form:
+            return {cls.short_form: given}
+        if given is None:
+            return {}
+        if isinstance(given, dict):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in given:
+                if key not in known:
+                    raise problem(str(key), f"unknown key. {suggest(str(key), known)}")
+        return given
+
+
+def duration_ms(text: str) -> int:
+    """
+    >>> duration_ms("5m")
+    300000
+    """
+    match = re.fullmatch(r"(\d{1,9}) ?(ms|s|m|h|d|w)", text)
+    if not match:
+        raise ValueError(
+            f'"{text}" is not a duration. Write a whole number and a unit: 30s, 5m, 1h, 1d or 1w'
+        )
+    return int(match[1]) * _UNIT_MS[match[2]]
+
+
+@dataclass(frozen=True)
+class WindowSize:
+    count: int
+    unit: Literal["ms", "months", "rows"]
+
+    @classmethod
+    def parse(cls, text: str) -> "WindowSize":
+        match = re.fullmatch(r"([1-9]\d{0,8}) ?(s|m|h|d|w|mo|rows?)", text)
+        if not match:
+            raise ValueError(f'"{text}" is not a window. Write 30s, 5m, 1h, 1d, 1w, 3mo or "200 rows"')
+        if match[2].startswith("row"):
+            return cls(int(match[1]), "rows")
+        size = cls(int(match[1]), "months") if match[2] == "mo" else cls(duration_ms(text), "ms")
+        if size.nominal_ms > _LONGEST_WINDOW_MS:
+            raise ValueError(f'"{text}" is too long. A window lasts ten years at most')
+        return size
+
+    @property
+    def nominal_ms(self) -> int:
+        """About how long a window lasts. Row windows are dated one a day."""
+        return {"ms": self.count, "months": self.count * _MONTH_MS, "rows": DAY_MS}[self.unit]
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _check_duration(text: str) -> str:
+    duration_ms(text)
+    return text
+
+
+def _check_window(text: str) -> str:
+    WindowSize.parse(text)
+    return text
+
+
+def _check_zone(name: str) -> str:
+    if name != "UTC" and name not in available_timezones():
+        raise ValueError(f'"{name}" is not a time zone. {suggest(name, sorted(available_timezones()))}')
+    return name
+
+
+def _check_rising(edges: tuple[float, ...]) -> tuple[float, ...]:
+    if any(low >= high for low, high in pairwise(edges)):
+        raise ValueError("each number must be larger than the one before it")
+    return edges
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Name = Annotated[Text, Field(min_length=1, max_length=200)]
+Values = Annotated[
+    tuple[Text, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+    Field(min_length=1),
+]
+Duration = Annotated[Text, AfterValidator(_check_duration)]
+WindowText = Annotated[Text, AfterValidator(_check_window)]
+Zone = Annotated[str, AfterValidator(_check_zone)]
+Edges = Annotated[
+    tuple[FiniteFloat, ...], Field(min_length=1, max_length=MAX_EDGES), AfterValidator(_check_rising)
+]

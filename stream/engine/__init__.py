@@ -1,0 +1,1 @@
+"""The loops that drive the rest. Only here are Kafka, the store and the clock joined."""

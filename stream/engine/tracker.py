@@ -1,0 +1,159 @@
+"""One model's progress, kept in the store.
+
+Each record counts once: what a batch adds to windows is written in one transaction with its offsets,
+and only if the stored offsets and plan are still those that the batch started from.
+"""
+
+import logging
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from stream.config.model import ModelConfig
+from stream.engine.intake import Batch, Intake
+from stream.engine.judging import judge_due_windows
+from stream.engine.reference import about_model, fit_reference
+from stream.events.messages import Messages
+from stream.store.database import Store
+from stream.store.ledger import Ledger
+from stream.windows import watermark
+from stream.windows.watermark import Partition
+
+log = logging.getLogger(__name__)
+_WINDOWS_PER_STATEMENT = 500
+
+
+class Reading(NamedTuple):
+    """How far the consumer has come in a partition."""
+
+    position: int
+    end_offset: int
+    caught_up_at_ms: int | None
+
+
+class OvertakenError(Exception):
+    """Another process has moved the offsets or changed the plan, so the batch in hand is void."""
+
+
+class Tracker:
+    def __init__(self, name: str, config: ModelConfig, store: Store, now_ms: int) -> None:
+        self.name = name
+        self.config = config
+        self.topic = config.topic or ""
+        self._store = store
+        self._owned: dict[int, Partition] = {}
+        self._adopt_config(now_ms)
+        with store.read(name) as ledger:
+            self._intake = Intake(name, config, ledger.plans())
+
+    def _adopt_config(self, now_ms: int) -> None:
+        """The stored plan wins until the model's config changes."""
+        with self._store.read(self.name) as ledger:
+            if not self._needs_plan(ledger):
+                return
+        with about_model(self.name):
+            panel, state = fit_reference(self.config)
+        with self._store.write(self.name) as ledger:
+            if self._needs_plan(ledger):  # another replica may have been quicker
+                ledger.add_plan(panel.plan, state)
+                ledger.read_at_ms, ledger.judged_at_ms = now_ms, ledger.judged_at_ms or now_ms
+                log.info("%s: fitted a new plan to the reference", self.name)
+
+    def _needs_plan(self, ledger: Ledger) -> bool:
+        return ledger.plan_id is None or self.config.needs_new_plan(ledger.panel(ledger.plan_id).plan.config)
+
+    def expect_partitions(self, numbers: Iterable[int]) -> None:
+        with self._store.write(self.name) as ledger:
+            ledger.set_partitions(self.topic, numbers)
+
+    def resume(self, logs: Mapping[int, range]) -> dict[int, int]:
+        """Takes over the partitions, given the offsets that each holds. Returns where to read from."""
+        offsets = {}
+        with self._store.write(self.name) as ledger:
+            if ledger.plan_id != self._intake.plan_id:
+                self._intake = Intake(self.name, self.config, ledger.plans())
+            stored = ledger.partitions(self.topic)
+            self._owned = {number: stored[number] for number in logs}
+            for number, partition in self._owned.items():
+                offsets[number] = self._resume_at(ledger, number, partition.next_offset, logs[number])
+                partition.next_offset, partition.end_offset = offsets[number], logs[number].stop
+                partition.caught_up_at_ms = None
+            ledger.save_partitions(self.topic, self._owned)
+        return offsets
+
+    def _resume_at(self, ledger: Ledger, number: int, stored: int | None, held: range) -> int:
+        if stored is None:
+            return held.start
+        if held.start <= stored <= held.stop:
+            return stored
+        ledger.tally.lost += max(held.start - stored, 1)
+        log.error(
+            "%s: partition %d no longer holds offset %d: its records expired unread, or the topic was made "
+            "anew. Reading on from offset %d",
+            *(self.name, number, stored, held.start),
+        )
+        return held.start
+
+    def advance(self, messages: Messages | None, readings: Mapping[int, Reading], now_ms: int) -> None:
+        batch = self._take(messages, now_ms) if messages else Batch()
+        with self._store.write(self.name) as ledger:
+            # 1. Check that nobody else has counted these records.
+            stored = ledger.partitions(self.topic)
+            if ledger.plan_id != self._intake.plan_id or any(
+                number not in stored or stored[number].next_offset != mine.next_offset
+                for number, mine in self._owned.items()
+            ):
+                raise OvertakenError
+            # 2. Add them to their windows.
+            for start in range(0, len(batch.additions), _WINDOWS_PER_STATEMENT):
+                ledger.tally.late += ledger.windows.add(
+                    batch.additions[start:][:_WINDOWS_PER_STATEMENT], now_ms
+                )
+            ledger.tally.events += batch.events
+            ledger.tally.count_dropped(batch.dropped)
+            # 3. Move the offsets and the watermark.
+            for number, reading in readings.items():
+                _move(stored[number], reading, batch.newest_ms.get(number), now_ms)
+            owned = {number: stored[number] for number in self._owned}
+            ledger.save_partitions(self.topic, owned)
+            ledger.read_at_ms = now_ms if owned else ledger.read_at_ms
+            ledger.watermark_ms = watermark.advance(
+                ledger.watermark_ms,
+                [*stored.values()],
+                ledger.windows.last_end_ms(),
+                self.config.grace_ms,
+                now_ms,
+            )
+            # 4. Judge what has closed.
+            judge_due_windows(self.name, self.config, ledger, [*stored.values()], now_ms)
+        self._owned = owned
+
+    def judge_ended(self, now_ms: int) -> None:
+        """For when all has been read: judges every window that ended more than the grace ago."""
+        while True:
+            with self._store.write(self.name) as ledger:
+                if not judge_due_windows(self.name, self.config, ledger, None, now_ms):
+                    return
+
+    def unread(self, ends: Mapping[int, int]) -> int:
+        """How many offsets lie before these ends, whichever replica is to read them."""
+        with self._store.read(self.name) as ledger:
+            stored = ledger.partitions(self.topic)
+        return sum(max(0, end - (stored[number].next_offset or 0)) for number, end in ends.items())
+
+    def _take(self, messages: Messages, now_ms: int) -> Batch:
+        # Models on one topic share a consumer, which starts at the offset of the one furthest behind.
+        starts = np.zeros(messages.partitions.max() + 1, np.int64)
+        for number, partition in self._owned.items():
+            starts[number : number + 1] = partition.next_offset
+        fresh = messages[messages.offsets >= starts[messages.partitions]]
+        newest_ms = {number: partition.newest_ms for number, partition in self._owned.items()}
+        return self._intake.take(fresh, newest_ms, now_ms)
+
+
+def _move(partition: Partition, reading: Reading, newest_ms: int | None, now_ms: int) -> None:
+    partition.next_offset = max(partition.next_offset or 0, reading.position)
+    partition.end_offset, partition.caught_up_at_ms = reading.end_offset, reading.caught_up_at_ms
+    if newest_ms is not None:
+        partition.newest_ms, partition.event_at_ms = newest_ms, now_ms

@@ -1,0 +1,34 @@
+"""Errors that a user can act on, split by who is at fault. Each message names the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DriftgaugeError(Exception):
+    exit_code = 1
+
+
+class ConfigError(DriftgaugeError):
+    """The config or the command line is wrong."""
+
+    exit_code = 2
+
+
+class InputError(DriftgaugeError):
+    """A file or a table cannot be read as it stands."""
+
+
+class BrokerError(DriftgaugeError):
+    """Kafka did not answer, or refused."""
+
+
+class StoreError(DriftgaugeError):
+    """The store cannot be read or written."""
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the known names, or else lists some."""
+    names = list(known)
+    if nearest := get_close_matches(wrong, names, n=1):
+        return f'Did you mean "{nearest[0]}"?'
+    return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."

@@ -1,0 +1,102 @@
+"""A batch of typed events, and an account of the records that did not become one.
+
+Every record is exactly one of: an event, refused for a reason, or skipped for a reason.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from detectors.arrays import Floats, Ints, Mask
+from stream.config.model import Column, ModelConfig
+from stream.config.values import DAY_MS
+from stream.events import times
+from stream.events.casts import Categories, to_categories, to_numbers
+
+MAX_MESSAGE_BYTES = 16 * 2**20
+REFUSALS = {
+    "empty": "the message has no bytes",
+    "too_large": f"the message is over {MAX_MESSAGE_BYTES // 2**20} MiB",
+    "invalid_utf8": "the message is not UTF-8",
+    "not_an_object": "the message is not a JSON object",
+    "invalid_json": "the message is not one well-formed JSON value",
+    "malformed_row": "the row has more or fewer cells than the header",
+    "missing_timestamp": "the event has no time; check fields.timestamp",
+    "invalid_timestamp": "the time is neither ISO 8601 nor an epoch; set fields.timestamp.format",
+    "ambiguous_timestamp": 'the date is ambiguous; set fields.timestamp.format, as in "%d-%m-%Y"',
+    "future_timestamp": "the time is over a day in the future; check the producer's clock",
+}
+SKIPS = {"tombstone": "the message has a null value"}
+
+
+@dataclass(frozen=True)
+class RawBatch:
+    """Columns that have been found but not yet cast."""
+
+    columns: Mapping[Column, pa.Array]
+    rows: Ints
+    """Each row's position among the records that were read."""
+    dropped: Mapping[str, Ints] = field(default_factory=dict)
+    """For each reason, the positions of the records that gave no row."""
+
+
+@dataclass(frozen=True)
+class Events:
+    times_ms: Ints
+    numbers: Mapping[str, Floats]
+    categories: Mapping[str, Categories]
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, keep: Mask) -> "Events":
+        if keep.all():
+            return self
+        return Events(
+            self.times_ms[keep],
+            {name: values[keep] for name, values in self.numbers.items()},
+            {name: values[keep] for name, values in self.categories.items()},
+            self.rows[keep],
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Events"]) -> "Events":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            np.concatenate([part.times_ms for part in parts]),
+            {name: np.concatenate([part.numbers[name] for part in parts]) for name in parts[0].numbers},
+            {
+                name: Categories.join([part.categories[name] for part in parts])
+                for name in parts[0].categories
+            },
+            np.arange(sum(map(len, parts))),
+        )
+
+
+def cast_events(raw: RawBatch, model: ModelConfig, times_ms: Ints | None = None) -> Events:
+    """Every row as an event, whether or not its time can be read. `times_ms` overrides the time field."""
+    if times_ms is None and (time := model.time_column):
+        times_ms = times.to_times(raw.columns[time], model.timezone, time.format)
+    given = raw.columns.items()
+    return Events(
+        np.full(len(raw.rows), times.MISSING) if times_ms is None else times_ms,
+        {column.name: to_numbers(values) for column, values in given if column.type == "numeric"},
+        {column.name: to_categories(values) for column, values in given if column.type == "categorical"},
+        raw.rows,
+    )
+
+
+def refuse_bad_times(events: Events, now_ms: int) -> tuple[Events, dict[str, Ints]]:
+    """The events that can be placed in a window, and the positions of the rest by reason."""
+    reasons = {
+        "missing_timestamp": events.times_ms == times.MISSING,
+        "invalid_timestamp": events.times_ms == times.INVALID,
+        "ambiguous_timestamp": events.times_ms == times.AMBIGUOUS,
+        "future_timestamp": events.times_ms > now_ms + DAY_MS,
+    }
+    refused = {reason: events.rows[found] for reason, found in reasons.items() if found.any()}
+    return events[~np.any(list(reasons.values()), axis=0)], refused

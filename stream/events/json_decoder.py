@@ -1,0 +1,141 @@
+"""JSON messages to raw columns, a batch at a time. Python touches no single field.
+
+What the decoder remembers from one batch to the next changes its speed only, never its result.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detectors.arrays import Ints, Mask
+from stream.config.model import Column
+from stream.events.batch import MAX_MESSAGE_BYTES, RawBatch
+from stream.events.casts import to_numbers
+from stream.events.sql import compute, literal
+
+# Past this share of nulls, reading a number as text costs less than reading those rows twice.
+_OFTEN_NULL = 0.03
+
+
+class JsonDecoder:
+    def __init__(self, columns: Sequence[Column], also_by_name: bool = False) -> None:
+        """`also_by_name` looks for a column under its own name where its path finds nothing."""
+        self._routes = {column: _routes(column, also_by_name) for column in columns}
+        text_paths = {column.path for column in columns if column.type != "numeric"}
+        self._numeric = [column for column in columns if column.path not in text_paths]
+        self._as_double = set(self._numeric)
+        self._expect_invalid = False
+
+    def decode(self, values: pa.Array) -> RawBatch:
+        sieve = _Sieve(values)
+        text = sieve.text_objects()
+        parsed = self._parse(text)
+        self._expect_invalid = parsed.null_count > 0
+        if self._expect_invalid:
+            valid = parsed.is_valid().to_numpy(zero_copy_only=False)
+            sieve.drop("invalid_json", ~valid)
+            text, parsed = sieve.values, parsed.filter(valid)
+        columns = {column: _find(parsed, routes) for column, routes in self._routes.items()}
+        often_null = {each for each in self._numeric if columns[each].null_count > _OFTEN_NULL * len(text)}
+        columns |= self._reread_nulls(text, {each: columns[each] for each in self._as_double})
+        self._as_double = set(self._numeric) - often_null
+        return RawBatch(columns, sieve.rows, sieve.dropped)
+
+    def _parse(self, text: pa.Array) -> pa.Array:
+        parse = self._from_json(self._routes, self._as_double)
+        if not self._expect_invalid:
+            try:
+                return compute(parse, text)
+            except (duckdb.InvalidInputException, UnicodeDecodeError):  # its message may cut a character
+                pass
+        # The guard parses everything twice, so it is on only while bad messages keep coming.
+        return compute(f"CASE WHEN json_valid(v) THEN {parse} END", text)
+
+    def _reread_nulls(self, text: pa.Array, doubles: Mapping[Column, pa.Array]) -> dict[Column, pa.Array]:
+        """As a DOUBLE, "abc" is as null as an absent key. Its text tells invalid from missing."""
+        nulls = {
+            column: values.is_null().to_numpy(zero_copy_only=False)
+            for column, values in doubles.items()
+            if values.null_count
+        }
+        if not nulls:
+            return {}
+        rows = np.flatnonzero(np.any(list(nulls.values()), axis=0))
+        again = compute(self._from_json(nulls, set()), text.take(rows))
+        mended = {}
+        for column, is_null in nulls.items():
+            numbers = to_numbers(doubles[column]).copy()
+            numbers[is_null] = to_numbers(_find(again, self._routes[column]).filter(is_null[rows]))
+            mended[column] = pa.array(numbers)
+        return mended
+
+    def _from_json(self, columns: Iterable[Column], as_double: set[Column]) -> str:
+        structure: dict[str, Any] = {}
+        for column in columns:
+            for *parents, leaf in self._routes[column]:
+                level = structure
+                for parent in parents:
+                    level = level.setdefault(parent, {})
+                if level.get(leaf) != "VARCHAR":
+                    level[leaf] = "DOUBLE" if column in as_double else "VARCHAR"
+        return f"from_json(v, {literal(json.dumps(structure))})"
+
+
+class _Sieve:
+    """Drops messages step by step, and remembers where each stood and why it went."""
+
+    def __init__(self, values: pa.Array) -> None:
+        self.values = values
+        self.rows: Ints = np.arange(len(values))
+        self.dropped: dict[str, Ints] = {}
+
+    def drop(self, reason: str, found: Mask) -> None:
+        if found.any():
+            self.dropped[reason] = self.rows[found]
+            self.values, self.rows = self.values.filter(~found), self.rows[~found]
+
+    def text_objects(self) -> pa.Array:
+        """Keeps the messages that are text and open as an object does."""
+        sizes = pc.binary_length(self.values).fill_null(-1).to_numpy()
+        self.drop("tombstone", sizes < 0)
+        self.drop("empty", sizes[self.rows] == 0)
+        self.drop("too_large", sizes[self.rows] > MAX_MESSAGE_BYTES)
+        try:
+            self.values = self.values.cast(pa.string())
+        except pa.ArrowInvalid:
+            self.drop("invalid_utf8", ~_is_utf8(self.values))
+            self.values = self.values.view(pa.string())
+        other = ~pc.starts_with(self.values, "{").to_numpy(zero_copy_only=False)
+        if other.any():
+            trimmed = pc.ascii_ltrim_whitespace(self.values.filter(other))
+            other[other.copy()] = ~pc.starts_with(trimmed, "{").to_numpy(zero_copy_only=False)
+            self.drop("not_an_object", other)
+        return self.values
+
+
+def _is_utf8(values: pa.Array) -> Mask:
+    valid: Mask = pc.string_is_ascii(values.view(pa.string())).to_numpy(zero_copy_only=False)
+    doubtful = np.flatnonzero(~valid)
+    valid[doubtful] = [
+        each.decode(errors="ignore").encode() == each for each in values.take(doubtful).to_pylist()
+    ]
+    return valid
+
+
+def _routes(column: Column, also_by_name: bool) -> list[tuple[str, ...]]:
+    """`a.b` is the key b inside the object a, or else a key with a dot in it."""
+    steps = tuple(column.path.split("."))
+    routes = [steps if all(steps) else (column.path,), (column.path,)]
+    if also_by_name and column.name.lower() != column.path.lower():  # DuckDB takes those for one key
+        routes.append((column.name,))
+    return list(dict.fromkeys(routes))
+
+
+def _find(parsed: pa.Array, routes: Sequence[tuple[str, ...]]) -> pa.Array:
+    found = [pc.struct_field(parsed, list(route)) for route in routes]
+    return pc.coalesce(*found) if len(found) > 1 else found[0]

@@ -1,0 +1,1 @@
+"""The metric catalogue, the judging of closed windows, and incidents."""

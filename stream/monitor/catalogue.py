@@ -1,0 +1,56 @@
+"""Every metric, declared once. The collector, rules, dashboards, report and docs all read this."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Kind = Literal["data", "prediction"]
+KINDS: dict[Kind, str] = {
+    "data": "A feature's distribution has moved",
+    "prediction": "The model's scores or decisions have moved",
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    help: str
+    unit: Literal["share", "number"] = "number"
+    has_interval: bool = False
+
+
+class Key(NamedTuple):
+    """Names one row of a window's results."""
+
+    metric: str
+    field: str = ""
+    group: str = ""
+
+    @property
+    def subject(self) -> str:
+        """What the row is about, in a few words."""
+        if self.metric == "psi":
+            return self.field
+        where = " ".join(filter(None, (self.field, self.group)))
+        return METRICS[self.metric].title.lower() + (f" for {where}" if where else "")
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("psi", "PSI", "Population stability index against the reference"),
+        Metric(
+            "missing_rate", "Missing", "Share of events with no usable value, invalid ones included", "share"
+        ),
+        Metric("invalid_rate", "Invalid", "Share of events whose value is not a finite number", "share"),
+        Metric("unseen_rate", "Unseen", "Share of events in a category that the reference lacks", "share"),
+        Metric("mean", "Mean", "Mean of the usable values"),
+        Metric(
+            "favourable_rate",
+            "Favourable rate",
+            "Share of decisions that are good for the person",
+            "share",
+            has_interval=True,
+        ),
+    )
+}

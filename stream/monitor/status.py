@@ -1,0 +1,76 @@
+"""Where a model stands now. A monitor that has stopped hearing from a model never calls it ok."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from detectors.arrays import Floats
+from stream.config.model import ModelConfig
+from stream.config.values import DAY_MS
+from stream.monitor.incidents import Incident
+from stream.monitor.panel import Panel
+from stream.monitor.results import Stretch, Tally
+from stream.windows.watermark import Partition, caught_up_at_ms
+
+Status = Literal["ok", "alerting", "learning", "catching_up", "stale"]
+STATUSES: dict[Status, str] = {
+    "ok": "Windows are being judged and no alert is open",
+    "alerting": "At least one alert is open",
+    "learning": "No window has been judged yet",
+    "catching_up": "Old events are being read, so alerts speak of the past",
+    "stale": "No window was judged within expect_every, or the topic is not being read",
+}
+_BEHIND_MS = 30_000
+_SILENT_MS = 90_000
+_ARRIVING_MS = 10_000
+# A nightly batch of yesterday's events is news; anything older is a backfill.
+_OLD_MS = 2 * DAY_MS
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    config: ModelConfig
+    panel: Panel
+    """The newest plan's."""
+    newest: Stretch | None
+    """The newest judged window."""
+    open_window: tuple[Panel, Floats] | None
+    incidents: Sequence[Incident]
+    """Those that are open."""
+    alerts: Counter[str]
+    tally: Tally
+    partitions: Sequence[Partition]
+    judged_at_ms: int
+    """When a window was last judged, or else when the model was added."""
+    read_at_ms: int
+    """When the topic last answered."""
+    has_closed_windows: bool
+    """Whether the watermark has passed windows that are yet to be judged."""
+
+    @property
+    def lag(self) -> int | None:
+        ends = [(each.end_offset, each.next_offset) for each in self.partitions]
+        known = [max(end - at, 0) for end, at in ends if end is not None and at is not None]
+        return sum(known) if known else None
+
+    def status(self, now_ms: int) -> Status:
+        if now_ms - self.read_at_ms > _SILENT_MS:
+            return "stale"
+        if self._is_catching_up(now_ms):
+            return "catching_up"
+        if now_ms - self.judged_at_ms > self.config.expect_every_ms:
+            return "stale"
+        if self.incidents:
+            return "alerting"
+        return "ok" if self.newest else "learning"
+
+    def _is_catching_up(self, now_ms: int) -> bool:
+        event_at_ms = max((each.event_at_ms or 0 for each in self.partitions), default=0)
+        arriving = now_ms - event_at_ms < _ARRIVING_MS
+        if arriving and self.lag and now_ms - caught_up_at_ms(self.partitions) > _BEHIND_MS:
+            return True
+        if not self.newest or now_ms - self.judged_at_ms > self.config.expect_every_ms:
+            return False
+        is_old = now_ms - self.newest.windows[-1].end_ms > self.config.expect_every_ms + _OLD_MS
+        return is_old and (arriving or self.has_closed_windows)

@@ -1,0 +1,68 @@
+"""A watch is one metric that can alert. It is seen through a few channels, each a mean in [0, 1]."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from detectors.arrays import Floats, ratio
+from detectors.evidence import Baseline
+from stream.monitor.catalogue import Key, Kind
+from stream.monitor.wording import percent
+
+Direction = Literal["up", "down", "wider", "narrower"]
+Measure = Callable[[Floats], tuple[Floats, Floats]]
+"""From a stack of summaries to each channel's mean and events, one row a window."""
+RATE_EFFECT_SD = 0.1
+PRIOR_COUNT = 0.5
+"""Added to each of the reference's counts, so that nothing is held impossible."""
+
+
+class Change(NamedTuple):
+    direction: Direction
+    what: str
+
+
+@dataclass(frozen=True)
+class Watch:
+    key: Key
+    kind: Kind
+    reference: Baseline
+    effect_sd: Floats
+    budget_shares: Floats
+    measure: Measure
+    describe: Callable[[Floats, Floats], Change]
+    """From the channels' expected and observed means since a change began, to plain words."""
+
+
+def rate_watch(
+    key: Key, kind: Kind, subject: str, count: Callable[[Floats], tuple[Floats, Floats]], reference: Floats
+) -> Watch:
+    """A single rate. `count` gives the hits and the events of each summary."""
+    hits, events = count(reference[None])
+    rate = (hits + PRIOR_COUNT) / (events + 2 * PRIOR_COUNT)
+
+    def measure(summaries: Floats) -> tuple[Floats, Floats]:
+        hits, events = count(summaries)
+        return ratio(hits, events)[:, None], events[:, None]
+
+    def describe(before: Floats, now: Floats) -> Change:
+        return Change(direction_of(before[0], now[0]), f"{subject}: {percent(before[0])} → {percent(now[0])}")
+
+    baseline = Baseline(rate, np.ones(1), 1 / (events + 2 * PRIOR_COUNT))
+    return Watch(key, kind, baseline, rate_effect_sd(rate), np.ones(1), measure, describe)
+
+
+def rate_effect_sd(rate: Floats) -> Floats:
+    """0.1 sd, or a quarter of the rate if that is less: at 0.1 sd, a rate of 0.2% could double unseen."""
+    return np.minimum(RATE_EFFECT_SD, np.minimum(rate, 1 - rate) / 4 / np.sqrt(rate * (1 - rate)))
+
+
+def direction_of(before: float, now: float) -> Direction:
+    return "up" if now > before else "down"
+
+
+def distance(before: Floats, now: Floats) -> Floats:
+    """How far shares have moved, signed, on the scale where chance moves all shares alike."""
+    return np.asarray(np.arcsin(np.sqrt(np.clip(now, 0, 1))) - np.arcsin(np.sqrt(np.clip(before, 0, 1))))

@@ -1,0 +1,37 @@
+"""Every Prometheus series, declared once: the catalogue's metrics, and the monitor's own."""
+
+from typing import Literal, NamedTuple
+
+from stream.monitor.catalogue import METRICS
+
+PREFIX = "driftgauge_"
+
+
+class Series(NamedTuple):
+    help: str
+    type: Literal["gauge", "counter"] = "gauge"
+
+
+SERIES = {
+    "status": Series("1 for the model's present state"),
+    "alert_active": Series("1 while the metric has an open alert"),
+    "alerts_total": Series("Alerts raised, by kind", "counter"),
+    "page_hinkley_ratio": Series("The Page-Hinkley sum over its threshold; 1 raises an alert"),
+    "open_window_psi": Series("PSI so far in the newest window that is still filling"),
+    "open_window_events": Series("Events so far in the newest window that is still filling"),
+    "window_events": Series("Events in the newest judged window"),
+    "window_end_timestamp_seconds": Series("When the newest judged window ended"),
+    "events_total": Series("Events counted in a window, late ones included", "counter"),
+    "late_events_total": Series("Events that came after their window was judged", "counter"),
+    "rejected_events_total": Series("Records refused, by reason", "counter"),
+    "skipped_events_total": Series("Records that hold no event, by reason", "counter"),
+    "lost_offsets_total": Series("Offsets that Kafka no longer held when their turn came", "counter"),
+    "consumer_lag": Series("Offsets yet to be read, over all partitions"),
+    "store_up": Series("1 if this scrape could read the store"),
+    "build_info": Series("The software's version and its Kafka client"),
+}
+for _metric in METRICS.values():
+    SERIES[_metric.name] = Series(_metric.help)
+    if _metric.has_interval:
+        SERIES[f"{_metric.name}_low"] = Series(f"Lower end of the 95% interval of {_metric.name}")
+        SERIES[f"{_metric.name}_high"] = Series(f"Upper end of the 95% interval of {_metric.name}")

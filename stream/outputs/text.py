@@ -1,0 +1,89 @@
+"""A model's findings as a few lines of plain text."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from stream.events.batch import REFUSALS
+from stream.monitor.figures import psi_of
+from stream.monitor.incidents import Incident
+from stream.monitor.results import Findings, Stretch, Tally
+from stream.monitor.status import Snapshot
+from stream.monitor.wording import counted, when
+from stream.windows.plan import EVENTS
+
+_MOST_LISTED = 25
+_MOST_FIELDS = 10
+
+
+def summary(name: str, found: Findings) -> str:
+    if not found.stretches:
+        return "\n".join([f"{name}: no judged window.", *losses(found.tally)])
+    first, last = found.stretches[0], found.stretches[-1]
+    events = sum(int(stretch.summaries[:, EVENTS].sum()) for stretch in found.stretches)
+    windows = counted(sum(len(stretch.windows) for stretch in found.stretches), "window")
+    size = last.panel.plan.config.window_size
+    period = (
+        f"of {size.count:,} rows. Row order is not time: windows are dated one a day from 1970"
+        if size.unit == "rows"
+        else f"from {when(first.windows[0].start_ms)} to {when(last.windows[-1].end_ms)}"
+    )
+    still_open = sum(incident.cleared_ms is None for incident in found.incidents)
+    verdict = (
+        f"{counted(len(found.incidents), 'incident')}, {still_open} still open:"
+        if found.incidents
+        else "No alert."
+    )
+    return "\n".join(
+        [
+            f"{name}: {counted(events, 'event')} in {windows} {period}.",
+            *losses(found.tally),
+            "",
+            verdict,
+            *incident_lines(found.incidents),
+            "",
+            *_psi_lines(last),
+        ]
+    )
+
+
+def status_line(name: str, snapshot: Snapshot) -> str:
+    judged = (
+        f"judged up to {when(snapshot.newest.windows[-1].end_ms)}" if snapshot.newest else "no window judged"
+    )
+    alerts = counted(len(snapshot.incidents), "open alert")
+    return "\n".join(
+        [f"{name}: {counted(snapshot.tally.events, 'event')}, {judged}, {alerts}.", *losses(snapshot.tally)]
+    )
+
+
+def losses(tally: Tally) -> Iterator[str]:
+    for reason, count in tally.refused.most_common():
+        yield f"Refused {count:,} as {reason}: {REFUSALS[reason]}."
+    if tally.late:
+        yield f"{counted(tally.late, 'event')} came late: they are in the figures but not in the verdicts."
+    if tally.lost:
+        yield f"Kafka no longer held {counted(tally.lost, 'offset')} when their turn came."
+
+
+def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTED) -> Iterator[str]:
+    """Open incidents come first, then the newest."""
+    listed = sorted(incidents, key=lambda each: (each.cleared_ms is not None, -each.raised_ms))[:most]
+    for each in listed:
+        end = "open" if each.cleared_ms is None else f"cleared {when(each.cleared_ms)}"
+        yield f"  {f'#{each.id}':>4} {each.kind:<11} {each.what}"
+        yield f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
+    if len(incidents) > len(listed):
+        yield f"  ... and {len(incidents) - len(listed):,} more."
+
+
+def _psi_lines(stretch: Stretch) -> Iterator[str]:
+    plan = stretch.panel.plan
+    psi = {bins.name: psi_of(plan, bins, stretch.summaries) for bins in plan.fields}
+    width = max(map(len, ["PSI", *psi]))
+    yield f"  {'PSI':<{width}}  last window   median  highest"
+    for field in sorted(psi, key=lambda field: -psi[field][-1])[:_MOST_FIELDS]:
+        values = psi[field]
+        yield f"  {field:<{width}}  {values[-1]:11.3f} {np.median(values):8.3f} {values.max():8.3f}"
+    if len(psi) > _MOST_FIELDS:
+        yield f"  ... and {counted(len(psi) - _MOST_FIELDS, 'field')} with less."

@@ -1,0 +1,1 @@
+"""Where events come from: Kafka, files, and the simulated lender."""

@@ -1,0 +1,44 @@
+"""Files and DataFrames, read a batch at a time so that size does not matter."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from stream.config.model import Column
+from stream.events.batch import RawBatch
+from stream.events.json_decoder import JsonDecoder
+from stream.sources.files.columns import ColumnPicker
+from stream.sources.files.formats import (
+    Progress,
+    explaining,
+    is_json_lines,
+    no_progress,
+    read_lines,
+    read_table,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rows: TypeAlias = "Path | pd.DataFrame"
+
+
+def name_of(rows: Rows) -> str:
+    return str(rows) if isinstance(rows, Path) else "the DataFrame"
+
+
+def read_columns(
+    rows: Rows, columns: Sequence[Column], is_reference: bool = False, progress: Progress = no_progress
+) -> Iterator[RawBatch]:
+    """The columns, found by their paths or their own names; a reference is asked for the name first."""
+    with explaining(name_of(rows)):
+        if isinstance(rows, Path) and is_json_lines(rows):
+            decoder = JsonDecoder(columns, also_by_name=True)
+            yield from map(decoder.decode, read_lines(rows, progress))
+            return
+        picker = ColumnPicker(columns, "the reference" if is_reference else name_of(rows), is_reference)
+        for table, malformed in read_table(rows, picker, progress):
+            dropped = {"malformed_row": np.arange(malformed)} if malformed else {}
+            yield RawBatch(picker.pick(table), np.arange(len(table)), dropped)

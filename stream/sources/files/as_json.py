@@ -1,0 +1,54 @@
+"""Rows as JSON events, to be sent to Kafka."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stream.errors import InputError
+from stream.events.casts import to_numbers
+from stream.events.sql import compute, whole
+from stream.sources.files.columns import ColumnPicker
+from stream.sources.files.formats import Progress, explaining, is_json_lines, read_lines, read_table
+
+# Only text that a number would spell the same way: 01 and 1.10 stay text.
+_NUMBERS = {r"^(0|-?[1-9]\d{0,17})$": pa.int64(), r"^-?(0|[1-9]\d{0,14})(\.0|\.\d*[1-9])?$": pa.float64()}
+
+
+def read_as_json(path: Path, progress: Progress) -> Iterator[list[bytes]]:
+    with explaining(str(path)):
+        if is_json_lines(path):
+            for lines in read_lines(path, progress):
+                yield [line.rstrip() for line in lines.to_pylist()]
+            return
+        for table, malformed in read_table(path, ColumnPicker([], str(path)), progress):
+            if malformed:
+                raise InputError(f"{malformed:,} rows have more or fewer cells than the header. Mend them.")
+            if path.suffix.lower() not in (".parquet", ".pq"):
+                table = pa.table({name: _as_numbers(table[name]) for name in table.column_names})
+            yield to_json(table)
+
+
+def to_json(table: pa.Table) -> list[bytes]:
+    rows = pa.StructArray.from_arrays([_for_json(whole(each)) for each in table.columns], table.column_names)
+    return list(compute("to_json(v)::VARCHAR", rows).cast(pa.binary()).to_pylist())
+
+
+def _as_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    for pattern, number_type in _NUMBERS.items():
+        if pc.all(pc.match_substring_regex(text, pattern)).as_py():
+            return text.cast(number_type)
+    return text
+
+
+def _for_json(values: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):  # JSON has no NaN
+        return pa.array(to_numbers(values), from_pandas=True)
+    return iso_times(values) if pa.types.is_timestamp(values.type) else values
+
+
+def iso_times(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    encoded = whole(values).dictionary_encode()
+    times = encoded.dictionary.cast(pa.timestamp(values.type.unit, values.type.tz and "UTC"))
+    return pc.replace_substring(times.cast(pa.string()), " ", "T").take(encoded.indices)

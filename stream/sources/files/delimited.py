@@ -1,0 +1,90 @@
+"""CSV as people save it. Every cell is read as text: types come from the config, never from a sniffer."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from stream.errors import InputError
+from stream.sources.files.columns import ColumnPicker, plain
+from stream.sources.files.spelling import NumberSpelling
+
+_SEPARATORS = ",;\t|"
+_HEAD_BYTES = 2**19
+_HEAD_ROWS = 50
+_BLOCK_BYTES = 8 * 2**20
+
+
+class _Header(NamedTuple):
+    rank: tuple[int, ...]
+    separator: str
+    line: int
+    names: list[str]
+
+
+def read_delimited(
+    open_file: Callable[[], pa.NativeFile], picker: ColumnPicker
+) -> Iterator[tuple[pa.Table, int]]:
+    """Tables of text, each with the number of malformed rows that were left out of it."""
+    header = _find_header(open_file().read(_HEAD_BYTES), picker.expected)
+    names = [name.strip() or f"column {at + 1}" for at, name in enumerate(header.names)]
+    chosen = picker.choose(names)
+    malformed: list[int] = []
+
+    def skip(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(f' \t"{header.separator}'):
+            malformed.append(row.actual_columns)
+        return "skip"
+
+    numbers = NumberSpelling(header.separator)
+    for batch in pyarrow.csv.open_csv(
+        open_file(),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, skip_rows=header.line, column_names=names),
+        pyarrow.csv.ParseOptions(delimiter=header.separator, newlines_in_values=True, invalid_row_handler=skip),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True, null_values=[""]
+        ),
+    ):
+        table = _without_empty_rows(pa.table(batch)).select(chosen)
+        yield (
+            numbers.read(table, picker.numeric_headers()),
+            len([malformed.pop() for _ in range(len(malformed))]),
+        )
+    if malformed:
+        yield pa.table(dict.fromkeys(chosen, pa.array([], pa.string()))), len(malformed)
+
+
+def _find_header(head: bytes, expected: Collection[str]) -> _Header:
+    """The row with most of the expected names; with none expected, the first that is as full as the data."""
+    text = head[: head.rfind(b"\n") + 1 or None].decode("utf-8-sig")
+    candidates = []
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        try:
+            rows = [(reader.line_num, row) for row in islice(reader, _HEAD_ROWS) if any(map(str.strip, row))]
+        except csv.Error:  # under the wrong separator, a quote can seem never to end
+            continue
+        widths = Counter(len(row) for _, row in rows)
+        for line, row in rows:
+            matches = len({plain(cell) for cell in row}.intersection(expected))
+            usual = 2 * widths[len(row)] >= len(rows)
+            filled = sum(bool(cell.strip()) for cell in row) > len(row) / 2
+            candidates.append(_Header((matches, usual, filled, len(row), -line), separator, line, row))
+    if not candidates:
+        raise InputError("it has no header row. The first row of the table must name its columns.")
+    return max(candidates, key=lambda header: header.rank)
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
+    if not all(column.null_count for column in table.columns):
+        return table
+    filled = table.column(0).is_valid()
+    for column in table.columns[1:]:
+        filled = pc.or_(filled, column.is_valid())
+    return table.filter(filled)

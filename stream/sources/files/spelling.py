@@ -1,0 +1,123 @@
+"""Dates and numbers as spreadsheets spell them.
+
+Unlike one message, a file can settle its own spelling: one 25-04-2026 shows that all its dates are day
+first. Where the first batch does not settle it, reading stops rather than guess.
+"""
+
+from collections.abc import Collection, Iterable
+from itertools import product
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stream.errors import InputError
+from stream.events.sql import compute, literal
+
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%z", "T%H:%M:%S")
+_NAMED_DATES = (
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%b %d %Y",
+    "%Y.%m.%d",
+)
+_ORDERS = {
+    "day first": [f"%d{mark}%m{mark}{year}" for year, mark in product(("%y", "%Y"), "/.-")],
+    "month first": [f"%m{mark}%d{mark}{year}" for year, mark in product(("%y", "%Y"), "/.-")],
+    "unambiguous": [*_NAMED_DATES, "%Y-%m-%d", "%Y/%m/%d"],
+}
+_STANDARD_TIME = r"^\s*(\d{4}[-/]\d.*[^Mm]|[\d.eE+]*)\s*$"
+_YEAR_FIRST_WITH_DOTS = r"^\s*\d+\.\d+\.\d"
+_DECIMAL_COMMA = r"^\s*[-+]?([1-9]\d{0,2}([. \x{a0}\x{202f}]\d{3})+|\d+)(,\d+([eE][-+]?\d+)?)?\s*$"
+_DECIMAL_POINT = r"^\s*[-+]?([1-9]\d{0,2}([,' \x{a0}\x{202f}]\d{3})+|\d*)(\.\d+([eE][-+]?\d+)?)?\s*$"
+
+
+def _is_text(values: pa.Array) -> bool:
+    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
+
+
+class DateSpelling:
+    def __init__(self) -> None:
+        self._formats: list[str] | None = None
+
+    def read(self, values: pa.Array) -> pa.Array:
+        """The same times, in ISO 8601 if they were spelt another way."""
+        if not _is_text(values) or values.null_count == len(values):
+            return values
+        if self._formats is None:
+            self._formats = _settle_dates(pc.unique(values.drop_null()))
+        if not self._formats:
+            return values
+        return pc.coalesce(_parse(values, self._formats), values.cast(pa.string()))
+
+
+def _settle_dates(values: pa.Array) -> list[str]:
+    standard = pc.and_not(
+        pc.match_substring_regex(values, _STANDARD_TIME),
+        pc.match_substring_regex(values, _YEAR_FIRST_WITH_DOTS),
+    )
+    if pc.sum(standard).as_py() > len(values) / 2:
+        return []
+    sample = values.take(list(range(0, len(values), max(1, len(values) // 500))))
+    readings = []
+    for dates in _ORDERS.values():
+        formats = [date + clock for date, clock in product(dates, _CLOCKS)]
+        readings.append((_parse(sample, formats), formats))
+    (best, formats), (second, _), _ = sorted(readings, key=lambda reading: reading[0].null_count)
+    if best.null_count == len(sample):
+        return []
+    if best.null_count == second.null_count and not best.equals(second):
+        example = sample.filter(pc.not_equal(best, second))[0].as_py()
+        raise InputError(
+            f'the date "{example}" is ambiguous: it could be day first or month first. '
+            'Set fields.timestamp.format, as in {from: timestamp, format: "%d-%m-%Y %H:%M"}.'
+        )
+    return formats
+
+
+def _parse(values: pa.Array, formats: Iterable[str]) -> pa.Array:
+    """ISO text, with an offset only where the value had one."""
+    local, zoned = ([literal(each) for each in formats if ("%z" in each) == kind] for kind in (False, True))
+    readings = (f"try_strptime(trim(v), [{', '.join(each)}])::VARCHAR" for each in (local, zoned))
+    return compute(f"coalesce({', '.join(readings)})", values)
+
+
+class NumberSpelling:
+    def __init__(self, separator: str) -> None:
+        self._separator = separator
+        self._decimal_comma: bool | None = None
+
+    def read(self, table: pa.Table, headers: Collection[str]) -> pa.Table:
+        """The table with those columns' numbers spelt with a decimal point and no grouping."""
+        marks = "[,' \\x{a0}\\x{202f}]"
+        marked = [name for name in headers if pc.any(pc.match_substring_regex(table[name], marks)).as_py()]
+        if self._decimal_comma is None and marked:
+            self._decimal_comma = self._settle(
+                pa.chunked_array([c for h in headers for c in table[h].chunks])
+            )
+        pattern, grouping = (
+            (_DECIMAL_COMMA, r"[^\d,eE+-]") if self._decimal_comma else (_DECIMAL_POINT, marks)
+        )
+        for name in headers if self._decimal_comma else marked:
+            respelt = pc.replace_substring(pc.replace_substring_regex(table[name], grouping, ""), ",", ".")
+            values = pc.if_else(pc.match_substring_regex(table[name], pattern), respelt, table[name])
+            table = table.set_column(table.column_names.index(name), name, values)
+        return table
+
+    def _settle(self, values: pa.ChunkedArray) -> bool | None:
+        comma, point = (pc.match_substring_regex(values, each) for each in (_DECIMAL_COMMA, _DECIMAL_POINT))
+        only_comma, only_point = (
+            pc.sum(pc.and_not(*pair)).as_py() for pair in ((comma, point), (point, comma))
+        )
+        if only_comma != only_point:
+            return bool(only_comma > only_point)
+        either = values.filter(pc.and_(pc.and_(comma, point), pc.match_substring(values, ",")))
+        if len(either) and self._separator != ",":
+            raise InputError(
+                f'the number "{either[0].as_py()}" is ambiguous: its comma could mark thousands or decimals. '
+                "Save the file without thousands separators, or with decimal points."
+            )
+        return None

@@ -1,0 +1,235 @@
+"""The confluent-kafka adapter."""
+
+import logging
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import confluent_kafka as ck
+import numpy as np
+
+from detectors.arrays import Ints
+from stream.errors import BrokerError, ConfigError
+from stream.events.messages import Messages, pack
+from stream.sources.kafka.interface import (
+    FETCH_WAIT_MS,
+    POLL_RECORDS,
+    REQUEST_TIMEOUT_S,
+    Offsets,
+    TopicPartition,
+    unreachable,
+)
+
+log = logging.getLogger(__name__)
+_CONSUMER_DEFAULTS = {
+    "fetch.wait.max.ms": FETCH_WAIT_MS,
+    "fetch.queue.backoff.ms": 10,  # by default librdkafka sleeps a second whenever its queue fills
+    "queued.max.messages.kbytes": 16_384,
+    "queued.min.messages": 20_000,
+}
+_CONSUMER_FIXED = {
+    "isolation.level": "read_committed",
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+    "auto.offset.reset": "error",
+    "allow.auto.create.topics": False,
+    "partition.assignment.strategy": "range",
+    "enable.partition.eof": True,
+}
+
+
+class ConfluentBroker:
+    name = "confluent-kafka"
+
+    def __init__(self, properties: Mapping[str, str]) -> None:
+        self._properties = properties
+
+    def consumer(self, group: str, record_times: bool) -> "ConfluentConsumer":
+        settings = {"group.id": group, **_CONSUMER_DEFAULTS, **self._properties, **_CONSUMER_FIXED}
+        return ConfluentConsumer(_Client(ck.Consumer, settings), record_times)
+
+    def producer(self) -> "ConfluentProducer":
+        settings = {"enable.idempotence": True, "linger.ms": 20, "message.timeout.ms": 60_000}
+        return ConfluentProducer(_Client(ck.Producer, {**settings, **self._properties}))
+
+
+class _Client:
+    """A librdkafka handle. It reports why a broker cannot be reached only through a callback."""
+
+    def __init__(self, kind: Any, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self.last_error: str | None = None
+        try:
+            self.handle = kind(
+                {**settings, "error_cb": self._remember, "logger": logging.getLogger("rdkafka")}
+            )
+        except ck.KafkaException as error:
+            raise ConfigError(f"kafka: {error.args[0].str()}. Correct or remove that property.") from None
+
+    def _remember(self, error: ck.KafkaError) -> None:
+        if error.code() != ck.KafkaError._ALL_BROKERS_DOWN:
+            self.last_error = error.str()
+
+    @contextmanager
+    def asking(self) -> Iterator[Any]:
+        try:
+            yield self.handle
+        except ck.KafkaException as error:
+            raise BrokerError(unreachable(self._settings, self.last_error or error.args[0].str())) from None
+
+    def describe(self, topic: str) -> Any:
+        """The topic's metadata. Only for use before subscribing, as it may poll."""
+        with self.asking() as handle:
+            try:
+                return handle.list_topics(topic, timeout=REQUEST_TIMEOUT_S).topics[topic]
+            except ck.KafkaException:
+                handle.poll(0)  # delivers the cause to `_remember`
+                raise
+
+
+class ConfluentConsumer:
+    def __init__(self, client: _Client, record_times: bool) -> None:
+        self._client = client
+        self._consumer = client.handle
+        self._record_times = record_times
+        self._topics: list[str] = []
+        # Kept from what `poll` returned, since the client's own position can outlive a seek.
+        self._positions: Offsets = {}
+        self._polled: list[tuple[str, Ints, Ints]] = []
+        self.needs_seek = False
+
+    def partitions(self, topic: str) -> list[int]:
+        if self._topics:
+            with self._client.asking() as consumer:
+                found = consumer.list_topics(topic, timeout=REQUEST_TIMEOUT_S).topics[topic]
+        else:
+            found = self._client.describe(topic)
+        if found.error and found.error.code() != ck.KafkaError.UNKNOWN_TOPIC_OR_PART:
+            raise BrokerError(f'Kafka refused to describe the topic "{topic}": {found.error.str()}.')
+        return sorted(found.partitions)
+
+    def subscribe(self, topics: Collection[str]) -> None:
+        def moved(*_: object) -> None:
+            self.needs_seek = True
+
+        self._topics = list(topics)
+        self._consumer.subscribe(self._topics, on_assign=moved, on_revoke=moved, on_lost=moved)
+
+    def poll(self, timeout_s: float) -> dict[str, Messages]:
+        records = self._consumer.consume(POLL_RECORDS, timeout_s)
+        if any(map(ck.Message.error, records)):
+            for notice in filter(ck.Message.error, records):
+                self._handle(notice)
+            records = [record for record in records if not record.error()]
+        if len(self._topics) == 1:
+            return {self._topics[0]: self._columns(self._topics[0], records)} if records else {}
+        by_topic: dict[str, list[ck.Message]] = {}
+        for record in records:
+            by_topic.setdefault(record.topic(), []).append(record)
+        return {topic: self._columns(topic, each) for topic, each in by_topic.items()}
+
+    def _handle(self, notice: Any) -> None:
+        error = notice.error()
+        if error.code() == ck.KafkaError._PARTITION_EOF:
+            self._reach(TopicPartition(notice.topic(), notice.partition()), notice.offset())
+        elif error.code() == ck.KafkaError._AUTO_OFFSET_RESET:
+            self.needs_seek = True
+        elif error.fatal():
+            raise BrokerError(f"Kafka stopped this consumer: {error.str()}.")
+        else:
+            log.warning("Kafka: %s", error.str())
+
+    def _reach(self, partition: TopicPartition, offset: int) -> None:
+        if partition in self._positions:
+            self._positions[partition] = max(self._positions[partition], offset)
+
+    def _columns(self, topic: str, records: list[ck.Message]) -> Messages:
+        partitions = np.fromiter(map(ck.Message.partition, records), np.int32, len(records))
+        offsets = np.fromiter(map(ck.Message.offset, records), np.int64, len(records))
+        self._polled.append((topic, partitions, offsets))
+        times_ms = np.array([record.timestamp()[1] for record in records]) if self._record_times else None
+        return Messages(pack(list(map(ck.Message.value, records))), partitions, offsets, times_ms)
+
+    def assignment(self) -> list[TopicPartition]:
+        with self._client.asking() as consumer:
+            return [TopicPartition(each.topic, each.partition) for each in consumer.assignment()]
+
+    def seek(self, offsets: Offsets) -> None:
+        # `seek` fails on a partition that is not yet fetching. Assigning again does not.
+        with self._client.asking() as consumer:
+            if offsets:
+                consumer.assign(_to_client(offsets))
+        self._positions, self._polled, self.needs_seek = dict(offsets), [], False
+
+    def positions(self) -> Offsets:
+        for topic, partitions, offsets in self._polled:
+            for last in (*np.flatnonzero(partitions[1:] != partitions[:-1]), -1):
+                self._reach(TopicPartition(topic, int(partitions[last])), int(offsets[last]) + 1)
+        self._polled = []
+        return dict(self._positions)
+
+    def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
+        return self._list_offsets(partitions, ck.OFFSET_BEGINNING)
+
+    def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
+        return self._list_offsets(partitions, ck.OFFSET_END)
+
+    def _list_offsets(self, partitions: Collection[TopicPartition], which: int) -> Offsets:
+        """One request for all partitions: Kafka reads the times -1 and -2 as the end and the beginning."""
+        if not partitions:
+            return {}
+        with self._client.asking() as consumer:
+            found = consumer.offsets_for_times(
+                _to_client(dict.fromkeys(partitions, which)), REQUEST_TIMEOUT_S
+            )
+            if error := next((each.error for each in found if each.error), None):
+                raise ck.KafkaException(error)
+        return _from_client(found)
+
+    def commit(self, offsets: Offsets) -> None:
+        with suppress(ck.KafkaException):
+            self._consumer.commit(offsets=_to_client(offsets), asynchronous=True)
+
+    def close(self) -> None:
+        self._consumer.close()
+
+
+class ConfluentProducer:
+    def __init__(self, client: _Client) -> None:
+        self._client = client
+        self._topics: set[str] = set()
+        self._failure: ck.KafkaError | None = None
+
+    def send(self, topic: str, values: Collection[bytes]) -> None:
+        if topic not in self._topics:
+            self._client.describe(topic)  # fails in seconds if the broker is not there
+            self._topics.add(topic)
+        with self._client.asking() as producer:
+            for value in values:
+                while True:
+                    try:
+                        producer.produce(topic, value, on_delivery=self._delivered)
+                        break
+                    except BufferError:
+                        producer.poll(0.1)
+            producer.poll(0)
+        self._raise_failure()
+
+    def close(self) -> None:
+        self._client.handle.flush()
+        self._raise_failure()
+
+    def _delivered(self, error: ck.KafkaError | None, _: ck.Message) -> None:
+        self._failure = self._failure or error
+
+    def _raise_failure(self) -> None:
+        if self._failure:
+            raise BrokerError(f"Kafka did not take every message: {self._failure.str()}.")
+
+
+def _to_client(offsets: Offsets) -> list[ck.TopicPartition]:
+    return [ck.TopicPartition(*each, offset) for each, offset in offsets.items()]
+
+
+def _from_client(partitions: list[ck.TopicPartition]) -> Offsets:
+    return {TopicPartition(each.topic, each.partition): each.offset for each in partitions}

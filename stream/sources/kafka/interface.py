@@ -1,0 +1,77 @@
+"""What the engine needs of a Kafka client. Failures are raised as `BrokerError`."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, Protocol
+
+from stream.events.messages import Messages
+
+POLL_RECORDS = 500
+"""Few enough that the client's message objects are freed while they are still in the processor's cache."""
+REQUEST_TIMEOUT_S = 10
+FETCH_WAIT_MS = 250
+"""A request for end offsets waits behind the fetch in flight, so that must not be long."""
+
+
+class TopicPartition(NamedTuple):
+    topic: str
+    partition: int
+
+
+Offsets = dict[TopicPartition, int]
+
+
+class Consumer(Protocol):
+    """A member of a consumer group that reads only committed records, from where it is told to."""
+
+    def partitions(self, topic: str) -> list[int]:
+        """All of the topic's, whoever owns them; none if there is no such topic."""
+
+    def subscribe(self, topics: Collection[str]) -> None: ...
+
+    def poll(self, timeout_s: float) -> dict[str, Messages]:
+        """The next few records, by topic. They are worthless if `needs_seek` is then true."""
+
+    @property
+    def needs_seek(self) -> bool:
+        """Whether partitions changed hands, or a position left the log, since the last `seek`."""
+
+    def assignment(self) -> list[TopicPartition]: ...
+
+    def seek(self, offsets: Offsets) -> None:
+        """Read on from these offsets, one for each assigned partition."""
+
+    def positions(self) -> Offsets:
+        """The next offset of each assigned partition, past transaction markers and aborted records."""
+
+    def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets: ...
+
+    def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
+        """Freshly fetched, and short of any open transaction."""
+
+    def commit(self, offsets: Offsets) -> None:
+        """Tells Kafka, for lag tools only, without waiting. The store holds the offsets that count."""
+
+    def close(self) -> None: ...
+
+
+class Producer(Protocol):
+    def send(self, topic: str, values: Collection[bytes]) -> None: ...
+
+    def close(self) -> None:
+        """Waits until the broker has every message."""
+
+
+class Broker(Protocol):
+    name: str
+
+    def consumer(self, group: str, record_times: bool) -> Consumer:
+        """`group` is used unless the settings name one."""
+
+    def producer(self) -> Producer: ...
+
+
+def unreachable(properties: Mapping[str, str], cause: object) -> str:
+    return (
+        f"Kafka at {properties['bootstrap.servers']} did not answer ({cause}). "
+        "Check that it is running, and the settings under kafka."
+    )

@@ -1,0 +1,232 @@
+"""The kafka-python adapter, on that client's public API only."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from operator import attrgetter
+from typing import Any
+
+import kafka
+import numpy as np
+from kafka.coordinator.assignors.range import RangePartitionAssignor
+from kafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
+
+from stream.errors import BrokerError, ConfigError, suggest
+from stream.events.messages import Messages, pack
+from stream.sources.kafka.interface import (
+    FETCH_WAIT_MS,
+    POLL_RECORDS,
+    REQUEST_TIMEOUT_S,
+    Offsets,
+    TopicPartition,
+    unreachable,
+)
+
+_TIMEOUT_MS = REQUEST_TIMEOUT_S * 1000
+
+
+def _boolean(text: str) -> bool:
+    return bool(("false", "true").index(text.lower()))
+
+
+# From librdkafka's name to kafka-python's, with the value's type.
+_PROPERTIES: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "bootstrap.servers": ("bootstrap_servers", lambda text: [each.strip() for each in text.split(",")]),
+    "client.id": ("client_id", str),
+    "client.rack": ("client_rack", str),
+    "group.id": ("group_id", str),
+    "group.instance.id": ("group_instance_id", str),
+    "session.timeout.ms": ("session_timeout_ms", int),
+    "heartbeat.interval.ms": ("heartbeat_interval_ms", int),
+    "max.poll.interval.ms": ("max_poll_interval_ms", int),
+    "metadata.max.age.ms": ("metadata_max_age_ms", int),
+    "topic.metadata.refresh.interval.ms": ("metadata_max_age_ms", int),
+    "fetch.min.bytes": ("fetch_min_bytes", int),
+    "fetch.max.bytes": ("fetch_max_bytes", int),
+    "fetch.wait.max.ms": ("fetch_max_wait_ms", int),
+    "max.partition.fetch.bytes": ("max_partition_fetch_bytes", int),
+    "reconnect.backoff.ms": ("reconnect_backoff_ms", int),
+    "reconnect.backoff.max.ms": ("reconnect_backoff_max_ms", int),
+    "check.crcs": ("check_crcs", _boolean),
+    "security.protocol": ("security_protocol", str.upper),
+    "sasl.mechanism": ("sasl_mechanism", str.upper),
+    "sasl.mechanisms": ("sasl_mechanism", str.upper),
+    "sasl.username": ("sasl_plain_username", str),
+    "sasl.password": ("sasl_plain_password", str),
+    "ssl.ca.location": ("ssl_cafile", str),
+    "ssl.certificate.location": ("ssl_certfile", str),
+    "ssl.key.location": ("ssl_keyfile", str),
+    "ssl.key.password": ("ssl_password", str),
+    "ssl.endpoint.identification.algorithm": ("ssl_check_hostname", lambda text: text.lower() != "none"),
+}
+_DEFAULTS = {"bootstrap_timeout_ms": _TIMEOUT_MS, "reconnect_backoff_max_ms": 5000, "metrics_enabled": False}
+_CONSUMER_FIXED = {
+    "isolation_level": "read_committed",
+    "enable_auto_commit": False,
+    "auto_offset_reset": "none",
+    "allow_auto_create_topics": False,
+    "partition_assignment_strategy": (RangePartitionAssignor,),
+    "max_poll_records": POLL_RECORDS,
+}
+
+
+class PythonBroker:
+    name = "kafka-python"
+
+    def __init__(self, properties: Mapping[str, str]) -> None:
+        self._properties = properties
+        self._settings = _DEFAULTS | dict(_translate(name, value) for name, value in properties.items())
+
+    def consumer(self, group: str, record_times: bool) -> "PythonConsumer":
+        settings = {
+            "group_id": group,
+            "fetch_max_wait_ms": FETCH_WAIT_MS,
+            **self._settings,
+            **_CONSUMER_FIXED,
+        }
+        with self.asking():
+            return PythonConsumer(self, kafka.KafkaConsumer(**settings), record_times)
+
+    def producer(self) -> "PythonProducer":
+        known = kafka.KafkaProducer.DEFAULT_CONFIG
+        settings = {name: value for name, value in self._settings.items() if name in known}
+        with self.asking():
+            producer = kafka.KafkaProducer(
+                linger_ms=20, batch_size=2**18, max_block_ms=_TIMEOUT_MS, **settings
+            )
+        return PythonProducer(self, producer)
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        try:
+            yield
+        except KafkaError as error:
+            raise BrokerError(unreachable(self._properties, error)) from None
+
+
+def _translate(name: str, value: str) -> tuple[str, Any]:
+    if name not in _PROPERTIES:
+        raise ConfigError(
+            f'kafka.{name}: kafka-python has no such property. Remove it, or install the "fast" extra '
+            f"for confluent-kafka. {suggest(name, _PROPERTIES)}"
+        )
+    setting, cast = _PROPERTIES[name]
+    try:
+        return setting, cast(value)
+    except ValueError:
+        raise ConfigError(f'kafka.{name}: "{value}" is not a value that it takes. Correct it.') from None
+
+
+class _Rebalances(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
+    """Called on the client's I/O thread, where blocking would stop heartbeats. So it only counts."""
+
+    count = 0
+
+    def on_partitions_revoked(self, _: object) -> None:
+        self.count += 1
+
+    on_partitions_assigned = on_partitions_revoked
+
+
+class PythonConsumer:
+    def __init__(self, broker: PythonBroker, consumer: Any, record_times: bool) -> None:
+        self._broker = broker
+        self._consumer = consumer
+        self._record_times = record_times
+        self._rebalances = _Rebalances()
+        self._assigned_at = 0
+        self._sought_at: int | None = 0
+        self._sought: list[TopicPartition] = []
+
+    def partitions(self, topic: str) -> list[int]:
+        with self._broker.asking():
+            return sorted(self._consumer.partitions_for_topic(topic))
+
+    def subscribe(self, topics: Collection[str]) -> None:
+        self._consumer.subscribe(list(topics), listener=self._rebalances)
+
+    def poll(self, timeout_s: float) -> dict[str, Messages]:
+        with self._broker.asking():
+            try:
+                polled = self._consumer.poll(timeout_s * 1000)
+            except (NoOffsetForPartitionError, OffsetOutOfRangeError):
+                self._sought_at = None
+                return {}
+        by_topic: dict[str, list[Any]] = {}
+        for partition, records in polled.items():
+            by_topic.setdefault(partition.topic, []).extend(records)
+        return {topic: self._columns(records) for topic, records in by_topic.items() if records}
+
+    def _columns(self, records: list[Any]) -> Messages:
+        def column(name: str) -> Any:
+            return np.fromiter(map(attrgetter(name), records), np.int64, len(records))
+
+        values = pack(list(map(attrgetter("value"), records)))
+        times_ms = column("timestamp") if self._record_times else None
+        return Messages(values, column("partition"), column("offset"), times_ms)
+
+    @property
+    def needs_seek(self) -> bool:
+        return self._sought_at != self._rebalances.count
+
+    def assignment(self) -> list[TopicPartition]:
+        self._assigned_at = self._rebalances.count
+        return [TopicPartition(*each) for each in self._consumer.assignment()]
+
+    def seek(self, offsets: Offsets) -> None:
+        # The I/O thread may have taken a partition since `assignment`; `needs_seek` then stays true.
+        with suppress(ValueError, KeyError):
+            for each, offset in offsets.items():
+                self._consumer.seek(kafka.TopicPartition(*each), offset)
+            self._sought, self._sought_at = list(offsets), self._assigned_at
+
+    def positions(self) -> Offsets:
+        with self._broker.asking():
+            found = {
+                each: self._consumer.position(kafka.TopicPartition(*each), _TIMEOUT_MS)
+                for each in self._sought
+            }
+            if None in found.values():
+                raise KafkaError("a partition has no position")
+        return found
+
+    def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
+        return self._list_offsets(partitions, self._consumer.beginning_offsets)
+
+    def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
+        return self._list_offsets(partitions, self._consumer.end_offsets)
+
+    def _list_offsets(self, partitions: Collection[TopicPartition], ask: Any) -> Offsets:
+        if not partitions:
+            return {}
+        with self._broker.asking():
+            found = ask([kafka.TopicPartition(*each) for each in partitions], _TIMEOUT_MS)
+        return {TopicPartition(*each): offset for each, offset in found.items()}
+
+    def commit(self, offsets: Offsets) -> None:
+        with suppress(KafkaError):
+            self._consumer.commit_async(
+                {
+                    kafka.TopicPartition(*each): kafka.OffsetAndMetadata(at, "", -1)
+                    for each, at in offsets.items()
+                }
+            )
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=_TIMEOUT_MS)
+
+
+class PythonProducer:
+    def __init__(self, broker: PythonBroker, producer: Any) -> None:
+        self._broker = broker
+        self._producer = producer
+
+    def send(self, topic: str, values: Collection[bytes]) -> None:
+        with self._broker.asking():
+            deliveries = [self._producer.send(topic, value) for value in values]
+            self._producer.flush()
+            for delivery in deliveries:
+                if delivery.failed():
+                    raise BrokerError(f"Kafka did not take every message: {delivery.exception}.")
+
+    def close(self) -> None:
+        self._producer.close(timeout=REQUEST_TIMEOUT_S)

@@ -1,0 +1,1 @@
+"""The SQL store: plans, window summaries, verdicts, incidents and offsets."""

@@ -1,0 +1,156 @@
+"""One model's rows, within one transaction."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+
+from detectors.budgeted import State
+from stream.events.times import EARLIEST_MS
+from stream.monitor.catalogue import Key
+from stream.monitor.incidents import Incident
+from stream.monitor.panel import Panel
+from stream.monitor.results import Tally
+from stream.store import blobs
+from stream.store.tables import incidents, models, partitions, plans
+from stream.store.windows import WindowRows
+from stream.windows.plan import Plan
+from stream.windows.watermark import Partition
+
+PanelCache = dict[int, Panel]
+"""By plan id. Plans never change, so each is parsed once."""
+
+_TALLY = TypeAdapter(Tally)
+# What runs for every batch is built once: building a statement costs more than running it.
+_MODEL = select(models).where(models.c.name == bindparam("model_name"))
+_SAVE_MODEL = update(models).where(models.c.name == bindparam("model_name"))
+_OF_TOPIC = (partitions.c.model == bindparam("model_name")) & (partitions.c.topic == bindparam("topic_name"))
+_PARTITIONS = select(partitions.c.number, *(partitions.c[each.name] for each in fields(Partition))).where(
+    _OF_TOPIC
+)
+_SAVE_PARTITION = update(partitions).where(_OF_TOPIC & (partitions.c.number == bindparam("partition_number")))
+
+
+class PlanSpan(NamedTuple):
+    """A plan holds for events from `starts_ms` until a newer plan's."""
+
+    id: int
+    starts_ms: int
+    panel: Panel
+
+
+class Ledger:
+    """The attributes are the model's own row; `save` writes them back."""
+
+    def __init__(self, connection: Connection, model: str, panels: PanelCache) -> None:
+        self._db = connection
+        self._model = model
+        self._panels = panels
+        row = connection.execute(_MODEL, {"model_name": model}).first()
+        self.exists = row is not None
+        self.plan_id: int | None = row.plan_id if row else None
+        self.watermark_ms: int | None = row.watermark_ms if row else None
+        self.tally = _TALLY.validate_json(row.tally) if row else Tally()
+        self.judged_at_ms: int = row.judged_at_ms if row else 0
+        self.read_at_ms: int = row.read_at_ms if row else 0
+        self.windows = WindowRows(connection, model, self.panel)
+
+    def save(self) -> None:
+        values = {
+            "plan_id": self.plan_id,
+            "watermark_ms": self.watermark_ms,
+            "tally": _TALLY.dump_json(self.tally).decode(),
+            "judged_at_ms": self.judged_at_ms,
+            "read_at_ms": self.read_at_ms,
+        }
+        if self.exists:
+            self._db.execute(_SAVE_MODEL, {"model_name": self._model, **values})
+        else:
+            self._db.execute(insert(models).values(name=self._model, **values))
+
+    def panel(self, plan_id: int) -> Panel:
+        if plan_id not in self._panels:
+            text = self._db.execute(select(plans.c.plan).where(plans.c.id == plan_id)).scalar_one()
+            self._panels[plan_id] = Panel(Plan.model_validate_json(text))
+        return self._panels[plan_id]
+
+    def plans(self) -> list[PlanSpan]:
+        """Newest first."""
+        query = (
+            select(plans.c.id, plans.c.starts_ms)
+            .where(plans.c.model == self._model)
+            .order_by(plans.c.id.desc())
+        )
+        return [PlanSpan(row.id, row.starts_ms, self.panel(row.id)) for row in self._db.execute(query).all()]
+
+    def add_plan(self, plan: Plan, state: State) -> None:
+        """It starts after the newest window that holds events."""
+        last_end_ms = self.windows.last_end_ms()
+        row = {
+            "model": self._model,
+            "starts_ms": EARLIEST_MS if last_end_ms is None else last_end_ms,
+            "plan": plan.model_dump_json(by_alias=True),
+            "judge_state": blobs.pack_state(state),
+        }
+        self.plan_id = self._db.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
+
+    def judge_state(self, plan_id: int) -> State:
+        query = select(plans.c.judge_state).where(plans.c.id == plan_id)
+        return blobs.unpack_state(self._db.execute(query).scalar_one())
+
+    def save_judge_state(self, plan_id: int, state: State) -> None:
+        self._db.execute(
+            update(plans).where(plans.c.id == plan_id).values(judge_state=blobs.pack_state(state))
+        )
+
+    def partitions(self, topic: str) -> dict[int, Partition]:
+        rows = self._db.execute(_PARTITIONS, {"model_name": self._model, "topic_name": topic})
+        return {number: Partition(*rest) for number, *rest in rows}
+
+    def set_partitions(self, topic: str, numbers: Iterable[int]) -> None:
+        """Makes the stored partitions those that the topic has."""
+        wanted, stored = set(numbers), set(self.partitions(topic))
+        if new := wanted - stored:
+            self._db.execute(
+                insert(partitions), [{"model": self._model, "topic": topic, "number": n} for n in new]
+            )
+        if gone := stored - wanted:
+            query = delete(partitions).where(_OF_TOPIC & partitions.c.number.in_(gone))
+            self._db.execute(query, {"model_name": self._model, "topic_name": topic})
+
+    def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
+        if changed:
+            where = {"model_name": self._model, "topic_name": topic}
+            rows = [{**where, "partition_number": number, **vars(each)} for number, each in changed.items()]
+            self._db.execute(_SAVE_PARTITION, rows)
+
+    def incidents(self, only_open: bool = False) -> list[Incident]:
+        query = select(incidents).where(incidents.c.model == self._model).order_by(incidents.c.id)
+        rows = self._db.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
+        return [_incident(row) for row in rows]
+
+    def save_incidents(self, changed: Iterable[Incident]) -> None:
+        for incident in changed:
+            if incident.id is None:
+                row = asdict(incident)
+                row["metric"], row["field"], row["group_name"] = row.pop("key")
+                del row["id"]
+                query = insert(incidents).values(model=self._model, **row).returning(incidents.c.id)
+                incident.id = self._db.execute(query).scalar_one()
+            elif incident.cleared_ms is not None:
+                clear = update(incidents).where(incidents.c.id == incident.id)
+                self._db.execute(clear.values(cleared_ms=incident.cleared_ms))
+
+    def alerts_by_kind(self) -> Counter[str]:
+        query = select(incidents.c.kind, func.count()).where(incidents.c.model == self._model)
+        return Counter({row[0]: row[1] for row in self._db.execute(query.group_by(incidents.c.kind))})
+
+
+def _incident(row: Row[Any]) -> Incident:
+    key = Key(row.metric, row.field, row.group_name)
+    return Incident(
+        key, row.kind, row.direction, row.what, row.began_ms, row.raised_ms, row.cleared_ms, row.id
+    )

@@ -1,0 +1,88 @@
+"""The tables. Times are milliseconds since the epoch: wall time in `_at_ms` columns, else event time."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+identity = Table(
+    "driftgauge_store",
+    metadata,
+    Column("id", Text, primary_key=True),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("plan_id", Integer),
+    Column("watermark_ms", BigInteger),
+    Column("tally", Text, nullable=False),
+    Column("judged_at_ms", BigInteger, nullable=False),
+    Column("read_at_ms", BigInteger, nullable=False),
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("model", Text, nullable=False, index=True),
+    Column("starts_ms", BigInteger, nullable=False),
+    Column("plan", Text, nullable=False),
+    Column("judge_state", LargeBinary, nullable=False),
+)
+
+partitions = Table(
+    "partitions",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("topic", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("next_offset", BigInteger),
+    Column("end_offset", BigInteger),
+    Column("newest_ms", BigInteger),
+    Column("event_at_ms", BigInteger),
+    Column("caught_up_at_ms", BigInteger),
+)
+
+windows = Table(
+    "windows",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("start_ms", BigInteger, primary_key=True, autoincrement=False),
+    Column("end_ms", BigInteger, nullable=False),
+    Column("plan_id", Integer, nullable=False),
+    Column("judged", Boolean, nullable=False),
+    Column("grew_to", BigInteger, nullable=False),
+    Column("grew_at_ms", BigInteger, nullable=False),
+    Column("out_of_order", Boolean, nullable=False),
+    Column("verdict", LargeBinary),
+    Column("summary", LargeBinary, nullable=False),
+    Index("ix_windows_judged", "model", "judged", "start_ms"),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("model", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("metric", Text, nullable=False),
+    Column("field", Text, nullable=False),
+    Column("group_name", Text, nullable=False),
+    Column("direction", Text, nullable=False),
+    Column("what", Text, nullable=False),
+    Column("began_ms", BigInteger, nullable=False),
+    Column("raised_ms", BigInteger, nullable=False),
+    Column("cleared_ms", BigInteger),
+    Index("ix_incidents_open", "model", "cleared_ms"),
+)

@@ -1,0 +1,1 @@
+"""Plans, window summaries that add up, and the progress of event time."""

@@ -1,0 +1,101 @@
+"""How one field's values become bin codes.
+
+A field's codes are its value bins, then one for missing values, then one for invalid values.
+The value bins are finer than PSI's and nest in them, so ranks and distances come from the same counts.
+"""
+
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import pyarrow as pa
+from pydantic import BaseModel, ConfigDict, Field
+
+from detectors.arrays import Floats, Ints
+from detectors.bins import bin_codes, quantile_edges
+from stream.events.batch import Events
+
+PSI_BINS = 10
+FINE_BINS = 40
+OWN_BIN_CATEGORIES = 200
+MAX_CATEGORIES = 50_000
+
+
+class Stored(BaseModel):
+    """A part of a plan: immutable, and kept in the store as JSON."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class NumericBins(Stored):
+    type: Literal["numeric"] = "numeric"
+    name: str
+    edges: list[float]
+    psi_edges: list[float]
+
+    @classmethod
+    def fit(cls, name: str, values: Floats, own_edges: tuple[float, ...] | None) -> Self:
+        ordered = np.sort(values[np.isfinite(values)])
+        psi_edges = np.array(own_edges) if own_edges else quantile_edges(ordered, PSI_BINS)
+        # The outer bins hold only what lies beyond all of the reference.
+        extremes = [ordered[0], np.nextafter(ordered[-1], np.inf)]
+        edges = np.unique(np.concatenate([psi_edges, quantile_edges(ordered, FINE_BINS), extremes]))
+        return cls(name=name, edges=edges.tolist(), psi_edges=psi_edges.tolist())
+
+    @property
+    def value_bins(self) -> int:
+        return len(self.edges) + 1
+
+    @cached_property
+    def psi_starts(self) -> Ints:
+        """The first code of each PSI bin; the last bin is for missing and invalid values."""
+        return np.concatenate([[0], np.searchsorted(self.edges, self.psi_edges) + 1, [self.value_bins]])
+
+    def codes(self, events: Events) -> Ints:
+        return bin_codes(events.numbers[self.name], np.array(self.edges))
+
+
+class CategoryBins(Stored):
+    """A bin for each common category, one for the rare ones together, and one for those never seen."""
+
+    type: Literal["categorical"] = "categorical"
+    name: str
+    categories: list[str]
+    """All of the reference's, commonest first."""
+    singletons: int
+    """Categories seen once. Their share estimates how often a new one turns up (Good-Turing)."""
+
+    @classmethod
+    def fit(cls, name: str, counts: dict[str, int]) -> Self:
+        return cls(name=name, categories=list(counts), singletons=sum(n == 1 for n in counts.values()))
+
+    @property
+    def unseen(self) -> int:
+        return min(len(self.categories), OWN_BIN_CATEGORIES + 1)
+
+    @property
+    def value_bins(self) -> int:
+        return self.unseen + 1
+
+    @cached_property
+    def psi_starts(self) -> Ints:
+        return np.arange(self.value_bins + 1)
+
+    @cached_property
+    def _known(self) -> pa.Array:
+        return pa.array(self.categories, pa.string())
+
+    def codes(self, events: Events) -> Ints:
+        values, known = events.categories[self.name], len(self.categories)
+        positions = values.positions(self._known, unseen=known, missing=known + 1)
+        by_label = np.minimum(positions, OWN_BIN_CATEGORIES)
+        by_label[positions >= known] = positions[positions >= known] - known + self.unseen
+        return by_label.astype(np.uint8).take(values.indices)
+
+
+Bins = Annotated[NumericBins | CategoryBins, Field(discriminator="type")]
+
+
+def psi_counts(bins: Bins, counts: Floats) -> Floats:
+    """A field's counts, along the last axis, merged into PSI's bins."""
+    return np.add.reduceat(counts, bins.psi_starts, axis=-1)
