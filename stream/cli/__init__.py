@@ -20,9 +20,14 @@ for command in (demo.demo, run.run, replay.replay, history.history, send.send):
     app.command()(command)
 
 
-def main() -> None:
+def tune_process() -> None:
+    """Settings that must be made before the numerical libraries load."""
     # The matrices are small: BLAS threads would spend more time spinning than working.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def main() -> None:
+    tune_process()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # The clients log every retry. What matters of that reaches us as errors.
     for client in ("kafka", "rdkafka"):

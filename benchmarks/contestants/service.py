@@ -1,0 +1,24 @@
+"""driftgauge's own service, as `run --once` runs it: validation, store and detectors included."""
+
+from threading import Event
+
+from benchmarks.meter import Meter
+from stream.cli import tune_process
+
+tune_process()
+
+from stream.config.load import load_config  # noqa: E402
+from stream.engine.service import Service  # noqa: E402
+from stream.sources.kafka import broker_for  # noqa: E402
+from stream.store.database import Store  # noqa: E402
+from stream.store.views import snapshots  # noqa: E402
+
+meter = Meter()
+config = load_config(meter.job["config"])
+store = Store(config.store)
+service = Service(config, store, broker_for(config))
+meter.start()
+service.run_once(Event(), lambda _: None)
+tallies = [snapshot.tally for snapshot in snapshots(store, config.models).values()]
+meter.finish(min(tally.events + tally.refused.total() for tally in tallies))
+service.close()

@@ -1,0 +1,31 @@
+"""Measures a contestant from inside its process, in either environment. It needs only the standard library."""
+
+import json
+import resource
+import sys
+import time
+from pathlib import Path
+
+
+class Meter:
+    """CPU time of all threads, from the first event to the last, so that nobody is charged for starting up."""
+
+    def __init__(self) -> None:
+        self.job = json.loads(Path(sys.argv[1]).read_text())
+        self._started = None
+
+    def start(self) -> None:
+        self._started = self._started or time.process_time()
+
+    def finish(self, events: int) -> None:
+        cpu_s = time.process_time() - self._started
+        assert events == self.job["events"], f"counted {events} of {self.job['events']} events"
+        print(json.dumps({"rate": events / cpu_s, "peak_mb": _peak_mb()}), flush=True)
+
+
+def _peak_mb() -> float:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # On Linux, getrusage would include the parent's size at the fork.
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) / 2**10

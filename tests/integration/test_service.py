@@ -1,0 +1,123 @@
+import json
+import re
+import signal
+
+import numpy as np
+from confluent_kafka import ConsumerGroupTopicPartitions
+
+from stream.store.database import Store
+from tests.support.driver import START_MS
+from tests.support.frames import assert_same_results, in_windows
+from tests.support.processes import driftgauge, free_port, status_of, wait_for
+from tests.support.project import Project
+from tests.support.tables import FIELDS, bank_reference, features_of
+
+EVENT = json.dumps({"timestamp": START_MS, "x": 1}).encode()
+
+
+def as_messages(frame):
+    return (
+        frame.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
+        .encode()
+        .splitlines()
+    )
+
+
+def test_bank_marketing_from_kafka_to_metrics_and_history(tmp_path, kafka, client, table):
+    bank = table("bank_marketing")
+    bank.to_parquet(tmp_path / "bank.parquet")
+    model = {"window": "1w", "grace": "1m", "fields": FIELDS, "features": features_of(bank)}
+    project = Project(tmp_path, kafka, client, 4, bank_reference(bank), **model)
+    assert "33,425" in project.run("send", "bank.parquet", "--topic", project.topic).stdout
+    with project.service() as service:
+        scrape = project.scrape_when(lambda s: (s("window_end_timestamp_seconds") or 0) > 1.28e9)
+        assert (scrape("events_total"), scrape("late_events_total"), scrape("consumer_lag")) == (33_425, 0, 0)
+        assert scrape("psi", field="euribor3m") > 1
+        assert scrape("alert_active", metric="psi", field="euribor3m") == 1
+        assert scrape("alerts_total", kind="data") >= 5
+        assert [status_of(project.url + path) for path in ("/-/healthy", "/-/ready", "/x")] == [200, 200, 404]
+        assert status_of(f"{project.url}/metrics", "POST") == 405
+        service.send_signal(signal.SIGTERM)
+        assert service.wait(15) == 0
+    project.run("run", "--once")
+    assert_same_results(project.results("history"), project.results("replay", "bank.parquet"))
+
+
+def test_sigkill_changes_no_figure(tmp_path, kafka, client):
+    random = np.random.default_rng(0)
+    frame = in_windows(
+        *({"x": random.normal(0.3 * (at > 20), 1, 6000).round(5)} for at in range(40)), every="1min"
+    )
+    frame.to_parquet(tmp_path / "events.parquet")
+    project, messages = Project(tmp_path, kafka, client, 3, grace="1m"), as_messages(frame)
+    kafka.send(project.topic, messages[:200_000], 3)
+    with project.service():
+        project.scrape_when(lambda scrape: scrape("events_total"))
+    kafka.send(project.topic, messages[200_000:], 3)
+    project.run("run", "--once")
+    history = project.results("history")
+    assert_same_results(history, project.results("replay", "events.parquet"))
+    assert "data" in set(history["alert"])
+
+
+def test_case_13_bad_messages_stop_nothing(tmp_path, kafka, client):
+    project = Project(tmp_path, kafka, client)
+    pretty = json.dumps(json.loads(EVENT), indent=2).encode()
+    kafka.send(project.topic, [EVENT, None, b"", b"\xff", b"[]", EVENT + EVENT, pretty])
+    with project.service():
+        scrape = project.scrape_when(lambda scrape: scrape("events_total") == 2)
+        refused = {
+            each.labels["reason"]: each.value for each in scrape.find("rejected_events_total") if each.value
+        }
+        assert refused == dict.fromkeys(("empty", "invalid_utf8", "not_an_object", "invalid_json"), 1)
+        assert (scrape("skipped_events_total", reason="tombstone"), scrape("consumer_lag")) == (1, 0)
+        group = f"driftgauge-{Store(f'sqlite:///{tmp_path}/driftgauge.db').id}"
+
+        def committed():
+            asked = kafka.admin().list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])
+            return [each.offset for each in asked[group].result(10).topic_partitions]
+
+        assert wait_for(committed) == [7]
+
+
+def test_case_14_codecs_and_transactions(tmp_path, kafka, client):
+    project = Project(tmp_path, kafka, client)
+    for codec in ("gzip", "snappy", "lz4", "zstd"):
+        kafka.send(project.topic, [EVENT] * 100, **{"compression.type": codec, "linger.ms": 200})
+    producer = kafka.producer(**{"transactional.id": project.topic})
+    producer.init_transactions(60)
+    for count, end in ((3, producer.commit_transaction), (2, producer.abort_transaction)):
+        producer.begin_transaction()
+        for _ in range(count):
+            producer.produce(project.topic, EVENT)
+        producer.flush(60)
+        end(60)
+    assert "403 events" in project.run("run", "--once").stdout
+    assert set(project.results("history")["events"]) == {403}
+    with project.service():
+        project.scrape_when(lambda scrape: scrape("consumer_lag") == 0 and scrape("events_total") == 403)
+
+
+def test_models_on_several_topics(tmp_path, kafka, client):
+    project, other = Project(tmp_path, kafka, client), kafka.topic(2)
+    project.config["models"]["other"] = project.config["models"]["m"] | {"topic": other}
+    project.write_config()
+    kafka.send(project.topic, [EVENT] * 700)
+    kafka.send(other, [EVENT] * 900, 2)
+    project.run("run", "--once")
+    assert project.results("history").groupby("model")["events"].max().to_dict() == {"m": 700, "other": 900}
+
+
+def test_a_missing_topic_and_an_absent_broker_give_one_line(tmp_path, kafka, client):
+    project = Project(tmp_path, kafka, client, topic="no-such-topic")
+    assert 'no topic "no-such-topic"' in project.run("run", expect=1).stderr.splitlines()[-1]
+    project.config["kafka"]["bootstrap.servers"] = f"127.0.0.1:{free_port()}"
+    project.write_config()
+    (line,) = project.run("run", expect=1).stderr.splitlines()
+    assert "did not answer" in line
+
+
+def test_the_demo_through_kafka(tmp_path, kafka):
+    arguments = ("--exit", "--listen", "127.0.0.1:0", "--bootstrap-servers", kafka.address)
+    printed = driftgauge("demo", *arguments, cwd=tmp_path).stdout
+    assert re.search(r"window  7 +ALERT +#\d+ data: income under", printed)

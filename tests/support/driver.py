@@ -1,0 +1,101 @@
+"""The real service, store and collector, driven step by step on a clock that the test plays."""
+
+import json
+
+import numpy as np
+import pandas as pd
+from prometheus_client import CollectorRegistry, generate_latest
+
+from stream.config.load import load_config
+from stream.engine.service import Service
+from stream.outputs.collector import StoreCollector
+from stream.outputs.report import Report
+from stream.sources.memory import MemoryBroker
+from stream.store.database import Store
+from stream.store.views import findings, snapshots
+from tests.support.processes import Scrape
+
+START_MS = 1_767_225_600_000  # 2026-01-01
+MODEL = {
+    "topic": "events",
+    "window": "1m",
+    "grace": "5s",
+    "reference": {"file": "reference.parquet"},
+    "fields": {"timestamp": "timestamp"},
+    "features": {"x": "numeric"},
+}
+
+
+def normal_reference(rows=5000):
+    return pd.DataFrame({"x": np.random.default_rng(0).normal(size=rows)})
+
+
+class Driver:
+    """Event times count in seconds from START_MS. The wall clock starts `wall_s` after it."""
+
+    def __init__(self, folder, partitions=1, reference=None, wall_s=86_400, topics=None, **model):
+        self.folder = folder
+        self.now_ms = START_MS + wall_s * 1000
+        (normal_reference() if reference is None else reference).to_parquet(folder / "reference.parquet")
+        self.broker = MemoryBroker(
+            {"events": partitions, **(topics or {})}, self.clock, self._pass, keep=True
+        )
+        self.store = Store(f"sqlite:///{folder / 'driftgauge.db'}")
+        self.restart({"m": model})
+
+    def restart(self, models=None):
+        if models:
+            path = self.folder / "driftgauge.yaml"
+            path.write_text(json.dumps({"models": {name: MODEL | model for name, model in models.items()}}))
+            self.config = load_config(path)
+        self.service = Service(self.config, self.store, self.broker, self.clock)
+        self.service.step()  # takes its partitions
+
+    def clock(self):
+        return self.now_ms
+
+    def _pass(self, seconds):
+        self.now_ms += round(seconds * 1000)
+
+    def produce(self, at_s, partition=0, count=1, **fields):
+        event = {"timestamp": START_MS + round(at_s * 1000), "x": 0.0, **fields}
+        self.broker.send("events", [json.dumps(event).encode()] * count, partition)
+
+    def produce_frame(self, frame, partition=0, topic="events"):
+        lines = frame.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
+        self.broker.send(topic, lines.encode().splitlines(), partition)
+
+    def send(self, at_s, partition=0, count=1, **fields):
+        self.produce(at_s, partition, count, **fields)
+        self.wait(0.5)
+
+    def wait(self, seconds):
+        until_ms = self.now_ms + seconds * 1000
+        while self.now_ms < until_ms:
+            self.service.step()
+
+    def skip(self, seconds):
+        """Lets a long time pass, with the service running only at its end."""
+        self._pass(seconds)
+        self.wait(2)
+
+    def findings(self, model="m"):
+        return findings(self.store, model)
+
+    def report(self, model="m"):
+        return Report({model: self.findings(model)})
+
+    def closed(self, model="m"):
+        """The events of each judged window, by its start in seconds."""
+        return {
+            (window.start_ms - START_MS) // 1000: int(summary[0])
+            for stretch in self.findings(model).stretches
+            for window, summary in zip(stretch.windows, stretch.summaries, strict=True)
+        }
+
+    def scrape(self):
+        registry = CollectorRegistry()
+        registry.register(
+            StoreCollector(lambda: snapshots(self.store, self.config.models), self.clock, "memory")
+        )
+        return Scrape(generate_latest(registry).decode())

@@ -1,0 +1,39 @@
+"""Short ways to replay DataFrames and to read the results."""
+
+import pandas as pd
+
+import stream
+from tests.support.driver import START_MS
+
+
+def in_windows(*windows, every="1h"):
+    """One frame from each window's columns, with a timestamp."""
+    start = pd.Timestamp(START_MS, unit="ms", tz="UTC")
+    frames = [
+        pd.DataFrame(each).assign(timestamp=start + at * pd.Timedelta(every))
+        for at, each in enumerate(windows)
+    ]
+    return pd.concat(frames, ignore_index=True)
+
+
+def replay(frame, reference, features=None, fields=None, **model):
+    model = {"window": "1h", "fields": {"timestamp": "timestamp", **(fields or {})}, **model}
+    config = {"models": {"m": {"features": features or {}, **model}}}
+    return stream.replay(frame, config, reference=pd.DataFrame(reference))
+
+
+def rows(report, metric, field="", group=""):
+    results = report.results
+    return results[(results["metric"] == metric) & (results["field"] == field) & (results["group"] == group)]
+
+
+def values(report, metric, field="", group=""):
+    return rows(report, metric, field, group)["value"].tolist()
+
+
+def alerts(report, metric, field="", group=""):
+    return rows(report, metric, field, group)["alert"].tolist()
+
+
+def assert_same_results(first, second):
+    pd.testing.assert_frame_equal(first, second, rtol=1e-9, atol=1e-12)

@@ -1,0 +1,112 @@
+"""A real Apache Kafka in KRaft mode, from Maven Central's jars."""
+
+import os
+import shutil
+import socket
+import subprocess
+import uuid
+from pathlib import Path
+
+from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from tests.support.processes import ROOT, free_port, wait_for
+
+POM = Path(__file__).with_name("kafka-pom.xml")
+JARS = ROOT / ".cache" / "kafka"
+CLUSTER_ID = "ZHJpZnRnYXVnZS10ZXN0cw"
+
+
+class UnavailableError(Exception):
+    pass
+
+
+def java(*arguments):
+    return ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{JARS}/*", *map(str, arguments)]
+
+
+def fetch_jars():
+    if not shutil.which("java") or not (JARS.exists() or shutil.which("mvn")):
+        raise UnavailableError(
+            "install Java 17 and Maven (apt-get install openjdk-17-jre-headless maven), "
+            "or name a broker in DRIFTGAUGE_TEST_KAFKA"
+        )
+    if not JARS.exists():
+        partial = JARS.with_suffix(".partial")
+        copy = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"]
+        subprocess.run(["mvn", "-q", "-B", "-f", POM, *copy], check=True)
+        partial.rename(JARS)
+
+
+class KafkaServer:
+    def __init__(self, address):
+        self.address = address
+        self._process = None
+
+    @classmethod
+    def named_or_started(cls, folder):
+        named = os.environ.get("DRIFTGAUGE_TEST_KAFKA")
+        return cls(named) if named else cls.started(folder)
+
+    @classmethod
+    def started(cls, folder):
+        fetch_jars()
+        server, controller = cls(f"127.0.0.1:{free_port()}"), f"127.0.0.1:{free_port()}"
+        properties = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@{controller}",
+            "listeners": f"PLAINTEXT://{server.address},CONTROLLER://{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            "log.dirs": folder / "data",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "log.retention.ms": -1,
+        }
+        server._properties = folder / "server.properties"
+        server._properties.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+        format_storage = java("kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", server._properties)
+        subprocess.run(format_storage, check=True, capture_output=True)
+        server.start()
+        return server
+
+    def start(self):
+        with self._properties.with_name("kafka.log").open("a") as log:
+            self._process = subprocess.Popen(java("kafka.Kafka", self._properties), stdout=log, stderr=log)
+        host, port = self.address.split(":")
+        wait_for(lambda: socket.create_connection((host, int(port))).close() is None, what="Kafka's port")
+        wait_for(lambda: self.admin().list_topics(timeout=60).brokers, what="Kafka")
+
+    def stop(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def admin(self):
+        self._admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
+        return self._admin
+
+    def topic(self, partitions=1, name=None):
+        name, admin = name or f"test-{uuid.uuid4().hex[:10]}", self.admin()
+        admin.create_topics([NewTopic(name, partitions, 1)])[name].result(60)
+        wait_for(lambda: name in admin.list_topics(timeout=10).topics)
+        return name
+
+    def producer(self, **settings):
+        return Producer(
+            {"bootstrap.servers": self.address, "enable.idempotence": True, "log_level": 0, **settings}
+        )
+
+    def send(self, topic, values, partitions=1, **settings):
+        """Deals the values out to the partitions in turn."""
+        producer = self.producer(**settings)
+        for number, value in enumerate(values):
+            if number % 20_000 == 0:
+                producer.flush(60)
+            producer.produce(topic, value, partition=number % partitions)
+        assert producer.flush(60) == 0

@@ -1,0 +1,57 @@
+import numpy as np
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from detectors import population_stability_index
+from stream.config.model import ModelConfig
+from stream.events.batch import RawBatch, cast_events
+from stream.monitor.figures import psi_of
+from stream.windows.fit import fit_plan
+from stream.windows.plan import Plan
+from stream.windows.summary import summarise_windows
+
+MODEL = ModelConfig.model_validate(
+    {
+        "window": "1s",
+        "fields": {"timestamp": "t"},
+        "features": {"x": "numeric", "y": "numeric", "c": "categorical"},
+    }
+)
+numbers = st.floats(-1e3, 1e3) | st.sampled_from([0.0, 1.0, None, np.inf])
+rows = st.lists(st.tuples(numbers, numbers, st.sampled_from([*"abcd", None]), st.integers(0, 3)), max_size=80)
+references = rows.map(
+    lambda more: [(x if x != np.inf else 0, 2.0 if y == np.inf else y, *rest) for x, y, *rest in more]
+)
+
+
+def events(table):
+    columns = zip(*table, strict=True) if table else [[]] * 4
+    types = (pa.float64(), pa.float64(), pa.string(), pa.int64())
+    arrays = [pa.array(column, each) for column, each in zip(columns, types, strict=True)]
+    return cast_events(RawBatch(dict(zip(MODEL.columns, arrays, strict=True)), np.arange(len(table))), MODEL)
+
+
+def plan_for(reference):
+    return fit_plan(MODEL, events([(0.0, 1.0, "a", 0), *reference]))
+
+
+@given(references, rows, st.integers(0, 80))
+def test_summaries_add_up_in_any_order(reference, table, cut):
+    plan, pieces = plan_for(reference), {}
+    for part in (table[cut:][::-1], table[:cut]):
+        for window, summary in summarise_windows(plan, events(part)):
+            pieces[window] = pieces.get(window, 0) + summary
+    whole = dict(summarise_windows(plan, events(table)))
+    assert pieces.keys() == whole.keys()
+    for window in whole:
+        np.testing.assert_allclose(pieces[window], whole[window], rtol=1e-9, atol=1e-6)
+
+
+@given(references, rows)
+def test_the_engines_psi_is_the_textbooks(reference, table):
+    plan = Plan.model_validate_json(plan_for(reference).model_dump_json(by_alias=True))
+    for window, summary in summarise_windows(plan, events(table)):
+        current = [x for x, _, _, second in table if second * 1000 == window.start_ms]
+        expected = population_stability_index([0.0, *(row[0] for row in reference)], current)
+        np.testing.assert_allclose(psi_of(plan, plan.bins["x"], summary), expected, atol=1e-12)
