@@ -20,7 +20,9 @@ def events(first: int, rows: int) -> pa.Table:
     return pa.table(
         {
             "id": np.char.add("event-", numbers.astype(str)),
-            "timestamp": pa.array(START_MS + numbers * WINDOW_MS // EVENTS_PER_WINDOW, pa.timestamp("ms", "UTC")),
+            "timestamp": pa.array(
+                START_MS + numbers * WINDOW_MS // EVENTS_PER_WINDOW, pa.timestamp("ms", "UTC")
+            ),
             **{name: random.lognormal(at, 0.6, rows).round(2) for at, name in enumerate(NUMERIC)},
             **{name: random.choice(values, rows) for name, values in CATEGORICAL.items()},
             "score": score,

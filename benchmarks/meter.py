@@ -1,5 +1,6 @@
 """Measures a contestant from inside its process, in either environment. It needs only the standard library."""
 
+import gc
 import json
 import resource
 import sys
@@ -13,6 +14,7 @@ class Meter:
     def __init__(self) -> None:
         self.job = json.loads(Path(sys.argv[1]).read_text())
         self._started = None
+        gc.set_threshold(20_000)  # as driftgauge does, so that it gains nothing over the others by it
 
     def start(self) -> None:
         self._started = self._started or time.process_time()

@@ -34,17 +34,26 @@ def main() -> None:
         PLAIN: ("service", "kafka-python", sys.executable),
         "kafka-python alone": ("kafka_python_alone", "auto", sys.executable),
     }
-    runs = {name: [] for name in contestants if not options.only or any(part in name for part in options.only)}
+    runs = {
+        name: [] for name in contestants if not options.only or any(part in name for part in options.only)
+    }
     with TemporaryDirectory() as folder:
         kafka = KafkaServer.named_or_started(Path(folder))
         try:
             topic, reference = race.fill(kafka, options.events), events(10**9, 50_000)
-            job = {"servers": kafka.address, "topic": topic, "events": options.events, "plan": peer_plan(reference)}
+            job = {
+                "servers": kafka.address,
+                "topic": topic,
+                "events": options.events,
+                "plan": peer_plan(reference),
+            }
             config = {"kafka": {"bootstrap.servers": kafka.address}, "models": {"m": model_config(topic)}}
             for _ in range(options.rounds):
                 for name, results in runs.items():
                     module, client, python = contestants[name]
-                    results.append(race.run(module, job, config | {"kafka_client": client}, reference, python))
+                    results.append(
+                        race.run(module, job, config | {"kafka_client": client}, reference, python)
+                    )
                     print(f"{name}: {results[-1]['rate']:,.0f}", file=sys.stderr)
         finally:
             kafka.stop()

@@ -32,7 +32,9 @@ def main():
     def judge(window):
         for name, counts in window.items():
             reference = first.setdefault(name, counts)
-            pairs = [(reference[key] / reference.total(), (counts[key] or 1) / counts.total()) for key in reference]
+            pairs = [
+                (reference[key] / reference.total(), (counts[key] or 1) / counts.total()) for key in reference
+            ]
             detectors[name].update(sum((now - was) * math.log(now / was) for was, now in pairs))
 
     def count(event):

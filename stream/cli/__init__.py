@@ -1,5 +1,6 @@
 """The command line. Commands import the engine only when they run, so that --help is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -24,6 +25,8 @@ def tune_process() -> None:
     """Settings that must be made before the numerical libraries load."""
     # The matrices are small: BLAS threads would spend more time spinning than working.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Each poll makes hundreds of short-lived message objects, enough to start a collection by default.
+    gc.set_threshold(20_000)
 
 
 def main() -> None:

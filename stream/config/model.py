@@ -126,7 +126,9 @@ class ModelConfig(Section):
         by_lower_case = {path.lower(): path for path in paths}
         for column in self.columns:
             if (other := by_lower_case[column.path.lower()]) != column.path:
-                raise problem(column.key, f'"{column.path}" and "{other}" differ only in case. Read one of them.')
+                raise problem(
+                    column.key, f'"{column.path}" and "{other}" differ only in case. Read one of them.'
+                )
             if any(column.path[:at] in paths for at, letter in enumerate(column.path) if letter == "."):
                 raise problem(
                     column.key, f'"{column.path}" lies inside another field. Read only one of them.'

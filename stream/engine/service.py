@@ -4,6 +4,7 @@ After a rebalance, a failed check or any failure, the buffer is dropped and read
 """
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from threading import Event
 from typing import TypeVar
@@ -13,7 +14,7 @@ from stream.engine.clock import Clock, wall_clock_ms
 from stream.engine.ends import EndWatch
 from stream.engine.tracker import OvertakenError, Tracker
 from stream.errors import BrokerError, ConfigError, StoreError
-from stream.events.messages import Messages
+from stream.events.messages import MessageBuffer
 from stream.sources.kafka.interface import Broker, Offsets, TopicPartition
 from stream.store.database import Store
 
@@ -42,8 +43,7 @@ class Service:
         self._consumer = broker.consumer(f"driftgauge-{store.id}", record_times)
         self._partitions: dict[str, list[int]] = {tracker.topic: [] for tracker in self._trackers}
         self._ends = EndWatch(self._consumer)
-        self._buffer: dict[str, list[Messages]] = {}
-        self._records = self._bytes = 0
+        self._buffers: dict[str, MessageBuffer] = defaultdict(lambda: MessageBuffer(_BATCH_BYTES))
         self._committed: Offsets = {}
         self._must_resume = self._is_working = False
         self._stepped_at_ms = self._flushed_at_ms = self._listed_at_ms = clock()
@@ -101,10 +101,14 @@ class Service:
                 self._resume()
                 return False
             for topic, messages in polled.items():
-                self._buffer.setdefault(topic, []).append(messages)
-                self._records += len(messages)
-                self._bytes += messages.values.nbytes
-            is_full = self._records >= _BATCH_RECORDS or self._bytes >= _BATCH_BYTES
+                self._buffers[topic].add(messages)
+            is_full = (
+                sum(
+                    max(each.bytes / _BATCH_BYTES, each.records / _BATCH_RECORDS)
+                    for each in self._buffers.values()
+                )
+                >= 1
+            )
             if not is_full and 0 <= self._clock() - self._flushed_at_ms < TICK_MS:
                 return False
             self._flush()
@@ -122,7 +126,7 @@ class Service:
 
     def _resume(self) -> None:
         self._must_resume = True
-        self._buffer, self._records, self._bytes = {}, 0, 0
+        self._buffers.clear()
         assigned = self._consumer.assignment()
         if any(each.partition not in self._partitions[each.topic] for each in assigned):
             self._list_partitions(assigned)
@@ -138,8 +142,8 @@ class Service:
 
     def _flush(self) -> None:
         now_ms = self._clock()
-        batches = {topic: Messages.join(parts) for topic, parts in self._buffer.items()}
-        self._buffer, self._records, self._bytes = {}, 0, 0
+        batches = {topic: buffer.messages() for topic, buffer in self._buffers.items()}
+        self._buffers.clear()
         readings = self._ends.readings(now_ms)
         if self._consumer.needs_seek:  # the positions may be another assignment's
             raise OvertakenError

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.arrays import Floats, Ints, Mask
-from stream.events.sql import compute
+from stream.events.sql import compute, flags
 
 _NUMBER_FROM_TEXT = """
     coalesce(
@@ -50,7 +50,7 @@ class Categories:
     def positions(self, known: pa.Array, unseen: int, missing: int) -> Ints:
         """For each label, its position in `known`, or one of the two given codes."""
         found = pc.index_in(self.labels, known).fill_null(unseen).to_numpy()
-        return np.where(self.labels.is_null().to_numpy(zero_copy_only=False), missing, found)
+        return np.where(flags(self.labels.is_null()), missing, found)
 
 
 def to_numbers(raw: pa.Array) -> Floats:

@@ -16,7 +16,7 @@ from detectors.arrays import Ints, Mask
 from stream.config.model import Column
 from stream.events.batch import MAX_MESSAGE_BYTES, RawBatch
 from stream.events.casts import to_numbers
-from stream.events.sql import compute, literal
+from stream.events.sql import compute, flags, literal
 
 # Past this share of nulls, reading a number as text costs less than reading those rows twice.
 _OFTEN_NULL = 0.03
@@ -33,16 +33,14 @@ class JsonDecoder:
 
     def decode(self, values: pa.Array) -> RawBatch:
         sieve = _Sieve(values)
-        text = sieve.text_objects()
-        parsed = self._parse(text)
+        parsed = self._parse(sieve.objects())
         self._expect_invalid = parsed.null_count > 0
         if self._expect_invalid:
-            valid = parsed.is_valid().to_numpy(zero_copy_only=False)
-            sieve.drop("invalid_json", ~valid)
-            text, parsed = sieve.values, parsed.filter(valid)
+            sieve.drop_unreadable("invalid_json", flags(parsed.is_null()))
+            parsed = parsed.drop_null()
         columns = {column: _find(parsed, routes) for column, routes in self._routes.items()}
-        often_null = {each for each in self._numeric if columns[each].null_count > _OFTEN_NULL * len(text)}
-        columns |= self._reread_nulls(text, {each: columns[each] for each in self._as_double})
+        often_null = {each for each in self._numeric if columns[each].null_count > _OFTEN_NULL * len(parsed)}
+        columns |= self._reread_nulls(sieve, {each: columns[each] for each in self._as_double})
         self._as_double = set(self._numeric) - often_null
         return RawBatch(columns, sieve.rows, sieve.dropped)
 
@@ -56,17 +54,13 @@ class JsonDecoder:
         # The guard parses everything twice, so it is on only while bad messages keep coming.
         return compute(f"CASE WHEN json_valid(v) THEN {parse} END", text)
 
-    def _reread_nulls(self, text: pa.Array, doubles: Mapping[Column, pa.Array]) -> dict[Column, pa.Array]:
+    def _reread_nulls(self, sieve: "_Sieve", doubles: Mapping[Column, pa.Array]) -> dict[Column, pa.Array]:
         """As a DOUBLE, "abc" is as null as an absent key. Its text tells invalid from missing."""
-        nulls = {
-            column: values.is_null().to_numpy(zero_copy_only=False)
-            for column, values in doubles.items()
-            if values.null_count
-        }
+        nulls = {column: flags(values.is_null()) for column, values in doubles.items() if values.null_count}
         if not nulls:
             return {}
         rows = np.flatnonzero(np.any(list(nulls.values()), axis=0))
-        again = compute(self._from_json(nulls, set()), text.take(rows))
+        again = compute(self._from_json(nulls, set()), sieve.text.take(sieve.rows[rows]))
         mended = {}
         for column, is_null in nulls.items():
             numbers = to_numbers(doubles[column]).copy()
@@ -90,41 +84,42 @@ class _Sieve:
     """Drops messages step by step, and remembers where each stood and why it went."""
 
     def __init__(self, values: pa.Array) -> None:
-        self.values = values
+        self._values = values
+        self.text = values.view(pa.string())  # not checked for UTF-8 here, as the parser does that anyway
         self.rows: Ints = np.arange(len(values))
         self.dropped: dict[str, Ints] = {}
 
-    def drop(self, reason: str, found: Mask) -> None:
-        if found.any():
-            self.dropped[reason] = self.rows[found]
-            self.values, self.rows = self.values.filter(~found), self.rows[~found]
-
-    def text_objects(self) -> pa.Array:
-        """Keeps the messages that are text and open as an object does."""
-        sizes = pc.binary_length(self.values).fill_null(-1).to_numpy()
-        self.drop("tombstone", sizes < 0)
-        self.drop("empty", sizes[self.rows] == 0)
-        self.drop("too_large", sizes[self.rows] > MAX_MESSAGE_BYTES)
-        try:
-            self.values = self.values.cast(pa.string())
-        except pa.ArrowInvalid:
-            self.drop("invalid_utf8", ~_is_utf8(self.values))
-            self.values = self.values.view(pa.string())
-        other = ~pc.starts_with(self.values, "{").to_numpy(zero_copy_only=False)
+    def objects(self) -> pa.Array:
+        """Keeps the messages that open as an object does."""
+        sizes = pc.binary_length(self._values).fill_null(-1).to_numpy()
+        self._drop("tombstone", sizes < 0)
+        self._drop("empty", sizes[self.rows] == 0)
+        self._drop("too_large", sizes[self.rows] > MAX_MESSAGE_BYTES)
+        other = ~flags(pc.starts_with(self.text, "{"))[self.rows]
         if other.any():
-            trimmed = pc.ascii_ltrim_whitespace(self.values.filter(other))
-            other[other.copy()] = ~pc.starts_with(trimmed, "{").to_numpy(zero_copy_only=False)
-            self.drop("not_an_object", other)
-        return self.values
+            trimmed = pc.ascii_ltrim_whitespace(self.text.take(self.rows[other]))
+            other[other.copy()] = ~flags(pc.starts_with(trimmed, "{"))
+            self.drop_unreadable("not_an_object", other)
+        if not self.dropped:
+            return self.text
+        kept = np.zeros(len(sizes), bool)
+        kept[self.rows] = True
+        return self.text.filter(kept)
 
+    def drop_unreadable(self, reason: str, found: Mask) -> None:
+        """For that reason, unless they are not even text."""
+        not_text = np.zeros_like(found)
+        not_text[found] = [
+            not each.isascii() and each.decode(errors="ignore").encode() != each
+            for each in self._values.take(self.rows[found]).to_pylist()
+        ]
+        self._drop("invalid_utf8", not_text)
+        self._drop(reason, found[~not_text])
 
-def _is_utf8(values: pa.Array) -> Mask:
-    valid: Mask = pc.string_is_ascii(values.view(pa.string())).to_numpy(zero_copy_only=False)
-    doubtful = np.flatnonzero(~valid)
-    valid[doubtful] = [
-        each.decode(errors="ignore").encode() == each for each in values.take(doubtful).to_pylist()
-    ]
-    return valid
+    def _drop(self, reason: str, found: Mask) -> None:
+        if found.any():
+            self.dropped[reason] = np.union1d(self.dropped.get(reason, self.rows[:0]), self.rows[found])
+            self.rows = self.rows[~found]
 
 
 def _routes(column: Column, also_by_name: bool) -> list[tuple[str, ...]]:

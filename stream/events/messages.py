@@ -1,5 +1,6 @@
 """Kafka records, or lines of a file, held as columns."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Ints, Mask
+from stream.events.sql import flags
 
 
 def pack(values: Sequence[bytes | None]) -> pa.Array:
@@ -16,8 +18,8 @@ def pack(values: Sequence[bytes | None]) -> pa.Array:
     except TypeError:  # a tombstone
         return pa.array(values, pa.binary())
     # Joining is four times faster than pa.array, which inspects each object.
-    ends = np.zeros(len(values) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, values), np.int32, len(values)), out=ends[1:])  # type: ignore[arg-type]
+    sizes = struct.pack(f"{len(values) + 1}i", 0, *map(len, values))  # type: ignore[arg-type]
+    ends = np.frombuffer(sizes, np.int32).cumsum(dtype=np.int32)
     return pa.Array.from_buffers(pa.binary(), len(values), [None, pa.py_buffer(ends), pa.py_buffer(joined)])
 
 
@@ -40,12 +42,39 @@ class Messages:
         times = None if self.record_times_ms is None else self.record_times_ms[keep]
         return Messages(self.values.filter(keep), self.partitions[keep], self.offsets[keep], times)
 
-    @classmethod
-    def join(cls, parts: Sequence["Messages"]) -> "Messages":
-        times = [part.record_times_ms for part in parts if part.record_times_ms is not None]
-        return cls(
-            pa.concat_arrays([part.values for part in parts]),
-            np.concatenate([part.partitions for part in parts]),
-            np.concatenate([part.offsets for part in parts]),
-            np.concatenate(times) if times else None,
+
+class MessageBuffer:
+    """Gathers small polls into one batch. Bytes are copied in while they are still in the processor's
+    cache, to memory from Arrow's pool: the C library would hand its pages back after every batch.
+    """
+
+    def __init__(self, bytes_expected: int) -> None:
+        self.records = self.bytes = 0
+        self._data = pa.allocate_buffer(bytes_expected, resizable=True)
+        self._parts: list[tuple[Ints, Ints, Ints, Ints | None]] = []
+        self._tombstones: list[Ints] = []
+
+    def add(self, messages: Messages) -> None:
+        _, ends, data = messages.values.buffers()
+        ends = np.frombuffer(ends, np.int32, len(messages) + 1)[1:] + self.bytes
+        if ends[-1] > self._data.size:
+            self._data.resize(int(ends[-1]) + self._data.size // 4)
+        memoryview(self._data)[self.bytes : ends[-1]] = memoryview(data)[: ends[-1] - self.bytes]
+        if messages.values.null_count:
+            self._tombstones.append(self.records + np.flatnonzero(flags(messages.values.is_null())))
+        self._parts.append((ends, messages.partitions, messages.offsets, messages.record_times_ms))
+        self.records, self.bytes = self.records + len(messages), int(ends[-1])
+
+    def messages(self) -> Messages:
+        ends, partitions, offsets, times_ms = zip(*self._parts, strict=True)
+        valid = np.ones(self.records, bool)
+        for rows in self._tombstones:
+            valid[rows] = False
+        bounds = np.concatenate([[0], *ends], dtype=np.int32)
+        buffers = [pa.array(valid).buffers()[1], pa.py_buffer(bounds), self._data]
+        return Messages(
+            pa.Array.from_buffers(pa.binary(), self.records, buffers),
+            np.concatenate(partitions),
+            np.concatenate(offsets),
+            None if times_ms[0] is None else np.concatenate(times_ms),
         )

@@ -1,9 +1,12 @@
-"""DuckDB as a column calculator over Arrow tables."""
+"""Column arithmetic: DuckDB over Arrow arrays, and from Arrow to numpy."""
 
 from functools import cache
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+
+from detectors.arrays import Mask
 
 
 @cache
@@ -33,3 +36,8 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def flags(booleans: pa.Array | pa.ChunkedArray) -> Mask:
+    """Arrow's booleans as numpy's, with null for false."""
+    return np.asarray(whole(booleans).fill_null(False).to_numpy(zero_copy_only=False))

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from detectors.arrays import Floats, Ints
 from stream.errors import ConfigError
 from stream.events.casts import to_numbers, to_text
-from stream.events.sql import compute, literal
+from stream.events.sql import compute, flags, literal
 
 # What stands in place of a time that cannot be read; all lie before any real one.
 MISSING, INVALID, AMBIGUOUS = (np.iinfo(np.int64).min + code for code in range(3))
@@ -70,12 +70,12 @@ def _from_any_spelling(text: pa.Array, zone: str) -> Ints:
     parsed = compute(
         f"CASE WHEN regexp_matches(v, '{_YEAR_FIRST}') THEN TRY_CAST(v AS TIMESTAMPTZ) END", tidy
     )
-    has_offset = pc.match_substring_regex(text, _OFFSET).fill_null(False).to_numpy(zero_copy_only=False)
+    has_offset = flags(pc.match_substring_regex(text, _OFFSET))
     local = _from_timestamps(parsed.cast(pa.timestamp("us")), zone)
     times = np.where(has_offset, _from_timestamps(parsed, zone), local)
     rest = np.flatnonzero(times == MISSING)
     others = text.take(rest)
-    year_last = pc.match_substring_regex(others, _YEAR_LAST).fill_null(False).to_numpy(zero_copy_only=False)
+    year_last = flags(pc.match_substring_regex(others, _YEAR_LAST))
     times[rest] = np.where(year_last, AMBIGUOUS, _from_epochs(to_numbers(others)))
     return times
 
@@ -87,7 +87,7 @@ def _from_format(text: pa.Array, zone: str, time_format: str) -> Ints:
         raise ConfigError(
             f'fields.timestamp.format: "{time_format}" is not a strptime format, as "%d-%m-%Y %H:%M" is.'
         ) from None
-    given = pc.not_equal(text, "").fill_null(False).to_numpy(zero_copy_only=False)
+    given = flags(pc.not_equal(text, ""))
     return np.where(given & (times == MISSING), INVALID, times)
 
 
@@ -99,7 +99,7 @@ def _from_timestamps(stamps: pa.Array, zone: str) -> Ints:
     times: Ints = ticks * 1000 if per_second == 1 else ticks // (per_second // 1000)
     times[(times < EARLIEST_MS) | (times > _LATEST_MS)] = INVALID
     if stamps.null_count:
-        times[stamps.is_null().to_numpy(zero_copy_only=False)] = MISSING
+        times[flags(stamps.is_null())] = MISSING
     return times
 
 

@@ -45,8 +45,12 @@ def read_delimited(
     numbers = NumberSpelling(header.separator)
     for batch in pyarrow.csv.open_csv(
         open_file(),
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, skip_rows=header.line, column_names=names),
-        pyarrow.csv.ParseOptions(delimiter=header.separator, newlines_in_values=True, invalid_row_handler=skip),
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=_BLOCK_BYTES, skip_rows=header.line, column_names=names
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=header.separator, newlines_in_values=True, invalid_row_handler=skip
+        ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True, null_values=[""]
         ),

@@ -8,7 +8,6 @@ from typing import Any
 import confluent_kafka as ck
 import numpy as np
 
-from detectors.arrays import Ints
 from stream.errors import BrokerError, ConfigError
 from stream.events.messages import Messages, pack
 from stream.sources.kafka.interface import (
@@ -95,7 +94,6 @@ class ConfluentConsumer:
         self._topics: list[str] = []
         # Kept from what `poll` returned, since the client's own position can outlive a seek.
         self._positions: Offsets = {}
-        self._polled: list[tuple[str, Ints, Ints]] = []
         self.needs_seek = False
 
     def partitions(self, topic: str) -> list[int]:
@@ -144,9 +142,16 @@ class ConfluentConsumer:
             self._positions[partition] = max(self._positions[partition], offset)
 
     def _columns(self, topic: str, records: list[ck.Message]) -> Messages:
-        partitions = np.fromiter(map(ck.Message.partition, records), np.int32, len(records))
-        offsets = np.fromiter(map(ck.Message.offset, records), np.int64, len(records))
-        self._polled.append((topic, partitions, offsets))
+        numbers: list[Any] = list(map(ck.Message.partition, records))
+        first, last = records[0].offset() or 0, records[-1].offset() or 0
+        # Nearly always the records are one unbroken run, and then their offsets need not be asked for.
+        if last - first + 1 == len(records) == numbers.count(numbers[0]):
+            partitions, offsets = np.full(len(records), numbers[0]), np.arange(first, last + 1)
+            self._reach(TopicPartition(topic, numbers[0]), last + 1)
+        else:
+            partitions, offsets = np.array(numbers), np.array(list(map(ck.Message.offset, records)))
+            for number, offset in dict(zip(numbers, offsets.tolist(), strict=True)).items():
+                self._reach(TopicPartition(topic, number), offset + 1)
         times_ms = np.array([record.timestamp()[1] for record in records]) if self._record_times else None
         return Messages(pack(list(map(ck.Message.value, records))), partitions, offsets, times_ms)
 
@@ -159,13 +164,9 @@ class ConfluentConsumer:
         with self._client.asking() as consumer:
             if offsets:
                 consumer.assign(_to_client(offsets))
-        self._positions, self._polled, self.needs_seek = dict(offsets), [], False
+        self._positions, self.needs_seek = dict(offsets), False
 
     def positions(self) -> Offsets:
-        for topic, partitions, offsets in self._polled:
-            for last in (*np.flatnonzero(partitions[1:] != partitions[:-1]), -1):
-                self._reach(TopicPartition(topic, int(partitions[last])), int(offsets[last]) + 1)
-        self._polled = []
         return dict(self._positions)
 
     def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
