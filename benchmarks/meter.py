@@ -1,4 +1,4 @@
-"""Measures a contestant from inside its process, in either environment. It needs only the standard library."""
+"""Measures a contestant from inside its process, with the standard library alone."""
 
 import gc
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 class Meter:
-    """CPU time of all threads, from the first event to the last, so that nobody is charged for starting up."""
+    """CPU time of all threads, from the first event to the last: nobody is charged for starting up."""
 
     def __init__(self) -> None:
         self.job = json.loads(Path(sys.argv[1]).read_text())

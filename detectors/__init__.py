@@ -1,7 +1,7 @@
 """The maths of drift detection: arrays in, values out. No I/O, clock or config."""
 
-from detectors.budgeted import BudgetedPageHinkley, Channels
-from detectors.evidence import Baseline
+from detectors.budgeted import BudgetedPageHinkley
+from detectors.evidence import Baseline, Channels
 from detectors.fairness import rolling_fairness_gap
 from detectors.page_hinkley import PageHinkley, page_hinkley_test
 from detectors.psi import IncrementalPSI, population_stability_index

@@ -1,50 +1,150 @@
-"""Page-Hinkley sums whose thresholds follow from a false-alert budget."""
+"""Page-Hinkley sums whose thresholds follow from a false-alert budget.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+Each channel has four sums: a rise and a fall, each near and far. The near sums allow for wander, so a
+noisy channel deafens them. The far sums do not: they fire on what lies beyond anything seen before.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.arrays import Floats, Mask
-from detectors.evidence import Baseline, Evidence, accumulate, threshold_for
+from detectors.arrays import Floats, Mask, ratio
+from detectors.evidence import SIDES, Baseline, Channels, Evidence, accumulate
+from detectors.expectation import HOURS, LEARNING_DAYS, SETTLED_DAYS, Expectation, Pace, Slot, learn
 
 State = Mapping[str, NDArray[Any]]
-
-
-@dataclass(frozen=True)
-class Channels:
-    reference: Baseline
-    effect_sd: Floats
-    """The smallest shift worth an alert."""
-    false_alerts_per_window: Floats
+_NEAR_WINDOWS, _FAR_WINDOWS = 3, 2
+"""The fewest windows in which a channel with a rhythm can fire, so that one odd window raises nothing."""
+_FAR_SD, _FAR_MARGIN, _FAR_WIDTH_SD = 0.6, 1.5, 0.2
+_ROUNDING = 1 + 1e-9
 
 
 class BudgetedPageHinkley:
-    """Two sums for each channel, for a rise and for a fall, all updated together.
-
+    """
+    >>> from detectors import Baseline
     >>> approvals = Baseline(mean=np.array([0.3]), dispersion=np.array([1.0]), error=np.array([1 / 5000]))
     >>> test = BudgetedPageHinkley(Channels(approvals, np.array([0.1]), np.array([0.001])))
     >>> [bool(test.update(np.array([rate]), np.array([500]))[0]) for rate in (0.31, 0.29, 0.4, 0.4)]
     [False, False, True, True]
     """
 
-    def __init__(self, channels: Channels, state: State | None = None) -> None:
-        self.baseline = channels.reference
-        self.threshold = threshold_for(channels.false_alerts_per_window)
-        shape = (2, len(self.threshold))
+    def __init__(
+        self, channels: Channels, state: State | None = None, pace: Pace | None = None, hours: int = HOURS
+    ):
+        self._channels, self._pace = channels, pace or Pace()
+        self.threshold = channels.threshold
+        shape = (2, 2, len(self.threshold))
+        if state:
+            self.expected = Expectation(
+                **{field.name: state[field.name].copy() for field in fields(Expectation)}
+            )
+        else:
+            self.expected = Expectation.of(channels.reference, hours)
         self.sums: Floats = state["sums"] if state else np.zeros(shape)
         self.firing: Mask = state["firing"] if state else np.zeros(shape, bool)
-        self._evidence = Evidence.for_effect(
-            self.baseline, channels.effect_sd, self.threshold, np.ones(shape, bool)
-        )
-
-    def update(self, mean: Floats, events: Floats) -> Mask:
-        """Take one window, and say which channels fire after it. One with no value does not move."""
-        step = np.nan_to_num(self._evidence.of(mean, events))
-        self.sums, self.firing = accumulate(self.sums, self.firing, step, self.threshold)
-        return np.asarray(self.firing.any(axis=0))
+        self._prepare()
 
     def state(self) -> State:
-        return {"sums": self.sums, "firing": self.firing}
+        return {"sums": self.sums, "firing": self.firing, **vars(self.expected)}
+
+    def study(self, slots: Sequence[Slot], means: Floats, events: Floats, by_day: bool) -> None:
+        """Learns from the reference's own hours or days. Too few of them only start the stream's history.
+
+        `by_day` says that they are days, where a window is longer than one.
+        """
+        expected = self.expected
+        for slot, mean, count in zip(slots, *_measured(means, events), strict=True):
+            expected.record(slot.day, slot.hour, mean, count)
+        expected.reference_days = np.array(float(len(expected.days)))
+        enough = len(expected.days) >= SETTLED_DAYS
+        if enough or not by_day:
+            pace = Pace(1 / slots[0].days) if by_day else self._pace
+            learn(expected, self._channels, pace, None)
+        if enough:
+            expected.stop_learning()
+        elif by_day:
+            expected.days, expected.totals = expected.days[:0], expected.totals[:0]
+        self._prepare()
+
+    def update(self, mean: Floats, events: Floats, slot: Slot | None = None) -> Mask:
+        """Takes one window, and says which channels fire after it. One with no value does not move."""
+        expected = self.expected
+        if slot and expected.is_refit_due(self._day(slot)):
+            self._refit()
+        self.sums, self.firing = accumulate(
+            self.sums, self.firing, self._step(mean, events, slot), self.threshold
+        )
+        return np.asarray(self.firing.any(axis=(0, 1)))
+
+    def learn(self, mean: Floats, events: Floats, slot: Slot, calm: Mask) -> None:
+        """Adds a judged window to the history of cycles and, for `calm` channels, to a small baseline."""
+        expected = self.expected
+        if expected.fitted_days < LEARNING_DAYS:
+            taught = np.where(expected.is_steady & ~calm, 0, events)
+            expected.record(self._day(slot), slot.hour, *_measured(mean, taught))
+        if (topped_up := self._wants_more & calm & (events > 0)).any():
+            expected.top_up(topped_up, *_measured(mean, events))
+            self._prepare()
+
+    def reset(self, which: Mask) -> None:
+        self.sums, self.firing = np.where(which, 0, self.sums), self.firing & ~which
+
+    def _step(self, mean: Floats, events: Floats, slot: Slot | None) -> Floats:
+        mean, events = _measured(mean - self.expected.offset(slot) if slot else mean, events)
+        by_reach = np.array([self.expected.effective_events(events), events])[:, None]
+        return np.asarray(np.minimum(self._evidence.of(mean, by_reach), self._largest_step))
+
+    def _refit(self) -> None:
+        """Fits the days so far, and drops the sums that the last of them no longer bears out."""
+        expected, firing = self.expected, np.asarray(self.firing.any(axis=(0, 1)))
+        changed = learn(expected, self._channels, self._pace, firing)
+        self._prepare()
+        support = sum(
+            self._step(ratio(sums, events), events, Slot(int(expected.days[-1]), hour))
+            for hour, (sums, events) in enumerate(expected.totals[-1].transpose(1, 0, 2))
+        )
+        self.reset(changed & (support <= 0))
+        if expected.fitted_days >= LEARNING_DAYS:
+            expected.stop_learning()
+
+    def _day(self, slot: Slot) -> int:
+        return slot.day if self._pace.follows_calendar else len(self.expected.days)
+
+    def _prepare(self) -> None:
+        """Works out what follows from the expectation, which changes only while it is being learnt."""
+        channels, expected = self._channels, self.expected
+        baseline = replace(
+            channels.reference, mean=np.clip(expected.mean, 1e-12, 1 - 1e-12), error=expected.error
+        )
+        sides = np.broadcast_to(channels.sides, (2, len(self.threshold)))
+        near = Evidence.for_effect(baseline, channels.effect_sd, channels.tolerance_sd, self.threshold, sides)
+        far = _far_evidence(baseline, expected.envelope, sides & expected.has_rhythm)
+        self._evidence = Evidence(
+            np.array([near.slope, far.slope]), np.array([near.intercept, far.intercept])
+        )
+        fewest = np.where(
+            expected.has_rhythm & ~np.asarray(channels.is_abrupt), [[_NEAR_WINDOWS], [_FAR_WINDOWS]], 1
+        )
+        self._largest_step = (_ROUNDING * self.threshold / fewest)[:, None]
+        self.floor_sd = baseline.floor_sd(self.threshold)
+        # A baseline that wanders is never sure enough, and topping it up for ever would follow any drift.
+        self._wants_more = (self.floor_sd > channels.effect_sd) & ~expected.has_rhythm
+
+
+def _far_evidence(baseline: Baseline, envelope_sd: Floats, sides: Mask) -> Evidence:
+    """For lying well past the envelope or, where there is no room for that, half way from it to the end."""
+    room_sd = np.array([1 - baseline.mean, baseline.mean]) / baseline.sd
+    bound_sd = np.maximum(_FAR_SD, np.minimum(_FAR_MARGIN * envelope_sd, (envelope_sd + room_sd) / 2))
+    width_sd = np.minimum(_FAR_WIDTH_SD, (room_sd - bound_sd) / 2)
+    same, changed = (
+        baseline.mean + SIDES * (bound_sd + each) * baseline.sd for each in (-width_sd, width_sd)
+    )
+    return Evidence.between(same, changed, baseline.dispersion, sides & (width_sd > _FAR_WIDTH_SD / 10))
+
+
+def _measured(mean: Floats, events: Floats) -> tuple[Floats, Floats]:
+    has_value = ~np.isnan(mean)
+    return np.where(has_value, mean, 0), np.where(has_value, events, 0)

@@ -5,15 +5,20 @@ and a fall differ, one row a side. Sizes of shifts are in one event's standard d
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from detectors.arrays import Floats, Mask
+from detectors.arrays import Floats, Ints, Mask
 
 SIDES = np.array([[1.0], [-1.0]])
 # The least value, over window sizes, of the run length between false alerts over e ** threshold.
 _RUN_LENGTH_FACTOR = 5
 _LEAST_THRESHOLD = 1.0
+_HEADROOM = (
+    1.5  # past the threshold, so that a change only just large enough does not raise alert after alert
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,31 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class Channels:
+    reference: Baseline
+    effect_sd: Floats
+    """The smallest shift worth an alert."""
+    false_alerts_per_window: Floats
+    tolerance_sd: Floats | float = 0
+    """A shift that counts as no change at all."""
+    sides: Mask | bool = True
+    """Whether a rise, and whether a fall, is worth an alert."""
+    is_abrupt: Mask | bool = False
+    """Whether one window is enough, even for a channel with a rhythm."""
+    can_learn: Mask | bool = True
+    families: Ints | None = None
+    """The same number for channels that look at the same values."""
+
+    @cached_property
+    def threshold(self) -> Floats:
+        return threshold_for(self.false_alerts_per_window)
+
+    @property
+    def family(self) -> Ints:
+        return np.arange(len(self.effect_sd)) if self.families is None else self.families
+
+
+@dataclass(frozen=True)
 class Evidence:
     """The log likelihood ratio of one event, slope * mean + intercept, for "changed" against "same".
 
@@ -53,16 +83,23 @@ class Evidence:
         return cls((np.log(changed / same) - miss) / dispersion, miss / dispersion)
 
     @classmethod
-    def for_effect(cls, baseline: Baseline, effect_sd: Floats, threshold: Floats, sides: Mask) -> "Evidence":
+    def for_effect(
+        cls,
+        baseline: Baseline,
+        effect_sd: Floats,
+        tolerance_sd: Floats | float,
+        threshold: Floats,
+        sides: Mask,
+    ) -> "Evidence":
         """Looks for `effect_sd`, or the floor if that is larger, beyond a band for the baseline's error.
 
         That error is the same in every window, so without the band a sum would collect it for ever.
         Shifts are taken on the arcsine scale, where a rate's spread does not depend on the rate.
         """
-        angle, scale = 2 * np.arcsin(np.sqrt(baseline.mean)), np.sqrt(baseline.dispersion)
-        room_sd = np.stack([np.pi - angle, angle]) / scale
-        shift_sd = np.minimum(np.maximum(effect_sd, baseline.floor_sd(threshold)), room_sd / 2)
-        guard_sd = threshold * baseline.error / shift_sd
+        angle, scale = arcsine(baseline.mean), np.sqrt(baseline.dispersion)
+        room_sd = np.array([np.pi - angle, angle]) / scale
+        shift_sd = np.maximum(effect_sd, np.minimum(baseline.floor_sd(threshold), room_sd / 2))
+        guard_sd = tolerance_sd + threshold * baseline.error / shift_sd
         same, changed = (
             np.sin((angle + SIDES * scale * sd) / 2) ** 2 for sd in (guard_sd, guard_sd + shift_sd)
         )
@@ -74,12 +111,17 @@ class Evidence:
         return events * (self.slope * mean + self.intercept)
 
 
+def arcsine(share: ArrayLike) -> Floats:
+    """The scale on which one event's standard deviation is 1, whatever the share."""
+    return np.asarray(2 * np.arcsin(np.sqrt(np.clip(share, 0, 1))))
+
+
 def threshold_for(false_alerts_per_window: Floats) -> Floats:
     """The threshold at which a channel's two sides together stay within this rate."""
     return np.maximum(-np.log(_RUN_LENGTH_FACTOR * false_alerts_per_window / 2), _LEAST_THRESHOLD)
 
 
 def accumulate(sums: Floats, firing: Mask, step: Floats, threshold: Floats) -> tuple[Floats, Mask]:
-    """One Page-Hinkley step. A sum stays within [0, threshold]; it fires at the threshold and clears at 0."""
-    sums = np.minimum(np.maximum(sums + step, 0), threshold)
+    """One Page-Hinkley step. A sum fires at the threshold and clears at 0."""
+    sums = np.minimum(np.maximum(sums + step, 0), _HEADROOM * threshold)
     return sums, (sums >= threshold) | (firing & (sums > 0))

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from stream.cli import demo, history, replay, run, send
+from stream.cli import demo, history, incidents, replay, run, send
 from stream.errors import DriftgaugeError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
     rich_markup_mode=None,
 )
-for command in (demo.demo, run.run, replay.replay, history.history, send.send):
+for command in (demo.demo, run.run, replay.replay, history.history, incidents.incidents, send.send):
     app.command()(command)
 
 

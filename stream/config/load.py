@@ -24,7 +24,7 @@ _PLAIN_WORDS = {
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for pydantic to cast: YAML would turn `no` into False and `010` into 8."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

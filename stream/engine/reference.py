@@ -37,7 +37,7 @@ def fit_reference(model: ModelConfig, rows: "Rows | None" = None) -> tuple[Panel
     except InputError as error:
         raise ConfigError(f"reference: {error}") from None
     panel = Panel(fit_plan(model, events))
-    return panel, Judge(panel).state()
+    return panel, Judge.trained_on(panel, events).state()
 
 
 def _read(model: ModelConfig, rows: Rows) -> Events:

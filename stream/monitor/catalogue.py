@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Kind = Literal["data", "prediction"]
+Kind = Literal["data", "prediction", "quality"]
 KINDS: dict[Kind, str] = {
     "data": "A feature's distribution has moved",
     "prediction": "The model's scores or decisions have moved",
+    "quality": "Values are missing, invalid or in new categories",
 }
 
 
@@ -39,6 +40,17 @@ METRICS = {
     metric.name: metric
     for metric in (
         Metric("psi", "PSI", "Population stability index against the reference"),
+        Metric("psi_noise", "PSI noise level", "The PSI that chance alone stays under 95% of the time"),
+        Metric(
+            "js_distance",
+            "Jensen-Shannon distance",
+            "Distance from the reference over PSI's bins, from 0 to 1",
+        ),
+        Metric("ks", "KS", "Largest gap between the reference's and the window's cumulative shares"),
+        Metric("p_value", "p-value", "Two-sample test of this window alone: KS or chi-squared"),
+        Metric(
+            "joint_drift", "Joint drift", "Largest change in the rank correlation of two numeric features"
+        ),
         Metric(
             "missing_rate", "Missing", "Share of events with no usable value, invalid ones included", "share"
         ),

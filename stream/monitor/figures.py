@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from detectors.arrays import Floats, ratio
+from detectors.distances import chi_squared_p_value, js_distance, ks_p_value, ks_statistic, psi_noise
 from detectors.intervals import wilson
 from detectors.psi import psi_from_counts
 from stream.monitor.catalogue import Key
+from stream.monitor.watches.joint import rank_correlations, rank_covariances
 from stream.windows.binning import Bins, psi_counts
 from stream.windows.plan import EVENTS, Plan
 
@@ -29,9 +31,13 @@ def rate_figure(key: Key, hits: Floats, events: Floats) -> Figure:
 def figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
     for bins in plan.fields:
         yield from _field_figures(plan, bins, summaries)
+    if plan.ranks:
+        moved = rank_covariances(plan, summaries) - rank_covariances(plan, plan.reference[None])
+        yield Figure(
+            Key("joint_drift"), summaries[:, EVENTS], np.abs(rank_correlations(plan, moved)).max(axis=1)
+        )
     if plan.favourable:
-        decisions = plan.counts(summaries, "decision")[:, :-2]
-        yield rate_figure(Key("favourable_rate"), decisions[:, plan.favourable].sum(1), decisions.sum(1))
+        yield rate_figure(Key("favourable_rate"), *plan.favourable_decisions(summaries))
 
 
 def psi_of(plan: Plan, bins: Bins, summaries: Floats) -> Floats:
@@ -41,10 +47,25 @@ def psi_of(plan: Plan, bins: Bins, summaries: Floats) -> Floats:
     return psi_from_counts(reference, current)
 
 
+def noise_of(plan: Plan, bins: Bins, summaries: Floats) -> Floats:
+    reference = psi_counts(bins, plan.counts(plan.reference, bins.name))
+    return psi_noise(reference, summaries[:, EVENTS], bins.singletons if bins.type == "categorical" else 0)
+
+
 def _field_figures(plan: Plan, bins: Bins, summaries: Floats) -> Iterator[Figure]:
     events, counts = summaries[:, EVENTS], plan.counts(summaries, bins.name)
     present = counts[:, :-2].sum(axis=1)
     yield Figure(Key("psi", bins.name), events, psi_of(plan, bins, summaries))
+    yield Figure(Key("psi_noise", bins.name), events, noise_of(plan, bins, summaries))
+    reference = plan.counts(plan.reference, bins.name)
+    distance = js_distance(psi_counts(bins, reference), psi_counts(bins, counts))
+    yield Figure(Key("js_distance", bins.name), events, distance)
+    if bins.type == "numeric":
+        statistic = ks_statistic(reference[:-2], counts[:, :-2])
+        yield Figure(Key("ks", bins.name), present, statistic)
+        yield Figure(Key("p_value", bins.name), present, ks_p_value(statistic, reference[:-2].sum(), present))
+    else:
+        yield Figure(Key("p_value", bins.name), present, chi_squared_p_value(reference[:-2], counts[:, :-2]))
     yield Figure(Key("missing_rate", bins.name), events, ratio(events - present, events))
     if bins.type == "numeric":
         yield Figure(Key("invalid_rate", bins.name), events, ratio(counts[:, -1], events))

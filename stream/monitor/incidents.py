@@ -16,6 +16,8 @@ class Incident:
     """The start of the first window that shows the change."""
     raised_ms: int
     """The end of the window that raised the alert."""
+    is_provisional: bool
+    """Whether cycles were still being learnt when it was raised."""
     cleared_ms: int | None = None
     id: int | None = None
 

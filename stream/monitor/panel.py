@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from detectors.arrays import Floats
-from detectors.budgeted import Channels
-from detectors.evidence import Baseline
+from detectors.arrays import Floats, Mask
+from detectors.evidence import Baseline, Channels
 from stream.monitor.watches import watches_for
 from stream.monitor.watches.base import Watch
 from stream.windows.plan import Plan
@@ -18,28 +17,51 @@ class Panel:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.watches = watches_for(plan)
-        self.bounds = np.cumsum([0, *(len(watch.effect_sd) for watch in self.watches)])
+        self._sizes = [len(watch.effect_sd) for watch in self.watches]
+        self._bounds = np.cumsum([0, *self._sizes])
         per_watch = plan.config.alerts.false_alerts_per_1000_windows / 1000 / len(self.watches)
         self.channels = Channels(
-            Baseline(
+            reference=Baseline(
                 self._each(lambda watch: watch.reference.mean),
                 self._each(lambda watch: watch.reference.dispersion),
                 self._each(lambda watch: watch.reference.error),
             ),
-            self._each(lambda watch: watch.effect_sd),
-            per_watch * self._each(lambda watch: watch.budget_shares),
+            effect_sd=self._each(lambda watch: watch.effect_sd),
+            false_alerts_per_window=per_watch * self._each(lambda watch: watch.budget_shares),
+            tolerance_sd=self._each(lambda watch: watch.tolerance_sd),
+            sides=np.array(
+                [self._each(lambda watch: watch.sides[0]), self._each(lambda watch: watch.sides[1])]
+            ),
+            is_abrupt=self._each(lambda watch: watch.is_abrupt),
+            can_learn=self._each(lambda watch: watch.can_learn),
+            families=np.repeat(np.arange(len(self.watches)), self._sizes),
         )
+        # Each watch's floor is that of the channel with most of its budget: a numeric field's level.
+        self.leading = self._bounds[:-1] + [int(np.argmax(watch.budget_shares)) for watch in self.watches]
 
     def measure(self, summaries: Floats) -> tuple[Floats, Floats]:
         means, events = zip(*(watch.measure(summaries) for watch in self.watches), strict=True)
         return np.hstack(means), np.hstack(events)
 
     def channels_of(self, watch: int) -> slice:
-        return slice(self.bounds[watch], self.bounds[watch + 1])
+        return slice(self._bounds[watch], self._bounds[watch + 1])
 
     def most(self, by_channel: ArrayLike) -> NDArray[Any]:
         """Each watch's largest value."""
-        return np.maximum.reduceat(by_channel, self.bounds[:-1])
+        return np.maximum.reduceat(by_channel, self._bounds[:-1])
 
-    def _each(self, part: Callable[[Watch], Floats]) -> Floats:
-        return np.concatenate([part(watch) for watch in self.watches])
+    def spread(self, by_watch: Mask) -> Mask:
+        """Each watch's value, for each of its channels."""
+        return np.repeat(by_watch, self._sizes)
+
+    def explained(self, alerting: Mask) -> Mask:
+        """The channels whose movement follows from a field that has an alert of its own."""
+        fields = {self.watches[at].key.field for at in np.flatnonzero(alerting)}
+        explained = np.zeros(self._bounds[-1], bool)
+        for at, watch in enumerate(self.watches):
+            if watch.explained_by:
+                explained[self.channels_of(at)] = [not fields.isdisjoint(each) for each in watch.explained_by]
+        return explained
+
+    def _each(self, part: Callable[[Watch], ArrayLike]) -> NDArray[Any]:
+        return np.concatenate([np.broadcast_to(part(watch), len(watch.effect_sd)) for watch in self.watches])

@@ -39,6 +39,7 @@ INCIDENTS = pa.schema(
         "id": pa.int64(),
         **dict.fromkeys(("model", "segment", "kind", "metric", "field", "group", "direction"), pa.string()),
         **dict.fromkeys(("began", "raised", "cleared"), _TIME),
+        "provisional": pa.bool_(),
         "what": pa.string(),
     }
 )
@@ -96,6 +97,7 @@ def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
             "began": incident.began_ms,
             "raised": incident.raised_ms,
             "cleared": incident.cleared_ms,
+            "provisional": incident.is_provisional,
             "what": incident.what,
         }
         for model, incidents in models.items()

@@ -65,6 +65,14 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
     active |= {(incident.key, incident.kind): True for incident in snapshot.incidents}
     for (key, kind), is_active in active.items():
         yield "alert_active", {"kind": kind, **_watch_labels(key)}, is_active
+    for incident in snapshot.incidents:
+        about = {"incident": str(incident.id), "direction": incident.direction, "what": incident.what}
+        about |= {"kind": incident.kind, "provisional": str(incident.is_provisional).lower()}
+        yield (
+            "incident_began_timestamp_seconds",
+            about | _watch_labels(incident.key),
+            incident.began_ms / 1000,
+        )
     if snapshot.newest:
         yield from _newest_window(snapshot.newest)
     if snapshot.open_window:
@@ -83,8 +91,11 @@ def _newest_window(newest: Stretch) -> Iterator[Sample]:
         if figure.interval:
             yield f"{figure.key.metric}_low", labels, figure.interval[0][-1]
             yield f"{figure.key.metric}_high", labels, figure.interval[1][-1]
-    for watch, ratio in zip(newest.panel.watches, newest.verdicts[-1].ratios, strict=True):
+    verdict = newest.verdicts[-1]
+    yield "thresholds_provisional", {}, verdict.is_provisional
+    for watch, ratio, floor_sd in zip(newest.panel.watches, verdict.ratios, verdict.floors_sd, strict=True):
         yield "page_hinkley_ratio", _watch_labels(watch.key), ratio
+        yield "floor_sd", _watch_labels(watch.key), floor_sd
 
 
 def _pipeline(snapshot: Snapshot) -> Iterator[Sample]:

@@ -19,12 +19,15 @@ def unpack_floats(blob: bytes) -> Floats:
 
 
 def pack_verdict(verdict: Verdict) -> bytes:
-    return pack_floats(np.stack([verdict.alerting, verdict.ratios]))
+    return pack_floats(
+        np.concatenate([[verdict.is_provisional], verdict.alerting, verdict.ratios, verdict.floors_sd])
+    )
 
 
 def unpack_verdict(blob: bytes) -> Verdict:
-    alerting, ratios = unpack_floats(blob).reshape(2, -1)
-    return Verdict(alerting > 0, ratios)
+    values = unpack_floats(blob)
+    alerting, ratios, floors_sd = values[1:].reshape(3, -1)
+    return Verdict(alerting > 0, ratios, floors_sd, bool(values[0]))
 
 
 def pack_state(state: State) -> bytes:

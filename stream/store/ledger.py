@@ -150,7 +150,5 @@ class Ledger:
 
 
 def _incident(row: Row[Any]) -> Incident:
-    key = Key(row.metric, row.field, row.group_name)
-    return Incident(
-        key, row.kind, row.direction, row.what, row.began_ms, row.raised_ms, row.cleared_ms, row.id
-    )
+    plain = {each.name: getattr(row, each.name) for each in fields(Incident) if each.name != "key"}
+    return Incident(Key(row.metric, row.field, row.group_name), **plain)

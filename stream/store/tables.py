@@ -83,6 +83,7 @@ incidents = Table(
     Column("what", Text, nullable=False),
     Column("began_ms", BigInteger, nullable=False),
     Column("raised_ms", BigInteger, nullable=False),
+    Column("is_provisional", Boolean, nullable=False),
     Column("cleared_ms", BigInteger),
     Index("ix_incidents_open", "model", "cleared_ms"),
 )

@@ -19,6 +19,7 @@ PSI_BINS = 10
 FINE_BINS = 40
 OWN_BIN_CATEGORIES = 200
 MAX_CATEGORIES = 50_000
+_FAR_MARGIN = 0.2  # of the range from the first decile to the last: half a standard deviation, if normal
 
 
 class Stored(BaseModel):
@@ -37,8 +38,10 @@ class NumericBins(Stored):
     def fit(cls, name: str, values: Floats, own_edges: tuple[float, ...] | None) -> Self:
         ordered = np.sort(values[np.isfinite(values)])
         psi_edges = np.array(own_edges) if own_edges else quantile_edges(ordered, PSI_BINS)
-        # The outer bins hold only what lies beyond all of the reference.
-        extremes = [ordered[0], np.nextafter(ordered[-1], np.inf)]
+        # The outermost bins hold only what lies well beyond all of the reference.
+        margin = np.diff(np.quantile(ordered, [0.1, 0.9]) * _FAR_MARGIN)[0]
+        with np.errstate(over="ignore"):
+            extremes = np.nan_to_num([ordered[0] - margin, np.nextafter(ordered[-1] + margin, np.inf)])
         edges = np.unique(np.concatenate([psi_edges, quantile_edges(ordered, FINE_BINS), extremes]))
         return cls(name=name, edges=edges.tolist(), psi_edges=psi_edges.tolist())
 

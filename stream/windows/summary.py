@@ -1,6 +1,6 @@
 """Events to summaries. A window's summary depends only on which events it holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -30,15 +30,25 @@ def summarise(plan: Plan, events: Events, split: Split) -> Floats:
     layout = plan.layout
     summaries = np.zeros((len(split.windows), layout.size))
     summaries[:, EVENTS] = np.diff(split.bounds)
+    codes = {bins.name: bins.codes(events) for bins in plan.fields}
     for bins in plan.fields:
-        counts = count_by_window(split, bins.codes(events), bins.value_bins + 2)
+        counts = count_by_window(split, codes[bins.name], bins.value_bins + 2)
         summaries[:, layout.counts[bins.name]] = counts
         if bins.type == "numeric":
             values = events.numbers[bins.name]
             if counts[:, bins.value_bins :].any():
                 values = np.where(np.isfinite(values), values, 0)
             summaries[:, layout.sums[bins.name]] = sum_by_window(split, values)
+    if plan.ranks:
+        summaries[:, layout.products] = _rank_products(plan, codes, split)
     return summaries
+
+
+def _rank_products(plan: Plan, codes: Mapping[str, Ints], split: Split) -> Floats:
+    ranks = np.empty((len(plan.ranks), len(split.index)))
+    for row, (name, by_code) in zip(ranks, plan.ranks.items(), strict=True):
+        by_code.take(codes[name][split.order], out=row, mode="clip")
+    return np.array([(part @ part.T)[plan.pairs] for part in np.split(ranks, split.bounds[1:-1], axis=1)])
 
 
 def as_one_window(rows: int) -> Split:

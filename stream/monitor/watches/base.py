@@ -1,20 +1,23 @@
 """A watch is one metric that can alert. It is seen through a few channels, each a mean in [0, 1]."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from detectors.arrays import Floats, ratio
-from detectors.evidence import Baseline
+from detectors.arrays import Floats, Mask, ratio
+from detectors.evidence import Baseline, arcsine
 from stream.monitor.catalogue import Key, Kind
 from stream.monitor.wording import percent
 
 Direction = Literal["up", "down", "wider", "narrower"]
 Measure = Callable[[Floats], tuple[Floats, Floats]]
 """From a stack of summaries to each channel's mean and events, one row a window."""
+RISE, FALL = (True, False), (False, True)
 RATE_EFFECT_SD = 0.1
+SMALL_CATEGORY = 0.005
+"""Categories with less of the events come and go in any real stream. Growing to this is no change."""
 PRIOR_COUNT = 0.5
 """Added to each of the reference's counts, so that nothing is held impossible."""
 
@@ -34,6 +37,12 @@ class Watch:
     measure: Measure
     describe: Callable[[Floats, Floats], Change]
     """From the channels' expected and observed means since a change began, to plain words."""
+    tolerance_sd: Floats | float = 0
+    sides: tuple[bool, bool] = (True, True)
+    is_abrupt: bool = False
+    can_learn: Mask | bool = True
+    explained_by: Sequence[tuple[str, ...]] = ()
+    """For each channel, the fields whose own alerts would account for it."""
 
 
 def rate_watch(
@@ -65,4 +74,8 @@ def direction_of(before: float, now: float) -> Direction:
 
 def distance(before: Floats, now: Floats) -> Floats:
     """How far shares have moved, signed, on the scale where chance moves all shares alike."""
-    return np.asarray(np.arcsin(np.sqrt(np.clip(now, 0, 1))) - np.arcsin(np.sqrt(np.clip(before, 0, 1))))
+    return arcsine(now) - arcsine(before)
+
+
+def small_category_tolerance(shares: Floats) -> Floats:
+    return np.maximum(arcsine(SMALL_CATEGORY) - arcsine(shares), 0)

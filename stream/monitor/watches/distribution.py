@@ -7,12 +7,21 @@ import numpy as np
 from detectors.arrays import Floats, ratio
 from detectors.evidence import Baseline
 from stream.monitor.catalogue import Key, Kind
-from stream.monitor.watches.base import PRIOR_COUNT, Change, Direction, Watch, direction_of, distance
+from stream.monitor.watches.base import (
+    PRIOR_COUNT,
+    Change,
+    Direction,
+    Watch,
+    direction_of,
+    distance,
+    small_category_tolerance,
+)
 from stream.monitor.wording import bin_labels, percent, span
 from stream.windows.binning import Bins, CategoryBins, NumericBins
 from stream.windows.plan import Plan
 
 _LEVEL_SHARE, _SPREAD_SHARE, _BINS_SHARE = 0.5, 0.25, 0.25
+_FAR_SHARE, _FAR_EFFECT_SD = 0.01, 1.0
 # Below this, nearly all events share one value, and the rare others are better seen as a bin's rate.
 _LEAST_DISPERSION = 0.15
 _PREFER_ONE_SIDED = 0.8
@@ -36,7 +45,11 @@ def distribution_watch(plan: Plan, bins: Bins) -> Watch:
     kind: Kind = "data" if feature else "prediction"
     effect_sd = np.full(len(weights), (feature and feature.min_effect) or plan.config.alerts.min_effect)
     baseline = _baseline(weights, counts)
-    return Watch(Key("psi", bins.name), kind, baseline, effect_sd, shares / shares.sum(), measure, describe)
+    far = np.arange(len(weights)) >= len(weights) - (2 if bins.type == "numeric" else 0)
+    effect_sd[far] = np.maximum(effect_sd[far], _FAR_EFFECT_SD)
+    key, shares = Key("psi", bins.name), shares / shares.sum()
+    tolerance_sd = small_category_tolerance(baseline.mean) if feature and bins.type == "categorical" else 0
+    return Watch(key, kind, baseline, effect_sd, shares, measure, describe, tolerance_sd, can_learn=~far)
 
 
 def _baseline(weights: Floats, counts: Floats) -> Baseline:
@@ -48,7 +61,7 @@ def _baseline(weights: Floats, counts: Floats) -> Baseline:
 
 
 def _numeric_channels(bins: NumericBins, counts: Floats) -> tuple[Floats, Floats]:
-    """Each PSI bin's share, then the level and the spread of the ranks."""
+    """Each PSI bin's share, the ranks' level and spread, and the shares far beyond the reference."""
     psi_bin = np.searchsorted(bins.psi_starts, np.arange(bins.value_bins), "right") - 1
     weights = list(np.eye(psi_bin[-1] + 1)[psi_bin].T)
     shares = [_BINS_SHARE / len(weights)] * len(weights)
@@ -60,7 +73,8 @@ def _numeric_channels(bins: NumericBins, counts: Floats) -> tuple[Floats, Floats
             if _baseline(stretched[None], counts).dispersion[0] >= _LEAST_DISPERSION:
                 weights.append(stretched)
                 shares.append(share)
-    return np.array(weights), np.array(shares)
+    outermost = np.eye(bins.value_bins)[[0, -1]] * (counts == 0)
+    return np.array([*weights, *outermost]), np.array([*shares, _FAR_SHARE, _FAR_SHARE])
 
 
 def _describe_numbers(bins: NumericBins, before: Floats, now: Floats) -> Change:

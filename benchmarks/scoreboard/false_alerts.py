@@ -1,0 +1,60 @@
+"""How often alerts are raised when nothing lasting has changed, per 1,000 windows. The budget is 1."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.scoreboard import streams
+from benchmarks.scoreboard.engine import Monitor, Outcome, hourly
+from stream.config.values import DAY_MS
+
+LARGEST_SIMULATED = 1000
+FLIGHT_COLUMNS = ["carrier", "origin", "dest", "distance", "hour", "weekday", "score", "decision"]
+
+
+class Rate(NamedTuple):
+    per_1000: float
+    share_in_alert: float
+
+
+def rate_of(outcomes: Iterable[Outcome], skip_days: int = 0) -> Rate:
+    alerts = windows = alerting = 0
+    for outcome in outcomes:
+        first = np.searchsorted(outcome.starts_ms, outcome.starts_ms[0] + skip_days * DAY_MS)
+        alerts += sum(outcome.raised_in(incident) >= first for incident in outcome.incidents)
+        windows += len(outcome.starts_ms) - first
+        alerting += outcome.alerting[first:].any(axis=1).sum()
+    return Rate(1000 * alerts / windows, alerting / windows)
+
+
+def stable(draw, events: int, rows: int, seeds: range, windows: int = 1000, **settings) -> Rate:
+    """Independent events, with a fresh reference for each seed."""
+
+    def run(random) -> Outcome:
+        monitor = Monitor(draw(random, rows), **settings)
+        if events > LARGEST_SIMULATED:
+            return monitor.judge(streams.independent_summaries(random, monitor, events, windows))
+        return monitor.watch(hourly(draw(random, events * windows), events))
+
+    return rate_of(run(np.random.default_rng([seed, events, rows])) for seed in seeds)
+
+
+def with_rhythm(draw, window: str, seeds: range, dated: bool = True, **settings) -> Rate:
+    """Eight weeks as the reference. If it has no timestamps, the stream's first four weeks do not count."""
+
+    def run(random) -> Outcome:
+        reference, rest = streams.split(draw(random), 56, dated)
+        return Monitor(reference, window=window, **settings).watch(rest)
+
+    return rate_of((run(np.random.default_rng(seed)) for seed in seeds), 0 if dated else 28)
+
+
+def simulated_cycles(window: str, seeds: range, dated: bool = True) -> Rate:
+    return with_rhythm(lambda random: streams.cyclic(random, 240, 40), window, seeds, dated)
+
+
+def shuffled(table, columns: list[str], window: str, seeds: range, dated: bool = True, **settings) -> Rate:
+    return with_rhythm(
+        lambda random: streams.shuffled_weeks(random, table, columns), window, seeds, dated, **settings
+    )

@@ -1,0 +1,38 @@
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output
+from stream.errors import ConfigError, suggest
+from stream.monitor.catalogue import KINDS
+
+
+def incidents(
+    config_file: ConfigFile = DEFAULT_CONFIG,
+    output: Output = None,
+    model: ModelName = None,
+    active: Annotated[bool, typer.Option("--active", help="Only those that are open.")] = False,
+    kind: Annotated[str | None, typer.Option(help=f"Only one of: {', '.join(KINDS)}.")] = None,
+) -> None:
+    """List the alerts that the service has raised: what moved, and since when."""
+    from stream.config.load import load_config
+    from stream.monitor.results import incidents_table
+    from stream.outputs.tables import write_table
+    from stream.outputs.text import incident_lines
+    from stream.store.database import Store
+
+    if kind and kind not in KINDS:
+        raise ConfigError(f'--kind: there is no kind "{kind}". {suggest(kind, KINDS)}')
+    config, found = load_config(config_file), {}
+    with closing(Store(config.store, create=False)) as store:
+        for name in config.select(model):
+            with store.read(name) as ledger:
+                found[name] = [
+                    each for each in ledger.incidents(only_open=active) if kind in (None, each.kind)
+                ]
+    if output:
+        write_table(incidents_table(found), output)
+        return
+    for name, listed in found.items():
+        print(f"{name}:" if listed else f"{name}: none.", *incident_lines(listed, most=None), sep="\n")
