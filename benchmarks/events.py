@@ -41,6 +41,8 @@ def model_config(topic: str) -> dict:
         "reference": {"file": "reference.parquet"},
         "fields": {name: name for name in ("id", "timestamp", "score", "decision")},
         "features": dict.fromkeys(NUMERIC, "numeric") | dict.fromkeys(CATEGORICAL, "categorical"),
+        "favourable": 1,
+        "groups": {"sex": {"baseline": "m"}, "age": {"cuts": [30]}},
     }
 
 

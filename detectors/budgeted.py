@@ -2,6 +2,7 @@
 
 Each channel has four sums: a rise and a fall, each near and far. The near sums allow for wander, so a
 noisy channel deafens them. The far sums do not: they fire on what lies beyond anything seen before.
+Where there is no rhythm they look for twice the effect, which finds larger changes sooner.
 """
 
 from collections.abc import Mapping, Sequence
@@ -121,9 +122,17 @@ class BudgetedPageHinkley:
         )
         sides = np.broadcast_to(channels.sides, (2, len(self.threshold)))
         near = Evidence.for_effect(baseline, channels.effect_sd, channels.tolerance_sd, self.threshold, sides)
+        twice = Evidence.for_effect(
+            baseline,
+            2 * channels.effect_sd,
+            channels.tolerance_sd,
+            self.threshold,
+            sides & ~expected.has_rhythm,
+        )
         far = _far_evidence(baseline, expected.envelope, sides & expected.has_rhythm)
         self._evidence = Evidence(
-            np.array([near.slope, far.slope]), np.array([near.intercept, far.intercept])
+            np.array([near.slope, far.slope + twice.slope]),
+            np.array([near.intercept, far.intercept + twice.intercept]),
         )
         fewest = np.where(
             expected.has_rhythm & ~np.asarray(channels.is_abrupt), [[_NEAR_WINDOWS], [_FAR_WINDOWS]], 1

@@ -58,8 +58,10 @@ def fit_rhythm(
     """
     means, events = history.means, history.events
     if firing is not None and means.shape[1] > 1:  # a change in mid-day would pass for a daily cycle
-        in_order = (each.reshape(-1, each.shape[-1]) for each in (means, events))
-        means = _without_a_change(*in_order, _PLAINLY).reshape(means.shape)
+        in_order = (-1, means.shape[-1])
+        means = _without_a_change(means.reshape(in_order), events.reshape(in_order), _PLAINLY).reshape(
+            means.shape
+        )
     weekdays = np.eye(WEEK)[history.days % WEEK]
     weekly = weekly and weekdays.sum(axis=0).max() > 1 and len(history.days) > WEEK
     day_levels, hourly = _days_and_hours(means, events, weekdays if weekly else None)

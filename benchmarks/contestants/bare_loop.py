@@ -23,13 +23,17 @@ def main():
                     windows[window] = (
                         [(name, edges, [0] * (len(edges) + 1)) for name, edges in plan["edges"].items()],
                         [(name, dict.fromkeys(known, 0)) for name, known in plan["categories"].items()],
+                        {"f": [0, 0], "m": [0, 0]},
+                        [[0, 0], [0, 0]],
                     )
-                current, (numeric, categorical) = window, windows[window]
+                current, (numeric, categorical, by_sex, by_age) = window, windows[window]
             for name, edges, counts in numeric:
                 counts[bisect_right(edges, event[name])] += 1
             for name, counts in categorical:
                 counts[event[name]] += 1
-    meter.finish(sum(sum(numeric[0][2]) for numeric, _ in windows.values()))
+            by_sex[event["sex"]][event["decision"]] += 1
+            by_age[event["age"] >= 30][event["decision"]] += 1
+    meter.finish(sum(sum(numeric[0][2]) for numeric, *_ in windows.values()))
 
 
 main()

@@ -19,7 +19,7 @@ def main():
     meter = Meter()
     plan, seen, first = meter.job["plan"], 0, {}
     edges, categories = list(plan["edges"].items()), list(plan["categories"])
-    windows = defaultdict(lambda: {name: Counter() for name in (*plan["edges"], *categories)})
+    windows = defaultdict(lambda: {name: Counter() for name in (*plan["edges"], *categories, "sex", "age")})
     detectors = defaultdict(PageHinkley)
     app = Application(
         broker_address=meter.job["servers"],
@@ -46,6 +46,8 @@ def main():
             window[name][bisect_right(inner, event[name])] += 1
         for name in categories:
             window[name][event[name]] += 1
+        window["sex"][event["sex"], event["decision"]] += 1
+        window["age"][event["age"] >= 30, event["decision"]] += 1
         seen += 1
         if seen == meter.job["events"]:
             for start in sorted(windows):

@@ -85,7 +85,7 @@ def ramp(events: int, rows: int, seeds: range, window: str = "1h") -> float:
 
 
 def ramp_amid_cycles(window: str, seeds: range) -> float:
-    """The same while cycles are being learnt. Those raise alerts too, so only one still open at the end counts."""
+    """The same while cycles are being learnt. Only an alert that is open at the end counts."""
     length_ms = 100 * (HOUR_MS if window == "1h" else DAY_MS)
 
     def run(random) -> bool:

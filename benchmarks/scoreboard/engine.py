@@ -1,19 +1,17 @@
 """Simulated columns through the real engine: its plan, its summaries and its judge."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 
 from stream.config.model import ModelConfig
 from stream.config.values import HOUR_MS
+from stream.engine.replay import judge_parts
 from stream.events.batch import Events, RawBatch, cast_events
 from stream.events.times import MISSING
-from stream.monitor.incidents import Incident, IncidentLog
-from stream.monitor.judge import Judge
-from stream.monitor.panel import Panel
-from stream.windows.fit import fit_plan
-from stream.windows.summary import summarise_windows
+from stream.monitor.incidents import Incident
+from stream.monitor.results import Findings, Tally
+from stream.monitor.training import train
+from stream.windows.summary import Part, summarise_windows
 from stream.windows.tumbling import Window
 
 START_MS = 1_767_571_200_000  # a Monday
@@ -40,12 +38,12 @@ def hourly(columns: Columns, events: int, first_window: int = 0) -> Columns:
     return columns | {"time_ms": START_MS + (first_window + np.arange(rows) // events) * HOUR_MS}
 
 
-@dataclass
 class Outcome:
-    incidents: list[Incident]
-    starts_ms: np.ndarray
-    alerting: np.ndarray
-    """By window and watch."""
+    def __init__(self, found: Findings) -> None:
+        self.found, self.incidents = found, found.incidents
+        self.starts_ms = np.array(found.stretches[0].windows)[:, 0]
+        self.alerting = np.array(list(found.stretches[0].alerting().values())).T
+        """By window and alert."""
 
     def raised_in(self, incident: Incident) -> int:
         return int(np.searchsorted(self.starts_ms, incident.raised_ms)) - 1
@@ -57,18 +55,19 @@ class Outcome:
 class Monitor:
     def __init__(self, reference: Columns, **settings) -> None:
         self.model = model_for(reference, **settings)
-        events = as_events(self.model, reference)
-        self.panel = Panel(fit_plan(self.model, events))
-        self.plan = self.panel.plan
-        self._state = Judge.trained_on(self.panel, events).state()
+        self._trained = train(self.model, as_events(self.model, reference))
+        self.plan = self._trained.panel.plan
 
     def watch(self, columns: Columns) -> Outcome:
-        windows, summaries = zip(*summarise_windows(self.plan, as_events(self.model, columns)), strict=True)
-        return self.judge(np.array(summaries), windows)
+        return self._judge(list(summarise_windows(self.plan, as_events(self.model, columns))))
 
-    def judge(self, summaries: np.ndarray, windows=None) -> Outcome:
-        starts_ms = START_MS + np.arange(len(summaries)) * HOUR_MS
-        windows = windows or [Window(int(start), int(start) + HOUR_MS) for start in starts_ms]
-        incidents = IncidentLog()
-        verdicts = Judge(self.panel, self._state).judge(windows, summaries, incidents)
-        return Outcome(incidents.all, np.array(windows)[:, 0], np.array([each.alerting for each in verdicts]))
+    def judge(self, summaries: np.ndarray) -> Outcome:
+        windows = (
+            Window(START_MS + at * HOUR_MS, START_MS + (at + 1) * HOUR_MS) for at in range(len(summaries))
+        )
+        return self._judge(
+            [Part(window, summary, None) for window, summary in zip(windows, summaries, strict=True)]
+        )
+
+    def _judge(self, parts: list[Part]) -> Outcome:
+        return Outcome(judge_parts(self._trained, parts, len(parts), Tally()))

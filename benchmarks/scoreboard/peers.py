@@ -1,7 +1,7 @@
 """Evidently, NannyML and River on the scoreboard's streams, run in their own environment. Prints JSON.
 
 Each scores one feature window by window. "Tuned" sets its threshold on stable windows of the very
-reference in use, so that five features together keep the budget: more than a user could know.
+reference in use, so that all features together keep the budget: more than a user could know.
 """
 
 import json
@@ -22,8 +22,8 @@ from river.drift import PageHinkley
 from benchmarks.scoreboard.shifts import BUDGET, CELLS, FEATURES, SHIFTS
 
 warnings.simplefilter("ignore")
-STABLE_WINDOWS, CHANGED_WINDOWS, RUN = 10_000, 1500, 150
-ALLOWED = round(STABLE_WINDOWS * BUDGET / FEATURES)
+STABLE_WINDOWS, CHANGED_WINDOWS, RUN = 220_000, 1500, 150
+PLAIN_WINDOWS, ODD_WINDOWS, RIVER_WINDOWS = 1000, 500, 33_000
 
 
 def evidently(test, sign=1):
@@ -46,10 +46,31 @@ def nannyml(reference, windows):
     return table["value"].to_numpy(), table["alert"].to_numpy()
 
 
-def window_by_window(score, reference, stable, changed):
+def allowed(windows):
+    return round(windows * BUDGET / FEATURES)
+
+
+def oddest(reference, stable):
+    """The stable windows that could set a threshold, since scoring them all would take hours.
+
+    One that this misses can only lower the threshold, which favours the peer.
+    """
+    ordered, positions = np.sort(stable), (np.arange(stable.shape[1]) + 0.5) / stable.shape[1]
+    ranks = np.searchsorted(np.sort(reference), ordered) / len(reference)
+    shares = np.array([np.mean(np.floor(ranks * 10) == decile, axis=1) for decile in range(10)]) + 1e-4
+    screens = (
+        np.abs(ordered - np.quantile(reference, positions)).mean(axis=1),
+        np.abs(ranks - positions).max(axis=1),
+        np.sum((shares - 0.1) * np.log(shares / 0.1), axis=0),
+        np.abs(np.log(stable.std(axis=1))),
+    )
+    return stable[np.unique([np.argsort(screen)[-ODD_WINDOWS:] for screen in screens])]
+
+
+def window_by_window(score, reference, stable, odd, changed):
     """Windows are independent, so the mean delay is one over the share that alert."""
-    values, alerts = score(reference, stable)
-    threshold = np.sort(values)[-ALLOWED - 1]
+    _, alerts = score(reference, stable[:PLAIN_WINDOWS])
+    threshold = np.sort(score(reference, odd)[0])[-allowed(len(stable)) - 1]
     found = {"default_false_alerts": 1000 * (1 - (1 - alerts.mean()) ** FEATURES), "default": {}, "tuned": {}}
     for shift, windows in changed.items():
         values, alerts = score(reference, windows)
@@ -85,10 +106,12 @@ def river(stable, changed):
     for _ in range(5):
         middle = (low + high) / 2
         low, high = (
-            (middle, high) if fired(stable, delta=0.1, threshold=middle).sum() > ALLOWED else (low, middle)
+            (middle, high)
+            if fired(stable, delta=0.1, threshold=middle).sum() > allowed(len(stable))
+            else (low, middle)
         )
     return {
-        "default_false_alerts": 1000 * (1 - (1 - fired(stable).mean()) ** FEATURES),
+        "default_false_alerts": 1000 * (1 - (1 - fired(stable[:PLAIN_WINDOWS]).mean()) ** FEATURES),
         "default": delays(),
         "tuned": delays(delta=0.1, threshold=high),
     }
@@ -109,10 +132,11 @@ def main():
         random = np.random.default_rng([events, rows])
         reference, stable = random.standard_normal(rows), random.standard_normal((STABLE_WINDOWS, events))
         changed = {shift: draw(random, (CHANGED_WINDOWS, events)) for shift, draw in SHIFTS.items()}
-        cell = results[f"{events}, {rows}"] = {"River Page-Hinkley": river(stable, changed)}
+        cell = results[f"{events}, {rows}"] = {"River Page-Hinkley": river(stable[:RIVER_WINDOWS], changed)}
+        odd = oddest(reference, stable)
         for name, score in SCORES.items():
             print(f"{name}, n = {events}, m = {rows}", file=sys.stderr)
-            cell[name] = window_by_window(score, reference, stable, changed)
+            cell[name] = window_by_window(score, reference, stable, odd, changed)
     print(json.dumps(results))
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
-FEATURES = 5
-"""A model has this many standard normal features, and the first one changes."""
+FEATURES = 11
+"""A model has this many standard normal features, which give 23 metrics that can alert. The first changes."""
 BUDGET = 0.001
 ONE_VALUE = 0.5
 

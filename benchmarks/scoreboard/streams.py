@@ -5,7 +5,7 @@ from scipy import special
 
 from benchmarks.scoreboard.engine import START_MS, Columns, Monitor
 from stream.config.values import DAY_MS, HOUR_MS
-from stream.windows.plan import EVENTS
+from stream.windows.layout import EVENTS, EVERYONE
 
 NUMERIC = [f"x{at}" for at in range(6)]
 CATEGORIES = {"region": np.array([0.5, 0.3, 0.15, 0.05]), "product": 1 / np.arange(1, 13) / 3.1032107}
@@ -37,6 +37,10 @@ def independent_summaries(random, monitor: Monitor, events: int, windows: int) -
             p = np.append(p, max(0, 1 - p.sum()))
         truth[bins.name] = np.append(p, [0, 0])
         plan.counts(summaries, bins.name)[:, :-2] = random.multinomial(events, p / p.sum(), windows)
+    approved = plan.counts(summaries, "decision")[:, plan.favourable[0]]
+    summaries[:, plan.layout.decided[EVERYONE]] = np.outer(approved, [0, 0, 0, 0, 1]) + np.outer(
+        events - approved, [0, 1, 0, 0, 0]
+    )
     sums = np.column_stack([plan.counts(summaries, name) @ ranks for name, ranks in plan.ranks.items()])
     sd = np.sqrt([truth[name] @ ranks**2 - (truth[name] @ ranks) ** 2 for name, ranks in plan.ranks.items()])
     first, second = plan.pairs

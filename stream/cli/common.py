@@ -24,6 +24,10 @@ Output = Annotated[
         "-o", "--output", metavar="OUT", help="A .csv, .jsonl or .parquet file, in place of a summary."
     ),
 ]
+PooledWindow = Annotated[
+    str | None,
+    typer.Option("--window", metavar="LENGTH", help="Add windows up into longer ones: 3mo, or all."),
+]
 BootstrapServers = Annotated[
     str | None,
     typer.Option("--bootstrap-servers", metavar="HOST:PORT", help="Use this Kafka, with no config."),

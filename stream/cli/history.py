@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, deliver
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, PooledWindow, deliver
 
 
 def history(
@@ -16,6 +16,7 @@ def history(
     end: Annotated[
         str | None, typer.Option("--to", metavar="TIME", help="Windows that start before it.")
     ] = None,
+    window: PooledWindow = None,
 ) -> None:
     """Show the results that the service has stored."""
     from stream.config.load import load_config
@@ -33,6 +34,6 @@ def history(
                 from_ms = parse_time("--from", start, each.timezone) if start else None
                 to_ms = parse_time("--to", end, each.timezone) if end else None
                 found[name] = findings(store, name, from_ms, to_ms)
-        return Report(found)
+        return Report(found).pooled(window)
 
     deliver(find, output)

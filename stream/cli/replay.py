@@ -3,7 +3,15 @@ from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, deliver, progress_bar
+from stream.cli.common import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    ModelName,
+    Output,
+    PooledWindow,
+    deliver,
+    progress_bar,
+)
 
 
 def replay(
@@ -11,6 +19,8 @@ def replay(
     config_file: ConfigFile = DEFAULT_CONFIG,
     output: Output = None,
     model: ModelName = None,
+    labels: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Labels that came later.")] = None,
+    window: PooledWindow = None,
 ) -> None:
     """Judge events in files, sorted or not, as the service would have."""
     from stream.config.load import load_config
@@ -21,6 +31,6 @@ def replay(
 
     def find() -> Report:
         with progress_bar("Replaying") as progress:
-            return Report(engine.replay(files, models, progress=progress))
+            return Report(engine.replay(files, models, None, labels or [], progress)).pooled(window)
 
     deliver(find, output)

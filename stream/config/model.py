@@ -1,9 +1,10 @@
 """What one monitored model looks like: its fields, features, window and alert settings."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -12,6 +13,7 @@ from stream.config.values import (
     Edges,
     Name,
     Section,
+    Topic,
     Values,
     WindowSize,
     WindowText,
@@ -21,6 +23,7 @@ from stream.config.values import (
 )
 
 MAX_FEATURES = 2000
+MAX_ATTRIBUTES = 20
 ValueType = Literal["numeric", "categorical"]
 
 
@@ -31,7 +34,7 @@ class Column:
     name: str
     path: str
     """Where it is in an event; dots step into nested objects."""
-    type: ValueType | Literal["time"]
+    type: ValueType | Literal["time", "id"]
     key: str
     """The config key that asks for it, for error messages."""
     required: bool = True
@@ -78,6 +81,26 @@ class Feature(Section):
         return self
 
 
+class Group(Section):
+    path: Name | None = Field(None, alias="from")
+    baseline: Name | None = None
+    cuts: Edges | None = None
+
+
+class LabelFields(Section):
+    id: SourceField | None = None
+    label: ClassField | None = None
+    timestamp: TimestampField | None = None
+
+
+class Labels(Section):
+    topic: Topic | None = None
+    fields: LabelFields | None = None
+    wait: Duration | None = None
+    absent: Name | None = None
+    where: dict[Name, Values] = {}
+
+
 class Reference(Section):
     short_form = "file"
     file: Path
@@ -96,10 +119,11 @@ class Reference(Section):
 class Alerts(Section):
     false_alerts_per_1000_windows: float = Field(1, ge=1e-6, le=100)
     min_effect: float = Field(0.2, gt=0, le=2)
+    min_impact_ratio: float = Field(0.8, gt=0, le=1)
 
 
 class ModelConfig(Section):
-    topic: str | None = Field(None, pattern=r"^[A-Za-z0-9._-]{1,249}$")
+    topic: Topic | None = None
     task: Literal["binary", "multiclass", "regression"] = "binary"
     window: WindowText
     grace: Duration = "1m"
@@ -109,6 +133,11 @@ class ModelConfig(Section):
     fields: Fields = Fields()
     features: dict[Name, Feature] = Field({}, max_length=MAX_FEATURES)
     favourable: Values | None = None
+    groups: dict[Name, Group] = Field({}, max_length=MAX_ATTRIBUTES)
+    intersections: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = Field(
+        (), max_length=MAX_ATTRIBUTES
+    )
+    labels: Labels | None = None
     alerts: Alerts = Alerts()
 
     @model_validator(mode="after")
@@ -122,6 +151,8 @@ class ModelConfig(Section):
                 )
         if self.favourable and (not self.fields.decision or self.task == "regression"):
             raise problem("favourable", "this needs fields.decision, in a binary or multiclass model.")
+        self._check_groups()
+        self._check_labels()
         paths = {column.path for column in self.columns}
         by_lower_case = {path.lower(): path for path in paths}
         for column in self.columns:
@@ -135,9 +166,49 @@ class ModelConfig(Section):
                 )
         return self
 
+    def _check_groups(self) -> None:
+        if self.groups and not self.favourable:
+            raise problem("favourable", "groups need it. Name the decision that is good for the person.")
+        for names in self.intersections:
+            for name in names:
+                if name not in self.groups or names.count(name) > 1:
+                    raise problem("intersections", f'"{name}" must be one of groups, and be named once.')
+        for name, group in self.groups.items():
+            if group.path and (feature := self.features.get(name)) and group.path != (feature.path or name):
+                raise problem(f"groups.{name}.from", "a feature of this name lies elsewhere. Rename one.")
+
+    def _check_labels(self) -> None:
+        has_output = self.fields.decision or (self.fields.score and self.task != "multiclass")
+        if self.has_labels and self.task != "binary" and not has_output:
+            raise problem("fields.decision", f"a {self.task} model needs it to be compared with labels.")
+        if not self.labels:
+            return
+        if self.topic and self.labels.topic == self.topic:
+            raise problem(
+                "labels.topic", "labels need a topic of their own. If they are in the events, remove it."
+            )
+        if self.labels_come_later and not self.fields.id:
+            raise problem("fields.id", "labels that come later are matched by it. Name the id field.")
+        if self.labels_come_later and not self.labels.wait:
+            raise problem("labels.wait", "this key is required. Say how long labels take, as in 30d.")
+        if not self.labels_come_later and not self.fields.label:
+            raise problem("labels", "add its topic and wait or, if labels are in the events, fields.label.")
+        if (
+            self.labels_come_later
+            and not self.label_field
+            and (self.task != "binary" or not self.labels.absent)
+        ):
+            raise problem(
+                "labels.fields.label", "name the label's field or, if each message means 1, set absent: 0."
+            )
+        allowed = {"binary": r"[01]", "regression": r"-?\d+(\.\d+)?", "multiclass": r".+"}[self.task]
+        if self.labels.absent and not re.fullmatch(allowed, self.labels.absent):
+            raise problem("labels.absent", "this must be a label: 0 or 1, or a number in a regression.")
+
     def needs_new_plan(self, stored: "ModelConfig") -> bool:
-        timing = {"topic", "grace", "expect_every"}
-        return self.model_dump(exclude=timing) != stored.model_dump(exclude=timing)
+        timing: Any = {**dict.fromkeys(("topic", "grace", "expect_every"), True), "labels": {"topic", "wait"}}
+        changed = self.model_dump(exclude=timing) != stored.model_dump(exclude=timing)
+        return changed or self.labels_come_later != stored.labels_come_later
 
     @cached_property
     def window_size(self) -> WindowSize:
@@ -177,4 +248,68 @@ class ModelConfig(Section):
     @cached_property
     def columns(self) -> list[Column]:
         """Everything that is read from an event."""
-        return [*self.watched, *filter(None, [self.time_column])]
+        paths = {column.name: column.path for column in self.watched}
+        columns = [*self.watched, *filter(None, [self.time_column])]
+        for name, group in self.groups.items():
+            kind: ValueType = "numeric" if group.cuts else "categorical"
+            columns.append(Column(name, group.path or paths.get(name, name), kind, f"groups.{name}"))
+        for name in self.labels.where if self.labels else ():
+            columns.append(Column(name, paths.get(name, name), "categorical", f"labels.where.{name}"))
+        if label := self.fields.label or (self.labels_come_later and self.label_field):
+            columns.append(Column("label", label.path, self._label_type, "fields.label", required=False))
+        if self.has_labels and self.fields.id:
+            columns.append(
+                Column("id", self.fields.id.path, "id", "fields.id", required=self.labels_come_later)
+            )
+        return list({(column.name, column.type): column for column in reversed(columns)}.values())[::-1]
+
+    @cached_property
+    def label_columns(self) -> list[Column]:
+        """What is read from a label that comes later. By default it is spelt as in the events."""
+        fields = (self.labels and self.labels.fields) or LabelFields()
+        identity = fields.id or self.fields.id
+        columns = [Column("id", identity.path if identity else "id", "id", "labels.fields.id")]
+        if self.label_field:
+            columns.append(Column("label", self.label_field.path, self._label_type, "labels.fields.label"))
+        if time := fields.timestamp:
+            columns.append(
+                Column("timestamp", time.path, "time", "labels.fields.timestamp", format=time.format)
+            )
+        return columns
+
+    @property
+    def label_field(self) -> ClassField | None:
+        if self.labels and self.labels.fields:
+            return self.labels.fields.label or (None if self.labels.absent else self.fields.label)
+        return self.fields.label
+
+    @property
+    def positive_labels(self) -> tuple[str, ...] | None:
+        return next(
+            (field.positive for field in (self.fields.label, self.label_field) if field and field.positive),
+            None,
+        )
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.fields.label or self.labels)
+
+    @property
+    def labels_come_later(self) -> bool:
+        return bool(self.labels and (self.labels.topic or self.labels.wait))
+
+    @property
+    def wait_ms(self) -> int:
+        return duration_ms(self.labels.wait) if self.labels and self.labels.wait else 0
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(self.fields.decision) and self.task != "regression"
+
+    @property
+    def score_is_inverted(self) -> bool:
+        return bool(self.fields.score and self.fields.score.higher == "negative")
+
+    @property
+    def _label_type(self) -> ValueType:
+        return "numeric" if self.task == "regression" else "categorical"

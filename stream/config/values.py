@@ -131,3 +131,4 @@ Zone = Annotated[str, AfterValidator(_check_zone)]
 Edges = Annotated[
     tuple[FiniteFloat, ...], Field(min_length=1, max_length=MAX_EDGES), AfterValidator(_check_rising)
 ]
+Topic = Annotated[Text, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]

@@ -19,11 +19,16 @@ def replay(
     config: str | os.PathLike[str] | Mapping[str, Any],
     *,
     reference: "pd.DataFrame | None" = None,
+    labels: "pd.DataFrame | None" = None,
     model: str | None = None,
 ) -> Report:
     """Judges the frame's rows as the service would have.
 
     `config` is the path of a driftgauge.yaml, or the same as a dict. `reference` stands in for the
-    reference that it names, and `model` picks one of its models.
+    reference that it names, `labels` holds labels that came later, and `model` picks one of its models.
     """
-    return Report(engine.replay([frame], load_config(config).select(model), reference))
+    return Report(
+        engine.replay(
+            [frame], load_config(config).select(model), reference, [] if labels is None else [labels]
+        )
+    )

@@ -19,7 +19,9 @@ _SEND_EVERY_MS = 250
 
 
 def write_reference(path: Path, seed: int) -> None:
-    pyarrow.parquet.write_table(lender.reference(seed), path)
+    partial = path.with_suffix(".partial")  # a service that is starting must not see half a file
+    pyarrow.parquet.write_table(lender.reference(seed), partial)
+    partial.replace(path)
 
 
 def play(producer: Producer, model: ModelConfig, seed: int, stop: Event) -> Iterator[tuple[int, Window]]:

@@ -1,4 +1,4 @@
-"""From one model's messages to what they add to its windows. Nothing here touches the store."""
+"""From one model's messages to what they add to the store. Nothing here touches it."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from detectors.arrays import Ints
-from stream.config.model import ModelConfig
+from stream.config.model import Column, ModelConfig
 from stream.events import times
 from stream.events.batch import REFUSALS, Events, cast_events, refuse_bad_times
 from stream.events.json_decoder import JsonDecoder
 from stream.events.messages import Messages
 from stream.store.ledger import PlanSpan
 from stream.store.windows import Addition
+from stream.windows.cohort import Labels
+from stream.windows.outcomes import labels_in
 from stream.windows.summary import summarise_windows
 from stream.windows.tumbling import Window
 from stream.windows.watermark import newest_so_far
@@ -24,38 +26,48 @@ _LOG_EVERY_MS = 60_000
 
 @dataclass
 class Batch:
-    events: int = 0
     dropped: dict[str, Ints] = field(default_factory=dict)
-    additions: list[Addition] = field(default_factory=list)
     newest_ms: dict[int, int] = field(default_factory=dict)
-    """For each partition that gave an event."""
+    """For each partition that gave an event or a label."""
+    events: int = 0
+    additions: list[Addition] = field(default_factory=list)
+    labels: Labels | None = None
 
 
 class Intake:
-    def __init__(self, name: str, config: ModelConfig, plans: Sequence[PlanSpan]) -> None:
-        self._name = name
-        self._config = config
-        self._plans = plans
-        self._decoders = {span.id: JsonDecoder(span.panel.plan.config.columns) for span in plans}
+    """For one topic: the model's decisions or, with `of_labels`, the labels that come later."""
+
+    def __init__(self, name: str, config: ModelConfig, plans: Sequence[PlanSpan], of_labels: bool) -> None:
+        self._name, self._config, self._plans, self._of_labels = name, config, plans, of_labels
+        self.plan_id = plans[0].id
+        self._model = plans[0].panel.plan.config
+        self._decoders = {span.id: JsonDecoder(self._columns(span.panel.plan.config)) for span in plans}
         self._logged_at_ms: dict[str, int] = {}
 
-    @property
-    def plan_id(self) -> int:
-        return self._plans[0].id
+    def _columns(self, model: ModelConfig) -> list[Column]:
+        return model.label_columns if self._of_labels else model.columns
 
     def take(self, messages: Messages, newest_ms: Mapping[int, int | None], now_ms: int) -> Batch:
-        model = self._plans[0].panel.plan.config
         raw = self._decoders[self.plan_id].decode(messages.values)
-        times_ms = None if model.time_column else _record_times(messages)[raw.rows]
-        events, refused = refuse_bad_times(cast_events(raw, model, times_ms), now_ms)
-        batch = Batch(len(events), {**raw.dropped, **refused})
+        has_time = any(column.type == "time" for column in raw.columns)
+        times_ms = None if has_time else _record_times(messages)[raw.rows]
+        events, refused = refuse_bad_times(cast_events(raw, self._model, times_ms), now_ms)
+        batch = Batch({**raw.dropped, **refused})
+        if self._of_labels:
+            batch.labels, is_label = labels_in(self._model, events)
+            batch.dropped |= {"bad_label": events.rows[~is_label]} if not is_label.all() else {}
+            events = events[is_label]
         self._log_refusals(messages, batch.dropped, now_ms)
         if len(events):
             running_ms, batch.newest_ms = newest_so_far(
                 events.times_ms, messages.partitions[events.rows], newest_ms
             )
-            behind_ms = np.sort(events.times_ms[running_ms - events.times_ms > self._config.grace_ms])
-            batch.additions = list(self._additions(messages, events, behind_ms))
+            if not self._of_labels:
+                behind_ms = np.sort(events.times_ms[running_ms - events.times_ms > self._config.grace_ms])
+                batch.events, batch.additions = (
+                    len(events),
+                    list(self._additions(messages, events, behind_ms)),
+                )
         return batch
 
     def _additions(self, messages: Messages, events: Events, behind_ms: Ints) -> Iterator[Addition]:
@@ -67,10 +79,10 @@ class Intake:
             if len(own) and span.id != self.plan_id:  # an older plan may read other fields
                 raw = self._decoders[span.id].decode(messages.values.take(own.rows))
                 own = cast_events(raw, plan.config, own.times_ms)
-            for window, summary in summarise_windows(plan, own):
-                first, last = behind_ms.searchsorted(window)
-                clipped = Window(max(window.start_ms, span.starts_ms), window.end_ms)
-                yield Addition(clipped, span.id, summary, out_of_order=bool(last > first))
+            for part in summarise_windows(plan, own):
+                first, last = behind_ms.searchsorted(part.window)
+                clipped = Window(max(part.window.start_ms, span.starts_ms), part.window.end_ms)
+                yield Addition(part._replace(window=clipped), span.id, out_of_order=bool(last > first))
             if not len(events):
                 return
 
@@ -79,8 +91,8 @@ class Intake:
             if now_ms >= self._logged_at_ms.get(reason, 0) + _LOG_EVERY_MS:
                 self._logged_at_ms[reason], first = now_ms, dropped[reason][0]
                 log.warning(
-                    "%s: refused %d as %s, the first at partition %d offset %d: %s",
-                    *(self._name, len(dropped[reason]), reason),
+                    "%s: refused %d %s as %s, the first at partition %d offset %d: %s",
+                    *(self._name, len(dropped[reason]), "labels" if self._of_labels else "events", reason),
                     *(messages.partitions[first], messages.offsets[first], REFUSALS[reason]),
                 )
 

@@ -1,27 +1,28 @@
-"""Judging stored windows, oldest first, once they have closed and stopped filling."""
+"""Judging stored windows, oldest first: when they stop filling, and again when their labels are in."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby, takewhile
 
 from stream.config.model import ModelConfig
 from stream.monitor.incidents import IncidentLog
-from stream.monitor.judge import Judge
+from stream.monitor.judge import DecisionJudge, LabelJudge
 from stream.store.ledger import Ledger
-from stream.store.windows import Unjudged
+from stream.store.windows import Progress
 from stream.windows.watermark import Partition
 
 log = logging.getLogger(__name__)
-_MOST_AT_ONCE = 2000  # keeps the transaction, and the pause in reading, short
+MOST_AT_ONCE = 500  # keeps the transaction, and the pause in reading, short
 
 
 def judge_due_windows(
-    name: str, config: ModelConfig, ledger: Ledger, partitions: Sequence[Partition] | None, now_ms: int
+    config: ModelConfig, ledger: Ledger, partitions: Sequence[Partition] | None, now_ms: int
 ) -> int:
     """Returns how many were judged. With no partitions, all has been read and only the clock counts."""
     reached_ms = now_ms if partitions is None else ledger.watermark_ms
 
-    def is_due(each: Unjudged) -> bool:
+    def is_due(each: Progress) -> bool:
         closed = reached_ms is not None and reached_ms >= each.window.end_ms + config.grace_ms
         return closed and (
             partitions is None or each.filling.has_stopped(partitions, config.grace_ms, now_ms)
@@ -29,24 +30,47 @@ def judge_due_windows(
 
     if not any(map(is_due, ledger.windows.unjudged(1))):
         return 0
-    due = list(takewhile(is_due, ledger.windows.unjudged(_MOST_AT_ONCE)))
-    incidents = IncidentLog(ledger.incidents(only_open=True))
-    for plan_id, same_plan in groupby(due, lambda each: each.plan_id):
+    due = list(takewhile(is_due, ledger.windows.unjudged(MOST_AT_ONCE)))
+    for plan_id, group in groupby(due, lambda each: each.plan_id):
+        same_plan, panel = list(group), ledger.panel(plan_id)
         windows = [each.window for each in same_plan]
-        judge = Judge(ledger.panel(plan_id), ledger.judge_state(plan_id))
-        # A window first seen after its plan was replaced must not touch the newer plan's incidents.
-        superseded = (newest := ledger.windows.newest_judged_plan()) is not None and plan_id < newest
-        verdicts = judge.judge(
-            windows, ledger.windows.summaries(windows), IncidentLog() if superseded else incidents
-        )
-        ledger.windows.save_verdicts(windows, verdicts)
-        ledger.save_judge_state(plan_id, judge.state())
+        with _incidents(ledger, plan_id) as incidents:
+            judge = DecisionJudge(panel, ledger.state(plan_id, "decision_state"))
+            ledger.windows.save_verdicts(
+                windows, judge.judge(windows, ledger.windows.summaries(windows), incidents)
+            )
+            ledger.save_state(plan_id, "decision_state", judge.state())
+        if panel.labels and not panel.plan.config.labels_come_later:
+            judge_labels(ledger, same_plan)
+            ledger.windows.save({window: {"labels_closed": True} for window in windows})
+    ledger.judged_at_ms = now_ms
+    return len(due)
+
+
+def judge_labels(ledger: Ledger, mature: Sequence[Progress]) -> None:
+    for plan_id, same_plan in groupby(mature, lambda each: each.plan_id):
+        windows, panel = [each.window for each in same_plan], ledger.panel(plan_id)
+        summaries, samples = ledger.windows.summaries(windows), ledger.windows.samples(windows)
+        with _incidents(ledger, plan_id) as incidents:
+            judge = LabelJudge(panel, ledger.state(plan_id, "label_state"))
+            ledger.windows.save_label_verdicts(windows, judge.judge(windows, summaries, samples, incidents))
+            ledger.save_state(plan_id, "label_state", judge.state())
+        if judge.panel is not panel:
+            ledger.complete_plan(plan_id, judge.panel.plan)
+
+
+@contextmanager
+def _incidents(ledger: Ledger, plan_id: int) -> Iterator[IncidentLog]:
+    """Saves what happens to incidents. Once a newer plan has judged, an older one's windows raise none."""
+    if plan_id < (ledger.windows.newest_judged_plan() or 0):
+        yield IncidentLog()
+        return
+    incidents = IncidentLog(ledger.incidents(only_open=True))
+    yield incidents
     raised = [incident for incident in incidents.open.values() if incident.id is None]
     cleared = [incident for incident in incidents.all if incident.id and incident.cleared_ms is not None]
     ledger.save_incidents(incidents.all)
-    ledger.judged_at_ms = now_ms
     for incident in cleared:
-        log.info("%s: incident %s cleared", name, incident.id)
+        log.info("%s: incident %s cleared", ledger.model, incident.id)
     for incident in raised:
-        log.warning("%s: incident %s, %s: %s", name, incident.id, incident.kind, incident.what)
-    return len(due)
+        log.warning("%s: incident %s, %s: %s", ledger.model, incident.id, incident.kind, incident.what)

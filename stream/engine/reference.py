@@ -4,14 +4,13 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from detectors.budgeted import State
 from stream.config.model import ModelConfig
 from stream.errors import ConfigError, InputError
 from stream.events.batch import Events, cast_events
-from stream.monitor.judge import Judge
-from stream.monitor.panel import Panel
+from stream.monitor.training import Trained, train
 from stream.sources.files import Rows, name_of, read_columns
-from stream.windows.fit import fit_plan
+from stream.store.database import Store
+from stream.store.ledger import Ledger
 
 log = logging.getLogger(__name__)
 _MOST_UNREADABLE = 0.2
@@ -26,7 +25,25 @@ def about_model(name: str) -> Iterator[None]:
         raise ConfigError(f"models.{name}.{error}") from None
 
 
-def fit_reference(model: ModelConfig, rows: "Rows | None" = None) -> tuple[Panel, State]:
+def adopt_config(name: str, model: ModelConfig, store: Store, now_ms: int) -> None:
+    """The stored plan wins until the model's config changes."""
+
+    def needs_plan(ledger: Ledger) -> bool:
+        return ledger.plan_id is None or model.needs_new_plan(ledger.panel(ledger.plan_id).plan.config)
+
+    with store.read(name) as ledger:
+        if not needs_plan(ledger):
+            return
+    with about_model(name):
+        trained = fit_reference(model)
+    with store.write(name) as ledger:
+        if needs_plan(ledger):  # another replica may have been quicker
+            ledger.add_plan(trained)
+            ledger.read_at_ms, ledger.judged_at_ms = now_ms, ledger.judged_at_ms or now_ms
+            log.info("%s: fitted a new plan to the reference", name)
+
+
+def fit_reference(model: ModelConfig, rows: "Rows | None" = None) -> Trained:
     """`rows` stands in for the reference that the config names."""
     if rows is None:
         if not model.reference:
@@ -36,8 +53,7 @@ def fit_reference(model: ModelConfig, rows: "Rows | None" = None) -> tuple[Panel
         events = _read(model, rows)
     except InputError as error:
         raise ConfigError(f"reference: {error}") from None
-    panel = Panel(fit_plan(model, events))
-    return panel, Judge.trained_on(panel, events).state()
+    return train(model, events)
 
 
 def _read(model: ModelConfig, rows: Rows) -> Events:

@@ -1,11 +1,10 @@
 """The same engine over files or a DataFrame, in any order, touching no store."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, takewhile
 
 import numpy as np
 
-from detectors.arrays import Floats
 from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS
 from stream.engine.clock import wall_clock_ms
@@ -13,11 +12,16 @@ from stream.engine.reference import about_model, fit_reference
 from stream.errors import ConfigError, InputError
 from stream.events.batch import REFUSALS, Events, cast_events, refuse_bad_times
 from stream.monitor.incidents import IncidentLog
-from stream.monitor.judge import Judge
+from stream.monitor.judge import DecisionJudge, LabelJudge, Verdict
 from stream.monitor.results import Findings, Stretch, Tally
+from stream.monitor.training import Trained
 from stream.sources.files import Rows, name_of, read_columns
 from stream.sources.files.formats import Progress, no_progress
-from stream.windows.summary import summarise_windows
+from stream.windows.cohort import Labels
+from stream.windows.labelling import absent_label
+from stream.windows.outcomes import label_part, labels_in
+from stream.windows.plan import Plan
+from stream.windows.summary import Part, add_parts, summarise_windows
 from stream.windows.tumbling import Window
 
 
@@ -25,38 +29,64 @@ def replay(
     sources: Sequence[Rows],
     models: Mapping[str, ModelConfig],
     reference: "Rows | None" = None,
+    labels: Sequence[Rows] = (),
     progress: Progress = no_progress,
 ) -> dict[str, Findings]:
     found, ids = {}, count(1)
+    if labels and not any(model.labels_come_later for model in models.values()):
+        raise ConfigError(
+            "--labels: no model expects labels that come later. Add labels: {wait: 30d} to one."
+        )
     for done, (name, model) in enumerate(models.items()):
         with about_model(name):
-            found[name] = _replay_model(sources, model, reference, _part_of(progress, done, len(models)))
+            found[name] = _replay_model(
+                sources, model, reference, labels, _part_of(progress, done, len(models))
+            )
         for incident in found[name].incidents:
             incident.id = next(ids)
     return found
 
 
 def _replay_model(
-    sources: Sequence[Rows], model: ModelConfig, reference: "Rows | None", progress: Progress
+    sources: Sequence[Rows],
+    model: ModelConfig,
+    reference: "Rows | None",
+    labels: Sequence[Rows],
+    progress: Progress,
 ) -> Findings:
     if not model.time_column and model.window_size.unit != "rows":
         raise ConfigError(
             'fields.timestamp: a file has no record times. Name the time column, or set window: "200 rows".'
         )
-    panel, state = fit_reference(model, reference)
-    tally = Tally()
-    totals: dict[Window, Floats] = {}
+    trained, tally = fit_reference(model, reference), Tally()
+    plan = trained.panel.plan
+    totals: dict[Window, Part] = {}
     for events in _read(sources, model, tally, progress):
-        for window, summary in summarise_windows(panel.plan, events):
-            with np.errstate(over="ignore", invalid="ignore"):
-                totals[window] = totals.get(window, 0) + summary
+        for part in summarise_windows(plan, events):
+            totals[part.window] = add_parts(plan, totals.get(part.window), part, model.labels_come_later)
     if not totals:
         reason = next((REFUSALS[reason] for reason, _ in tally.refused.most_common(1)), "there are no rows")
         raise InputError(f"{', '.join(map(name_of, sources))}: no event could be read: {reason}.")
-    windows, incidents = sorted(totals), IncidentLog()
-    summaries = np.array([totals.pop(window) for window in windows])
-    verdicts = Judge(panel, state).judge(windows, summaries, incidents)
-    return Findings([Stretch(panel, windows, summaries, verdicts)], incidents.all, tally)
+    parts = [totals.pop(window) for window in sorted(totals)]
+    mature = _join(plan, parts, labels, tally) if model.labels_come_later else len(parts)
+    return judge_parts(trained, parts, mature, tally)
+
+
+def judge_parts(trained: Trained, parts: Sequence[Part], mature: int, tally: Tally) -> Findings:
+    """Judges the windows in order, and the first `mature` of them on their labels too."""
+    panel, incidents = trained.panel, IncidentLog()
+    windows, summaries = [part.window for part in parts], np.array([part.summary for part in parts])
+    verdicts = DecisionJudge(panel, trained.decision_state).judge(windows, summaries, incidents)
+    on_labels: list[Verdict | None] = []
+    if panel.labels:
+        judge = LabelJudge(panel, trained.label_state)
+        on_labels += judge.judge(
+            windows[:mature], summaries[:mature], [part.rows for part in parts], incidents
+        )
+        panel = judge.panel
+    on_labels += [None] * (len(windows) - len(on_labels))
+    in_order = sorted(incidents.all, key=lambda incident: incident.raised_ms)
+    return Findings([Stretch(panel, windows, summaries, verdicts, on_labels)], in_order, tally)
 
 
 def _read(sources: Sequence[Rows], model: ModelConfig, tally: Tally, progress: Progress) -> Iterator[Events]:
@@ -72,6 +102,39 @@ def _read(sources: Sequence[Rows], model: ModelConfig, tally: Tally, progress: P
                 tally.count_dropped(refused)
             tally.events += len(events)
             yield events
+
+
+def _join(plan: Plan, parts: list[Part], sources: Sequence[Rows], tally: Tally) -> int:
+    """Gives the parts their labels and samples, as the service would. Returns how many are mature."""
+    model, chunks = plan.config, list(_read_labels(sources, plan.config, tally))
+    labels = Labels.newest(chunks) if chunks else None
+    unused, label_time_ms = np.ones(len(labels or ()), bool), labels.times_ms.max() if labels else 0
+    is_mature = []
+    for at, (window, summary, cohort) in enumerate(parts):
+        is_ripe, absent = label_time_ms >= window.end_ms + model.wait_ms, absent_label(model)
+        if cohort and labels:
+            rows, found = labels.match(cohort.ids, unused)
+            cohort = cohort.with_labels(rows, found.values, found.times_ms)
+        is_mature.append(is_ripe or not cohort or not np.isnan(cohort.labels).any())
+        sample = None
+        if cohort and (is_mature[-1] or np.isnan(absent)):
+            summary[plan.layout.labels], sample = label_part(plan, cohort.with_absent(absent))
+        parts[at] = Part(window, summary, sample)
+    tally.expired_labels = int(unused.sum())
+    return len(list(takewhile(bool, is_mature)))
+
+
+def _read_labels(sources: Sequence[Rows], model: ModelConfig, tally: Tally) -> Iterator[Labels]:
+    """With no timestamp field, a label's time is now, as it would be had it just been sent."""
+    now_ms, has_time = wall_clock_ms(), any(column.type == "time" for column in model.label_columns)
+    for source in sources:
+        for raw in read_columns(source, model.label_columns):
+            times_ms = None if has_time else np.full(len(raw.rows), now_ms)
+            events, refused = refuse_bad_times(cast_events(raw, model, times_ms), now_ms)
+            labels, is_label = labels_in(model, events)
+            tally.count_dropped({**raw.dropped, **refused, "bad_label": events.rows[~is_label]})
+            tally.labels += len(labels)
+            yield labels
 
 
 def _part_of(progress: Progress, done: int, parts: int) -> Progress:

@@ -9,9 +9,11 @@ from collections.abc import Callable, Collection, Mapping
 from threading import Event
 from typing import TypeVar
 
+from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.engine.clock import Clock, wall_clock_ms
 from stream.engine.ends import EndWatch
+from stream.engine.reference import adopt_config
 from stream.engine.tracker import OvertakenError, Tracker
 from stream.errors import BrokerError, ConfigError, StoreError
 from stream.events.messages import MessageBuffer
@@ -26,27 +28,31 @@ TICK_MS = 500
 _BATCH_RECORDS = 60_000
 _BATCH_BYTES = 16 * 2**20
 _LIST_PARTITIONS_EVERY_MS = 30_000
+_JOIN_EVERY_MS, _JOIN_REST = 1000, 10
 _RETRY_S = 2
 _UNHEALTHY_AFTER_MS = 120_000
 
 
 class Service:
     def __init__(self, config: Config, store: Store, broker: Broker, clock: Clock = wall_clock_ms) -> None:
-        for name, model in config.models.items():
-            if not model.topic:
-                raise ConfigError(f"models.{name}.topic: this key is required to run. Add it.")
-            if model.window_size.unit == "rows":
-                raise ConfigError(f"models.{name}.window: row windows are for files. Use a time, as in 1h.")
         self._clock = clock
-        self._trackers = [Tracker(name, model, store, clock()) for name, model in config.models.items()]
-        record_times = not all(model.time_column for model in config.models.values())
+        self._trackers = [
+            each for name, model in config.models.items() for each in _trackers(name, model, store, clock())
+        ]
+        record_times = not all(
+            any(
+                column.type == "time"
+                for column in (each.config.label_columns if each.of_labels else each.config.columns)
+            )
+            for each in self._trackers
+        )
         self._consumer = broker.consumer(f"driftgauge-{store.id}", record_times)
         self._partitions: dict[str, list[int]] = {tracker.topic: [] for tracker in self._trackers}
         self._ends = EndWatch(self._consumer)
         self._buffers: dict[str, MessageBuffer] = defaultdict(lambda: MessageBuffer(_BATCH_BYTES))
         self._committed: Offsets = {}
         self._must_resume = self._is_working = False
-        self._stepped_at_ms = self._flushed_at_ms = self._listed_at_ms = clock()
+        self._stepped_at_ms = self._flushed_at_ms = self._listed_at_ms = self._join_at_ms = clock()
         try:
             self._list_partitions()
         except BaseException:
@@ -90,7 +96,7 @@ class Service:
             if stop.is_set():
                 return
         for tracker in self._trackers:
-            tracker.judge_ended(started_ms)
+            tracker.finish(started_ms)
 
     def step(self) -> bool:
         """Polls once, and writes the buffer if it is full or due. Returns whether it wrote."""
@@ -153,8 +159,18 @@ class Service:
         if positions and positions != self._committed:
             self._consumer.commit(positions)
         self._committed, self._is_working, self._flushed_at_ms = positions, True, self._clock()
+        if now_ms >= self._join_at_ms:
+            self._join_labels()
         if now_ms - self._listed_at_ms > _LIST_PARTITIONS_EVERY_MS:
             self._list_partitions()
+
+    def _join_labels(self) -> None:
+        """A join looks through all that is pending, so the longer it takes the less often it runs."""
+        started_ms = self._clock()
+        for tracker in self._trackers:
+            if tracker.of_labels:
+                tracker.join_labels(started_ms)
+        self._join_at_ms = self._clock() + max(_JOIN_EVERY_MS, _JOIN_REST * (self._clock() - started_ms))
 
     def _list_partitions(self, assigned: Collection[TopicPartition] = ()) -> None:
         self._listed_at_ms = self._clock()
@@ -169,6 +185,19 @@ class Service:
                     if tracker.topic == topic:
                         tracker.expect_partitions(numbers)
                 self._partitions[topic] = numbers
+
+
+def _trackers(name: str, model: ModelConfig, store: Store, now_ms: int) -> list[Tracker]:
+    label_topic = model.labels and model.labels.topic
+    if not model.topic or (model.labels_come_later and not label_topic):
+        raise ConfigError(
+            f"models.{name}.{'labels.' if model.topic else ''}topic: this key is required to run. Add it."
+        )
+    if model.window_size.unit == "rows":
+        raise ConfigError(f"models.{name}.window: row windows are for files. Use a time, as in 1h.")
+    adopt_config(name, model, store, now_ms)
+    trackers = [Tracker(name, model, store, model.topic, of_labels=False)]
+    return [*trackers, Tracker(name, model, store, label_topic, of_labels=True)] if label_topic else trackers
 
 
 def _of_topic(by_partition: Mapping[TopicPartition, T], topic: str) -> dict[int, T]:

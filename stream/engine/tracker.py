@@ -12,8 +12,8 @@ import numpy as np
 
 from stream.config.model import ModelConfig
 from stream.engine.intake import Batch, Intake
+from stream.engine.join import Join
 from stream.engine.judging import judge_due_windows
-from stream.engine.reference import about_model, fit_reference
 from stream.events.messages import Messages
 from stream.store.database import Store
 from stream.store.ledger import Ledger
@@ -37,31 +37,14 @@ class OvertakenError(Exception):
 
 
 class Tracker:
-    def __init__(self, name: str, config: ModelConfig, store: Store, now_ms: int) -> None:
-        self.name = name
-        self.config = config
-        self.topic = config.topic or ""
+    """For one of a model's topics: its decisions or, with `of_labels`, the labels that come later."""
+
+    def __init__(self, name: str, config: ModelConfig, store: Store, topic: str, of_labels: bool) -> None:
+        self.name, self.config, self.topic, self.of_labels = name, config, topic, of_labels
         self._store = store
         self._owned: dict[int, Partition] = {}
-        self._adopt_config(now_ms)
         with store.read(name) as ledger:
-            self._intake = Intake(name, config, ledger.plans())
-
-    def _adopt_config(self, now_ms: int) -> None:
-        """The stored plan wins until the model's config changes."""
-        with self._store.read(self.name) as ledger:
-            if not self._needs_plan(ledger):
-                return
-        with about_model(self.name):
-            panel, state = fit_reference(self.config)
-        with self._store.write(self.name) as ledger:
-            if self._needs_plan(ledger):  # another replica may have been quicker
-                ledger.add_plan(panel.plan, state)
-                ledger.read_at_ms, ledger.judged_at_ms = now_ms, ledger.judged_at_ms or now_ms
-                log.info("%s: fitted a new plan to the reference", self.name)
-
-    def _needs_plan(self, ledger: Ledger) -> bool:
-        return ledger.plan_id is None or self.config.needs_new_plan(ledger.panel(ledger.plan_id).plan.config)
+            self._intake = Intake(name, config, ledger.plans(), of_labels)
 
     def expect_partitions(self, numbers: Iterable[int]) -> None:
         with self._store.write(self.name) as ledger:
@@ -72,7 +55,7 @@ class Tracker:
         offsets = {}
         with self._store.write(self.name) as ledger:
             if ledger.plan_id != self._intake.plan_id:
-                self._intake = Intake(self.name, self.config, ledger.plans())
+                self._intake = Intake(self.name, self.config, ledger.plans(), self.of_labels)
             stored = ledger.partitions(self.topic)
             self._owned = {number: stored[number] for number in logs}
             for number, partition in self._owned.items():
@@ -105,36 +88,36 @@ class Tracker:
                 for number, mine in self._owned.items()
             ):
                 raise OvertakenError
-            # 2. Add them to their windows.
-            for start in range(0, len(batch.additions), _WINDOWS_PER_STATEMENT):
-                ledger.tally.late += ledger.windows.add(
-                    batch.additions[start:][:_WINDOWS_PER_STATEMENT], now_ms
-                )
-            ledger.tally.events += batch.events
-            ledger.tally.count_dropped(batch.dropped)
-            # 3. Move the offsets and the watermark.
+            # 2. Add them.
+            _add(ledger, batch, now_ms)
+            # 3. Move the offsets.
             for number, reading in readings.items():
                 _move(stored[number], reading, batch.newest_ms.get(number), now_ms)
             owned = {number: stored[number] for number in self._owned}
             ledger.save_partitions(self.topic, owned)
-            ledger.read_at_ms = now_ms if owned else ledger.read_at_ms
-            ledger.watermark_ms = watermark.advance(
-                ledger.watermark_ms,
-                [*stored.values()],
-                ledger.windows.last_end_ms(),
-                self.config.grace_ms,
-                now_ms,
-            )
-            # 4. Judge what has closed.
-            judge_due_windows(self.name, self.config, ledger, [*stored.values()], now_ms)
+            # 4. Move the watermark, and judge what has closed.
+            if not self.of_labels:
+                ledger.read_at_ms = now_ms if owned else ledger.read_at_ms
+                partitions, last_end_ms = [*stored.values()], ledger.windows.last_end_ms()
+                ledger.watermark_ms = watermark.advance(
+                    ledger.watermark_ms, partitions, last_end_ms, self.config.grace_ms, now_ms
+                )
+                judge_due_windows(self.config, ledger, partitions, now_ms)
         self._owned = owned
 
-    def judge_ended(self, now_ms: int) -> None:
+    def join_labels(self, now_ms: int) -> None:
+        with self._store.write(self.name) as ledger:
+            Join(self.config, ledger, now_ms).run()
+
+    def finish(self, now_ms: int) -> None:
         """For when all has been read: judges every window that ended more than the grace ago."""
-        while True:
+        moved = True
+        while moved:
             with self._store.write(self.name) as ledger:
-                if not judge_due_windows(self.name, self.config, ledger, None, now_ms):
-                    return
+                if self.of_labels:
+                    moved = Join(self.config, ledger, now_ms, is_final=True).run() > 0
+                else:
+                    moved = judge_due_windows(self.config, ledger, None, now_ms) > 0
 
     def unread(self, ends: Mapping[int, int]) -> int:
         """How many offsets lie before these ends, whichever replica is to read them."""
@@ -150,6 +133,20 @@ class Tracker:
         fresh = messages[messages.offsets >= starts[messages.partitions]]
         newest_ms = {number: partition.newest_ms for number, partition in self._owned.items()}
         return self._intake.take(fresh, newest_ms, now_ms)
+
+
+def _add(ledger: Ledger, batch: Batch, now_ms: int) -> None:
+    for start in range(0, len(batch.additions), _WINDOWS_PER_STATEMENT):
+        late, awaiting = ledger.windows.add(batch.additions[start : start + _WINDOWS_PER_STATEMENT], now_ms)
+        ledger.tally.late += late
+        for window, _, cohort in awaiting:
+            if cohort:
+                ledger.pending.add_decisions(window.start_ms, cohort)
+    if batch.labels:
+        ledger.pending.add_labels(batch.labels)
+        ledger.tally.labels += len(batch.labels)
+    ledger.tally.events += batch.events
+    ledger.tally.count_dropped(batch.dropped)
 
 
 def _move(partition: Partition, reading: Reading, newest_ms: int | None, now_ms: int) -> None:

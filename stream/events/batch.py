@@ -14,6 +14,7 @@ from stream.config.model import Column, ModelConfig
 from stream.config.values import DAY_MS
 from stream.events import times
 from stream.events.casts import Categories, to_categories, to_numbers
+from stream.events.identity import Hashes, to_ids
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 REFUSALS = {
@@ -23,6 +24,7 @@ REFUSALS = {
     "not_an_object": "the message is not a JSON object",
     "invalid_json": "the message is not one well-formed JSON value",
     "malformed_row": "the row has more or fewer cells than the header",
+    "bad_label": "the label has no id, or no value that the task allows; check labels.fields",
     "missing_timestamp": "the event has no time; check fields.timestamp",
     "invalid_timestamp": "the time is neither ISO 8601 nor an epoch; set fields.timestamp.format",
     "ambiguous_timestamp": 'the date is ambiguous; set fields.timestamp.format, as in "%d-%m-%Y"',
@@ -48,6 +50,7 @@ class Events:
     numbers: Mapping[str, Floats]
     categories: Mapping[str, Categories]
     rows: Ints
+    ids: Hashes | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -60,6 +63,7 @@ class Events:
             {name: values[keep] for name, values in self.numbers.items()},
             {name: values[keep] for name, values in self.categories.items()},
             self.rows[keep],
+            None if self.ids is None else self.ids[keep],
         )
 
     @classmethod
@@ -74,19 +78,22 @@ class Events:
                 for name in parts[0].categories
             },
             np.arange(sum(map(len, parts))),
+            None if parts[0].ids is None else np.concatenate([part.ids for part in parts]),  # type: ignore[type-var]
         )
 
 
 def cast_events(raw: RawBatch, model: ModelConfig, times_ms: Ints | None = None) -> Events:
     """Every row as an event, whether or not its time can be read. `times_ms` overrides the time field."""
-    if times_ms is None and (time := model.time_column):
-        times_ms = times.to_times(raw.columns[time], model.timezone, time.format)
     given = raw.columns.items()
+    for column, values in given:
+        if times_ms is None and column.type == "time":
+            times_ms = times.to_times(values, model.timezone, column.format)
     return Events(
         np.full(len(raw.rows), times.MISSING) if times_ms is None else times_ms,
         {column.name: to_numbers(values) for column, values in given if column.type == "numeric"},
         {column.name: to_categories(values) for column, values in given if column.type == "categorical"},
         raw.rows,
+        next((to_ids(values) for column, values in given if column.type == "id"), None),
     )
 
 

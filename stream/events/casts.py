@@ -75,12 +75,12 @@ def to_categories(raw: pa.Array) -> Categories:
     if pa.types.is_nested(raw.type) or pa.types.is_null(raw.type):
         raw = to_text(raw)
     encoded = raw.dictionary_encode(null_encoding="encode")
-    return Categories(encoded.indices.to_numpy(), _one_spelling(to_text(encoded.dictionary)))
+    return Categories(encoded.indices.to_numpy(), one_spelling(to_text(encoded.dictionary)))
 
 
 def category_names(values: Sequence[str]) -> list[str]:
     """Categories written in the config, spelt as events' categories are."""
-    return [name or "" for name in _one_spelling(pa.array(values, pa.string())).to_pylist()]
+    return [name or "" for name in one_spelling(pa.array(values, pa.string())).to_pylist()]
 
 
 def to_text(raw: pa.Array) -> pa.Array:
@@ -94,9 +94,10 @@ def to_text(raw: pa.Array) -> pa.Array:
     return text
 
 
-def _one_spelling(labels: pa.Array) -> pa.Array:
+def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
     labels = pc.utf8_trim_whitespace(labels)
     labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+$", r"\1")
-    lower = pc.utf8_lower(labels)
-    labels = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, labels)
+    if booleans:
+        lower = pc.utf8_lower(labels)
+        labels = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, labels)
     return pc.if_else(pc.is_in(labels, pa.array(["", "NaN", "nan"])), None, labels)

@@ -1,5 +1,7 @@
 """Where windows lie in the local day and week, for the detector that learns their cycles."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from detectors.arrays import Floats
@@ -16,6 +18,11 @@ _MOST_STUDIED_CELLS = 20_000_000
 _LEAST_DATED = 0.9
 
 
+class Pieces(NamedTuple):
+    slots: list[Slot]
+    summaries: Floats
+
+
 class Calendar:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -29,7 +36,7 @@ class Calendar:
         day, within_ms = divmod(self._plan.tumbling.local_ms(window.start_ms), DAY_MS)
         return Slot(day, within_ms // HOUR_MS % self.hours, self.days_per_window)
 
-    def cut(self, reference: Events) -> tuple[list[Slot], Floats] | None:
+    def cut(self, reference: Events) -> Pieces | None:
         """The reference's newest days, in pieces of a window but within an hour to a day; None if undated."""
         dated = reference.times_ms >= EARLIEST_MS
         if dated.mean() < _LEAST_DATED:
@@ -42,4 +49,5 @@ class Calendar:
         ]
         length_ms = int(np.clip(self._plan.config.window_size.nominal_ms, HOUR_MS, DAY_MS))
         split = Tumbling(WindowSize(length_ms, "ms"), self._plan.config.timezone).split(studied.times_ms)
-        return [self.slot(window) for window in split.windows], summarise(self._plan, studied, split)
+        parts = summarise(self._plan, studied, split)
+        return Pieces([self.slot(part.window) for part in parts], np.array([part.summary for part in parts]))

@@ -1,108 +1,155 @@
-"""Judging closed windows, in order. A metric has one alert, open while any of its sums fires."""
+"""Judging a plan's windows, in order: on their decisions when they close, and on their labels when mature."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from detectors.arrays import Floats, Mask, ratio
-from detectors.budgeted import BudgetedPageHinkley, State
-from stream.events.batch import Events
-from stream.monitor.calendar import Calendar
-from stream.monitor.incidents import Incident, IncidentLog
+from detectors.arrays import Floats, Mask
+from detectors.budgeted import State
+from stream.monitor import rates
+from stream.monitor.calendar import Pieces
+from stream.monitor.concept_check import ConceptCheck, Rows
+from stream.monitor.incidents import IncidentLog
+from stream.monitor.limit import ImpactLimit
 from stream.monitor.panel import Panel
+from stream.monitor.sums import Sums
+from stream.windows.cohort import Cohort
+from stream.windows.layout import Sum
+from stream.windows.outcomes import SAMPLE_ROWS
 from stream.windows.tumbling import Window
 
-_RECENT_WINDOWS = 24
-"""What moved is described from at most this many windows."""
+_FEWEST_BASELINE_ROWS, _MOST_BASELINE_WINDOWS = 200, 28
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Where each of a plan's watches stood after a window."""
+    """Where each of a panel's alerts, on decisions or on labels, stood after a window."""
 
     alerting: Mask
     ratios: Floats
     """The Page-Hinkley sum over its threshold."""
     floors_sd: Floats
     is_provisional: bool
-    """Whether cycles were still being learnt."""
+    """Whether cycles, or the labels' baseline, were still being learnt."""
+    concept_evidence: float = np.nan
 
 
-class Judge:
+class DecisionJudge:
     def __init__(self, panel: Panel, state: State | None = None) -> None:
-        self._panel = panel
-        self._calendar = Calendar(panel.plan)
-        self._detector = BudgetedPageHinkley(panel.channels, state, self._calendar.pace, self._calendar.hours)
-        shape = self._detector.sums.shape
-        self._alerting = panel.most(self._detector.firing.any(axis=(0, 1)))
-        self._judged = int(state["judged"]) if state else 0
-        self._began_ms = state["began_ms"].copy() if state else np.zeros(shape, np.int64)
-        self._recent_ms = state["recent_ms"].copy() if state else np.zeros(_RECENT_WINDOWS, np.int64)
-        self._recent = (
-            state["recent"].copy() if state else np.zeros((_RECENT_WINDOWS, 3, shape[-1]), np.float32)
-        )
+        self._is_new = not (state and state["has_judged"])
+        self._sums = Sums(panel.plan, panel.decisions, _part(state, "sums"))
+        self._limits = [
+            ImpactLimit(panel, attribute, _part(state, f"limit{at}"))
+            for at, attribute in enumerate(panel.plan.attributes)
+        ]
 
-    @classmethod
-    def trained_on(cls, panel: Panel, reference: Events) -> "Judge":
-        judge = cls(panel)
-        if pieces := judge._calendar.cut(reference):
-            slots, summaries = pieces
-            judge._detector.study(
-                slots, *panel.measure(summaries), by_day=judge._calendar.days_per_window > 1
-            )
-        return judge
+    def study(self, pieces: Pieces | None) -> "DecisionJudge":
+        self._sums.study(pieces)
+        return self
 
     def state(self) -> State:
-        return {
-            **self._detector.state(),
-            "judged": np.array(self._judged),
-            "began_ms": self._began_ms,
-            "recent_ms": self._recent_ms,
-            "recent": self._recent,
-        }
+        limits = {f"limit{at}": limit.state() for at, limit in enumerate(self._limits)}
+        return {"has_judged": np.array(not self._is_new), **_whole(sums=self._sums.state(), **limits)}
 
     def judge(self, windows: Sequence[Window], summaries: Floats, incidents: IncidentLog) -> list[Verdict]:
-        if not self._judged:  # what an earlier plan raised has no detector any more
+        if self._is_new:  # what an earlier plan raised has no detector any more
+            self._is_new = False
             for key in list(incidents.open):
                 incidents.clear(key, windows[0].start_ms)
-        means, events = self._panel.measure(summaries)
-        return [self._judge(*each, incidents) for each in zip(windows, means, events, strict=True)]
+        verdicts = []
+        for window, summary, *measured in zip(
+            windows, summaries, *self._sums.measure(summaries), strict=True
+        ):
+            parts = [self._sums.judge(window, measured[0], measured[1], incidents)]
+            parts += [limit.judge(window, summary, incidents) for limit in self._limits]
+            alerting, ratios = (np.concatenate(each) for each in zip(*parts, strict=True))
+            floors_sd = np.append(self._sums.floors_sd, np.full(len(ratios) - len(parts[0][0]), np.nan))
+            verdicts.append(Verdict(alerting, ratios, floors_sd, self._sums.is_provisional))
+        return verdicts
 
-    def _judge(self, window: Window, means: Floats, events: Floats, incidents: IncidentLog) -> Verdict:
-        detector, panel, slot = self._detector, self._panel, self._calendar.slot(window)
-        self._began_ms[detector.sums == 0] = window.start_ms
-        row, self._judged = self._judged % _RECENT_WINDOWS, self._judged + 1
-        self._recent_ms[row] = window.start_ms
-        self._recent[row] = events, detector.expected.mean + detector.expected.offset(slot), means
-        firing = detector.update(means, events, slot)
-        alerting = panel.most(firing)
-        if alerting.any():
-            explained = panel.explained(alerting)
-            detector.reset(explained)
-            alerting = panel.most(firing & ~explained)
-        if not panel.plan.spans(window):  # those events are in the reference already
-            detector.learn(means, events, slot, calm=~panel.spread(alerting))
-        for at in np.flatnonzero(alerting != self._alerting):
-            if alerting[at]:
-                incidents.add(self._incident(int(at), window))
-            else:
-                incidents.clear(panel.watches[at].key, window.end_ms)
-        self._alerting = alerting
-        ratios = np.minimum(panel.most(detector.sums.max(axis=(0, 1)) / detector.threshold), 1)
-        return Verdict(alerting, ratios, detector.floor_sd[panel.leading], detector.expected.is_provisional)
 
-    def _incident(self, at: int, window: Window) -> Incident:
-        watch, channels = self._panel.watches[at], self._panel.channels_of(at)
-        firing = self._detector.firing[..., channels]
-        began_ms = min(int(self._began_ms[..., channels][firing].min()), window.start_ms)
-        recent = self._recent[self._recent_ms >= began_ms][:, :, channels].astype(float)
-        events, expected, observed = np.nan_to_num(recent).transpose(1, 0, 2)
-        before, now = (
-            ratio((events * each).sum(axis=0), events.sum(axis=0)) for each in (expected, observed)
+class LabelJudge:
+    """If the reference had no labels, the first mature windows become its labels, and `panel` is replaced."""
+
+    def __init__(self, panel: Panel, state: State | None = None) -> None:
+        assert panel.labels
+        self.panel = panel
+        self._sums = Sums(panel.plan, panel.labels, _part(state, "sums"))
+        self._check = ConceptCheck(panel.plan, _part(state, "check"))
+        self._gathered = state["gathered"] if state else np.zeros(panel.plan.layout.size)
+        self._gathered_windows = int(state["gathered_windows"]) if state else 0
+
+    def study(self, pieces: Pieces | None, sample: Cohort | None) -> "LabelJudge":
+        if sample:
+            self._sums.study(pieces)
+            self._check.reference = Rows.of(self.panel.plan, sample, self.panel.plan.reference)
+        return self
+
+    def state(self) -> State:
+        gathering = {"gathered": self._gathered, "gathered_windows": np.array(self._gathered_windows)}
+        return {**gathering, **_whole(sums=self._sums.state(), check=self._check.state())}
+
+    def judge(
+        self,
+        windows: Sequence[Window],
+        summaries: Floats,
+        samples: Sequence[Cohort | None],
+        incidents: IncidentLog,
+    ) -> list[Verdict | None]:
+        """A window in which no label came gets no verdict."""
+        labelled = np.flatnonzero(rates.label_sum(self.panel.plan, summaries, Sum.ROWS)).tolist()
+        judged = self._judge(
+            [windows[at] for at in labelled], summaries[labelled], [samples[at] for at in labelled], incidents
         )
-        change = watch.describe(np.clip(before, 0, 1), now)
-        provisional = self._detector.expected.is_provisional
-        return Incident(
-            watch.key, watch.kind, change.direction, change.what, began_ms, window.end_ms, provisional
-        )
+        by_window = dict(zip(labelled, judged, strict=True))
+        return [by_window.get(at) for at in range(len(windows))]
+
+    def _judge(
+        self,
+        windows: Sequence[Window],
+        summaries: Floats,
+        samples: Sequence[Cohort | None],
+        incidents: IncidentLog,
+    ) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        while len(verdicts) < len(windows) and not self.panel.plan.has_label_baseline:
+            at = len(verdicts)
+            verdicts.append(self._gather(windows[at], summaries[at], samples[at]))
+        if (start := len(verdicts)) < len(windows):
+            for at, *measured in zip(
+                range(start, len(windows)), *self._sums.measure(summaries[start:]), strict=True
+            ):
+                self._check.add(windows[at], summaries[at], samples[at])
+                alerting, ratios = self._sums.judge(
+                    windows[at], measured[0], measured[1], incidents, self._check.confirms
+                )
+                floors_sd, evidence = self._sums.floors_sd, self._check.evidence
+                verdicts.append(Verdict(alerting, ratios, floors_sd, self._sums.is_provisional, evidence))
+        return verdicts
+
+    def _gather(self, window: Window, summary: Floats, sample: Cohort | None) -> Verdict:
+        plan = self.panel.plan
+        self._check.add(window, summary, sample)
+        self._gathered, self._gathered_windows = self._gathered + summary, self._gathered_windows + 1
+        rows = self._gathered[plan.layout.label_sums][Sum.ROWS]
+        if rows >= (
+            SAMPLE_ROWS if self._gathered_windows < _MOST_BASELINE_WINDOWS else _FEWEST_BASELINE_ROWS
+        ):
+            reference = plan.reference.copy()
+            reference[plan.layout.labels] = self._gathered[plan.layout.labels]
+            fresh = LabelJudge(Panel(plan.but(reference_summary=np.nan_to_num(reference).tolist())))
+            fresh._check.reference = self._check.recent
+            self.panel, self._sums, self._check = fresh.panel, fresh._sums, fresh._check
+        nothing = np.full(len(self.panel.label_alerts), np.nan)
+        return Verdict(np.zeros(len(nothing), bool), nothing, nothing, is_provisional=True)
+
+
+def _whole(**parts: State) -> State:
+    return {f"{prefix}.{name}": value for prefix, state in parts.items() for name, value in state.items()}
+
+
+def _part(state: State | None, prefix: str) -> State | None:
+    return state and {
+        name.split(".", 1)[1]: value for name, value in state.items() if name.startswith(f"{prefix}.")
+    }

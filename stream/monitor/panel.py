@@ -1,67 +1,27 @@
-"""A plan's watches, laid side by side so that one detector updates all their channels at once."""
+"""All that can alert under a plan, with the model's false-alert budget shared equally among it."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from detectors.arrays import Floats, Mask
-from detectors.evidence import Baseline, Channels
-from stream.monitor.watches import watches_for
-from stream.monitor.watches.base import Watch
+from stream.monitor.board import Board
+from stream.monitor.catalogue import Key, Kind
+from stream.monitor.watches import decision_watches, label_watches
 from stream.windows.plan import Plan
 
 
 class Panel:
+    """A window is judged twice: on its decisions when it closes, and on its labels when they have come."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.watches = watches_for(plan)
-        self._sizes = [len(watch.effect_sd) for watch in self.watches]
-        self._bounds = np.cumsum([0, *self._sizes])
-        per_watch = plan.config.alerts.false_alerts_per_1000_windows / 1000 / len(self.watches)
-        self.channels = Channels(
-            reference=Baseline(
-                self._each(lambda watch: watch.reference.mean),
-                self._each(lambda watch: watch.reference.dispersion),
-                self._each(lambda watch: watch.reference.error),
-            ),
-            effect_sd=self._each(lambda watch: watch.effect_sd),
-            false_alerts_per_window=per_watch * self._each(lambda watch: watch.budget_shares),
-            tolerance_sd=self._each(lambda watch: watch.tolerance_sd),
-            sides=np.array(
-                [self._each(lambda watch: watch.sides[0]), self._each(lambda watch: watch.sides[1])]
-            ),
-            is_abrupt=self._each(lambda watch: watch.is_abrupt),
-            can_learn=self._each(lambda watch: watch.can_learn),
-            families=np.repeat(np.arange(len(self.watches)), self._sizes),
-        )
-        # Each watch's floor is that of the channel with most of its budget: a numeric field's level.
-        self.leading = self._bounds[:-1] + [int(np.argmax(watch.budget_shares)) for watch in self.watches]
-
-    def measure(self, summaries: Floats) -> tuple[Floats, Floats]:
-        means, events = zip(*(watch.measure(summaries) for watch in self.watches), strict=True)
-        return np.hstack(means), np.hstack(events)
-
-    def channels_of(self, watch: int) -> slice:
-        return slice(self._bounds[watch], self._bounds[watch + 1])
-
-    def most(self, by_channel: ArrayLike) -> NDArray[Any]:
-        """Each watch's largest value."""
-        return np.maximum.reduceat(by_channel, self._bounds[:-1])
-
-    def spread(self, by_watch: Mask) -> Mask:
-        """Each watch's value, for each of its channels."""
-        return np.repeat(by_watch, self._sizes)
-
-    def explained(self, alerting: Mask) -> Mask:
-        """The channels whose movement follows from a field that has an alert of its own."""
-        fields = {self.watches[at].key.field for at in np.flatnonzero(alerting)}
-        explained = np.zeros(self._bounds[-1], bool)
-        for at, watch in enumerate(self.watches):
-            if watch.explained_by:
-                explained[self.channels_of(at)] = [not fields.isdisjoint(each) for each in watch.explained_by]
-        return explained
-
-    def _each(self, part: Callable[[Watch], ArrayLike]) -> NDArray[Any]:
-        return np.concatenate([np.broadcast_to(part(watch), len(watch.effect_sd)) for watch in self.watches])
+        on_decisions, on_labels = decision_watches(plan), label_watches(plan)
+        limits = [
+            Key("impact_ratio", attribute.name, group)
+            for attribute in plan.attributes
+            for at, group in enumerate(attribute.groups)
+            if at != attribute.baseline
+        ]
+        self.decision_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_decisions}
+        self.decision_alerts |= dict.fromkeys(limits, "fairness")
+        self.label_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_labels}
+        budget = plan.config.alerts.false_alerts_per_1000_windows / 1000
+        self.false_alerts_each = budget / (len(self.decision_alerts) + len(self.label_alerts))
+        self.decisions = Board(on_decisions, self.false_alerts_each)
+        self.labels = Board(on_labels, self.false_alerts_each) if on_labels else None

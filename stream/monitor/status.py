@@ -35,6 +35,12 @@ class Snapshot:
     """The newest plan's."""
     newest: Stretch | None
     """The newest judged window."""
+    mature: Stretch | None
+    """The newest window that has been judged on its labels."""
+    labels_due_from_ms: int | None
+    """The end of the newest mature window with a label, or else of the first window."""
+    unmatched_labels: int
+    label_partitions: Sequence[Partition]
     open_window: tuple[Panel, Floats] | None
     incidents: Sequence[Incident]
     """Those that are open."""
@@ -50,9 +56,17 @@ class Snapshot:
 
     @property
     def lag(self) -> int | None:
-        ends = [(each.end_offset, each.next_offset) for each in self.partitions]
+        ends = [(each.end_offset, each.next_offset) for each in (*self.partitions, *self.label_partitions)]
         known = [max(end - at, 0) for end, at in ends if end is not None and at is not None]
         return sum(known) if known else None
+
+    @property
+    def labels_are_overdue(self) -> bool:
+        """Whether judged windows have run well ahead of the newest one with mature, or any, labels."""
+        if not self.newest or self.labels_due_from_ms is None:
+            return False
+        allowed_ms = self.config.wait_ms + max(self.config.expect_every_ms, self.config.wait_ms // 4)
+        return self.newest.windows[-1].end_ms - self.labels_due_from_ms > allowed_ms
 
     def status(self, now_ms: int) -> Status:
         if now_ms - self.read_at_ms > _SILENT_MS:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stream.windows.binning import OWN_BIN_CATEGORIES, Bins
+from stream.windows.groups import Attribute
 from stream.windows.tumbling import moment
 
 _LONGEST_LABEL = 60
@@ -18,6 +19,14 @@ def percent(share: float) -> str:
     nearest_end = min(abs(share), abs(1 - share))
     digits = 0 if nearest_end >= 0.095 or nearest_end < 0.00005 else 1 if nearest_end >= 0.01 else 2
     return f"{round(100 * share, digits) + 0:g}%"
+
+
+def points(gap: float) -> str:
+    """
+    >>> points(-0.1234)
+    '-12.3'
+    """
+    return f"{round(100 * gap, 1 if abs(gap) >= 0.01 else 2) + 0:+g}"
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -41,6 +50,12 @@ def category(label: str) -> str:
     """A category as one short line, whatever the events put in it."""
     label = "".join(letter if letter.isprintable() else " " for letter in label)
     return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
+
+
+def versus(attribute: Attribute, group: int, baseline: int) -> str:
+    return (
+        f"{attribute.name} {category(attribute.groups[group])} against {category(attribute.groups[baseline])}"
+    )
 
 
 def span(edges: Sequence[float], first: int, last: int) -> str:

@@ -7,17 +7,21 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
 
+import numpy as np
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
 from stream.errors import StoreError
 from stream.events.batch import REFUSALS, SKIPS
 from stream.monitor.catalogue import KINDS, Key
-from stream.monitor.figures import figures, psi_of
-from stream.monitor.results import Stretch
+from stream.monitor.diagnosis import DIAGNOSES, diagnose
+from stream.monitor.figures import decision_figures, label_figures
+from stream.monitor.figures.base import Figure
+from stream.monitor.figures.fields import psi_of
+from stream.monitor.judge import Verdict
 from stream.monitor.status import STATUSES, Snapshot
 from stream.outputs.series import PREFIX, SERIES
-from stream.windows.plan import EVENTS
+from stream.windows.layout import EVENTS
 
 log = logging.getLogger(__name__)
 Sample = tuple[str, dict[str, str], float]
@@ -61,7 +65,16 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
         yield "status", {"state": state}, state == status
     for kind in KINDS:
         yield "alerts_total", {"kind": kind}, snapshot.alerts[kind]
-    active = {(watch.key, watch.kind): False for watch in snapshot.panel.watches}
+    diagnosis = diagnose(snapshot.panel.plan, snapshot.incidents, snapshot.mature).state
+    for each in DIAGNOSES if snapshot.newest and status != "stale" else ():
+        yield "diagnosis", {"state": each}, each == diagnosis
+    if snapshot.config.groups:
+        yield "min_impact_ratio", {}, snapshot.config.alerts.min_impact_ratio
+    measured = list(_measured(snapshot))
+    yield from measured
+    present = {(labels.get("field"), labels.get("group")) for _, labels, _ in measured}
+    alerts = snapshot.panel.decision_alerts | snapshot.panel.label_alerts
+    active = {(key, kind): False for key, kind in alerts.items() if not key.group or key[1:] in present}
     active |= {(incident.key, incident.kind): True for incident in snapshot.incidents}
     for (key, kind), is_active in active.items():
         yield "alert_active", {"kind": kind, **_watch_labels(key)}, is_active
@@ -73,8 +86,6 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
             about | _watch_labels(incident.key),
             incident.began_ms / 1000,
         )
-    if snapshot.newest:
-        yield from _newest_window(snapshot.newest)
     if snapshot.open_window:
         panel, summary = snapshot.open_window
         yield "open_window_events", {}, summary[EVENTS]
@@ -82,20 +93,31 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
             yield "open_window_psi", {"field": bins.name}, float(psi_of(panel.plan, bins, summary))
 
 
-def _newest_window(newest: Stretch) -> Iterator[Sample]:
-    yield "window_end_timestamp_seconds", {}, newest.windows[-1].end_ms / 1000
-    yield "window_events", {}, newest.summaries[-1, EVENTS]
-    for figure in figures(newest.panel.plan, newest.summaries):
-        labels = _labels(figure.key)
-        yield figure.key.metric, labels, figure.value[-1]
+def _measured(snapshot: Snapshot) -> Iterator[Sample]:
+    if newest := snapshot.newest:
+        yield "window_end_timestamp_seconds", {}, newest.windows[-1].end_ms / 1000
+        yield "window_events", {}, newest.summaries[-1, EVENTS]
+        yield "thresholds_provisional", {}, newest.verdicts[-1].is_provisional
+        found = decision_figures(newest.panel.plan, newest.summaries)
+        yield from _window(found, newest.panel.decision_alerts, newest.verdicts[-1])
+    if (mature := snapshot.mature) and (verdict := mature.label_verdicts[-1]):
+        yield "mature_window_end_timestamp_seconds", {}, mature.windows[-1].end_ms / 1000
+        yield from _window(
+            label_figures(mature.panel.plan, mature.summaries), mature.panel.label_alerts, verdict
+        )
+
+
+def _window(found: Iterable[Figure], alerts: Iterable[Key], verdict: Verdict) -> Iterator[Sample]:
+    existing = {figure.key: figure for figure in found if np.all(figure.exists)}
+    for key, figure in existing.items():
+        yield key.metric, _labels(key), figure.value[-1]
         if figure.interval:
-            yield f"{figure.key.metric}_low", labels, figure.interval[0][-1]
-            yield f"{figure.key.metric}_high", labels, figure.interval[1][-1]
-    verdict = newest.verdicts[-1]
-    yield "thresholds_provisional", {}, verdict.is_provisional
-    for watch, ratio, floor_sd in zip(newest.panel.watches, verdict.ratios, verdict.floors_sd, strict=True):
-        yield "page_hinkley_ratio", _watch_labels(watch.key), ratio
-        yield "floor_sd", _watch_labels(watch.key), floor_sd
+            yield f"{key.metric}_low", _labels(key), figure.interval[0][-1]
+            yield f"{key.metric}_high", _labels(key), figure.interval[1][-1]
+    for key, ratio, floor_sd in zip(alerts, verdict.ratios, verdict.floors_sd, strict=True):
+        if key in existing:
+            yield "page_hinkley_ratio", _watch_labels(key), ratio
+            yield "floor_sd", _watch_labels(key), floor_sd
 
 
 def _pipeline(snapshot: Snapshot) -> Iterator[Sample]:
@@ -107,6 +129,11 @@ def _pipeline(snapshot: Snapshot) -> Iterator[Sample]:
         yield "rejected_events_total", {"reason": reason}, tally.refused[reason]
     for reason in SKIPS:
         yield "skipped_events_total", {"reason": reason}, tally.skipped[reason]
+    if snapshot.config.has_labels:
+        yield "labels_overdue", {}, snapshot.labels_are_overdue
+        yield "labels_total", {}, tally.labels
+        yield "unmatched_labels", {}, snapshot.unmatched_labels
+        yield "expired_labels_total", {}, tally.expired_labels
     if snapshot.lag is not None:
         yield "consumer_lag", {}, snapshot.lag
 

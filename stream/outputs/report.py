@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stream.config.values import WindowSize
+from stream.errors import ConfigError
+from stream.monitor.diagnosis import Diagnosis, diagnosis_of
 from stream.monitor.results import Findings, incidents_table, results_table
 from stream.outputs.tables import WRITERS, write_table
 from stream.outputs.text import losses, summary
@@ -33,6 +37,30 @@ class Report:
             {name: m.incidents for name, m in self._models.items()}
         ).to_pandas()
         return frame
+
+    @property
+    def diagnosis(self) -> dict[str, Diagnosis]:
+        """For each model, which kind of drift stands at the end, the evidence, and the next step."""
+        return {name: diagnosis_of(found) for name, found in self._models.items() if found.stretches}
+
+    def pooled(self, window: str | None) -> "Report":
+        """With windows added up into longer ones, such as "3mo" or "all". Plans are never mixed."""
+        if window is None:
+            return self
+        try:
+            size = None if window == "all" else WindowSize.parse(window)
+        except ValueError as error:
+            raise ConfigError(f"--window: {error}, or all.") from None
+        models = {}
+        for name, found in self._models.items():
+            for stretch in found.stretches:
+                stored = stretch.panel.plan.config
+                if size and (size.unit == "rows" or size.nominal_ms < stored.window_size.nominal_ms):
+                    raise ConfigError(
+                        f"--window: this must be a time of at least {name}'s own window, {stored.window}."
+                    )
+            models[name] = replace(found, stretches=[stretch.pooled(size) for stretch in found.stretches])
+        return Report(models)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the results as .csv, .jsonl or .parquet."""

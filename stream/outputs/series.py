@@ -14,6 +14,7 @@ class Series(NamedTuple):
 
 SERIES = {
     "status": Series("1 for the model's present state"),
+    "diagnosis": Series("1 for the kind of drift that stands now"),
     "alert_active": Series("1 while the metric has an open alert"),
     "alerts_total": Series("Alerts raised, by kind", "counter"),
     "page_hinkley_ratio": Series("The Page-Hinkley sum over its threshold; 1 raises an alert"),
@@ -24,6 +25,12 @@ SERIES = {
     "open_window_events": Series("Events so far in the newest window that is still filling"),
     "window_events": Series("Events in the newest judged window"),
     "window_end_timestamp_seconds": Series("When the newest judged window ended"),
+    "mature_window_end_timestamp_seconds": Series("When the newest window that was judged on labels ended"),
+    "labels_total": Series("Labels read from the label topic", "counter"),
+    "unmatched_labels": Series("Labels that wait for their decision"),
+    "expired_labels_total": Series("Labels given up: their decision is unknown or past its wait", "counter"),
+    "labels_overdue": Series("1 if decisions are past their wait and labels have stopped coming"),
+    "min_impact_ratio": Series("The limit on impact ratios"),
     "events_total": Series("Events counted in a window, late ones included", "counter"),
     "late_events_total": Series("Events that came after their window was judged", "counter"),
     "rejected_events_total": Series("Records refused, by reason", "counter"),

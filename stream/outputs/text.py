@@ -1,16 +1,21 @@
 """A model's findings as a few lines of plain text."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from stream.events.batch import REFUSALS
-from stream.monitor.figures import psi_of
+from stream.monitor.blind_spots import blind_spots
+from stream.monitor.catalogue import Key
+from stream.monitor.diagnosis import diagnosis_of
+from stream.monitor.figures import decision_figures
+from stream.monitor.figures.fields import noise_of, psi_of
 from stream.monitor.incidents import Incident
 from stream.monitor.results import Findings, Stretch, Tally
 from stream.monitor.status import Snapshot
-from stream.monitor.wording import counted, when
-from stream.windows.plan import EVENTS
+from stream.monitor.wording import category, counted, percent, points, when
+from stream.windows.layout import EVENTS
 
 _MOST_LISTED = 25
 _MOST_FIELDS = 10
@@ -39,10 +44,15 @@ def summary(name: str, found: Findings) -> str:
             f"{name}: {counted(events, 'event')} in {windows} {period}.",
             *losses(found.tally),
             "",
+            *textwrap.wrap(str(diagnosis_of(found)), 100),
+            "",
             verdict,
             *incident_lines(found.incidents),
             "",
             *_psi_lines(last),
+            *_group_lines(last[-1:]),
+            "",
+            *(line for blind_spot in blind_spots(found) for line in textwrap.wrap(blind_spot, 100)),
         ]
     )
 
@@ -62,6 +72,8 @@ def losses(tally: Tally) -> Iterator[str]:
         yield f"Refused {count:,} as {reason}: {REFUSALS[reason]}."
     if tally.late:
         yield f"{counted(tally.late, 'event')} came late: they are in the figures but not in the verdicts."
+    if tally.expired_labels:
+        yield f"{counted(tally.expired_labels, 'label')} matched no decision within the wait."
     if tally.lost:
         yield f"Kafka no longer held {counted(tally.lost, 'offset')} when their turn came."
 
@@ -72,7 +84,10 @@ def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTE
     for each in listed:
         end = "open" if each.cleared_ms is None else f"cleared {when(each.cleared_ms)}"
         yield f"  {f'#{each.id}':>4} {each.kind:<11} {each.what}"
-        yield f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
+        yield (
+            f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
+            + "; provisional" * each.is_provisional
+        )
     if len(incidents) > len(listed):
         yield f"  ... and {len(incidents) - len(listed):,} more."
 
@@ -81,9 +96,39 @@ def _psi_lines(stretch: Stretch) -> Iterator[str]:
     plan = stretch.panel.plan
     psi = {bins.name: psi_of(plan, bins, stretch.summaries) for bins in plan.fields}
     width = max(map(len, ["PSI", *psi]))
-    yield f"  {'PSI':<{width}}  last window   median  highest"
+    yield f"  {'PSI':<{width}}  last window  by chance   median  highest"
     for field in sorted(psi, key=lambda field: -psi[field][-1])[:_MOST_FIELDS]:
-        values = psi[field]
-        yield f"  {field:<{width}}  {values[-1]:11.3f} {np.median(values):8.3f} {values.max():8.3f}"
+        values, (noise,) = psi[field], noise_of(plan, plan.bins[field], stretch.summaries[-1:])
+        yield f"  {field:<{width}}  {values[-1]:11.3f} {noise:10.3f} {np.median(values):8.3f} {values.max():8.3f}"
     if len(psi) > _MOST_FIELDS:
         yield f"  ... and {counted(len(psi) - _MOST_FIELDS, 'field')} with less."
+
+
+def _group_lines(last: Stretch) -> Iterator[str]:
+    plan = last.panel.plan
+    found = {
+        each.key: each
+        for each in decision_figures(plan, last.summaries)
+        if each.key.group and np.all(each.exists)
+    }
+    for attribute in plan.attributes:
+        yield f"\n  {attribute.name + ', last window':<28} events  favourable     gap  impact ratio (95%)"
+        for group in attribute.groups:
+            rate, gap, impact, small, baseline = (
+                found.get(Key(metric, attribute.name, group))
+                for metric in ("favourable_rate", "parity_gap", "impact_ratio", "too_small", "baseline")
+            )
+            if rate and rate.events[0]:
+                gap_text = (
+                    "baseline"
+                    if baseline
+                    else points(gap.value[0])
+                    if gap and np.isfinite(gap.value[0])
+                    else ""
+                )
+                line = f"  {category(group):<26} {rate.events[0]:8,.0f} {percent(rate.value[0]):>11} {gap_text:>8}"
+                if impact and impact.interval and np.isfinite(impact.value[0]):
+                    line += (
+                        f" {impact.value[0]:.2f} ({impact.interval[0][0]:.2f} to {impact.interval[1][0]:.2f})"
+                    )
+                yield line + (" too small to judge" if small and small.value[0] else "")

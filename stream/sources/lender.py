@@ -69,6 +69,7 @@ def model_config(topic: str, window: str, grace: str, reference_file: str) -> di
             "purpose": "categorical",
         },
         "favourable": "1",
+        "groups": {"sex": {"baseline": "m"}, "age": {"cuts": [30], "baseline": ">=30"}},
     }
 
 

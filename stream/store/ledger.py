@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
@@ -14,15 +14,19 @@ from stream.monitor.catalogue import Key
 from stream.monitor.incidents import Incident
 from stream.monitor.panel import Panel
 from stream.monitor.results import Tally
+from stream.monitor.training import Trained
 from stream.store import blobs
+from stream.store.pending import Pending
 from stream.store.tables import incidents, models, partitions, plans
 from stream.store.windows import WindowRows
 from stream.windows.plan import Plan
 from stream.windows.watermark import Partition
 
-PanelCache = dict[int, Panel]
-"""By plan id. Plans never change, so each is parsed once."""
+PanelCache = dict[tuple[int, int], Panel]
+"""By plan id and revision, so that each is parsed once."""
 
+Stage = Literal["decision_state", "label_state"]
+_REVISION = select(plans.c.revision).where(plans.c.id == bindparam("plan_id"))
 _TALLY = TypeAdapter(Tally)
 # What runs for every batch is built once: building a statement costs more than running it.
 _MODEL = select(models).where(models.c.name == bindparam("model_name"))
@@ -47,7 +51,7 @@ class Ledger:
 
     def __init__(self, connection: Connection, model: str, panels: PanelCache) -> None:
         self._db = connection
-        self._model = model
+        self.model = model
         self._panels = panels
         row = connection.execute(_MODEL, {"model_name": model}).first()
         self.exists = row is not None
@@ -57,6 +61,7 @@ class Ledger:
         self.judged_at_ms: int = row.judged_at_ms if row else 0
         self.read_at_ms: int = row.read_at_ms if row else 0
         self.windows = WindowRows(connection, model, self.panel)
+        self.pending = Pending(connection, model)
 
     def save(self) -> None:
         values = {
@@ -67,47 +72,56 @@ class Ledger:
             "read_at_ms": self.read_at_ms,
         }
         if self.exists:
-            self._db.execute(_SAVE_MODEL, {"model_name": self._model, **values})
+            self._db.execute(_SAVE_MODEL, {"model_name": self.model, **values})
         else:
-            self._db.execute(insert(models).values(name=self._model, **values))
+            self._db.execute(insert(models).values(name=self.model, **values))
 
     def panel(self, plan_id: int) -> Panel:
-        if plan_id not in self._panels:
+        key = (plan_id, self._db.execute(_REVISION, {"plan_id": plan_id}).scalar_one())
+        if key not in self._panels:
             text = self._db.execute(select(plans.c.plan).where(plans.c.id == plan_id)).scalar_one()
-            self._panels[plan_id] = Panel(Plan.model_validate_json(text))
-        return self._panels[plan_id]
+            self._panels[key] = Panel(Plan.model_validate_json(text))
+        return self._panels[key]
 
     def plans(self) -> list[PlanSpan]:
         """Newest first."""
         query = (
             select(plans.c.id, plans.c.starts_ms)
-            .where(plans.c.model == self._model)
+            .where(plans.c.model == self.model)
             .order_by(plans.c.id.desc())
         )
         return [PlanSpan(row.id, row.starts_ms, self.panel(row.id)) for row in self._db.execute(query).all()]
 
-    def add_plan(self, plan: Plan, state: State) -> None:
+    def add_plan(self, trained: Trained) -> None:
         """It starts after the newest window that holds events."""
         last_end_ms = self.windows.last_end_ms()
         row = {
-            "model": self._model,
+            "model": self.model,
             "starts_ms": EARLIEST_MS if last_end_ms is None else last_end_ms,
-            "plan": plan.model_dump_json(by_alias=True),
-            "judge_state": blobs.pack_state(state),
+            "revision": 0,
+            "plan": trained.panel.plan.model_dump_json(by_alias=True),
+            "decision_state": blobs.pack_state(trained.decision_state),
+            "label_state": blobs.pack_state(trained.label_state),
         }
         self.plan_id = self._db.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
 
-    def judge_state(self, plan_id: int) -> State:
-        query = select(plans.c.judge_state).where(plans.c.id == plan_id)
-        return blobs.unpack_state(self._db.execute(query).scalar_one())
-
-    def save_judge_state(self, plan_id: int, state: State) -> None:
+    def complete_plan(self, plan_id: int, plan: Plan) -> None:
+        """The one change that a plan allows: it gains the labels that its reference lacked."""
+        text = plan.model_dump_json(by_alias=True)
         self._db.execute(
-            update(plans).where(plans.c.id == plan_id).values(judge_state=blobs.pack_state(state))
+            update(plans).where(plans.c.id == plan_id).values(plan=text, revision=plans.c.revision + 1)
         )
 
+    def state(self, plan_id: int, stage: Stage) -> State:
+        return blobs.unpack_state(
+            self._db.execute(select(plans.c[stage]).where(plans.c.id == plan_id)).scalar_one()
+        )
+
+    def save_state(self, plan_id: int, stage: Stage, state: State) -> None:
+        self._db.execute(update(plans).where(plans.c.id == plan_id).values({stage: blobs.pack_state(state)}))
+
     def partitions(self, topic: str) -> dict[int, Partition]:
-        rows = self._db.execute(_PARTITIONS, {"model_name": self._model, "topic_name": topic})
+        rows = self._db.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
         return {number: Partition(*rest) for number, *rest in rows}
 
     def set_partitions(self, topic: str, numbers: Iterable[int]) -> None:
@@ -115,20 +129,20 @@ class Ledger:
         wanted, stored = set(numbers), set(self.partitions(topic))
         if new := wanted - stored:
             self._db.execute(
-                insert(partitions), [{"model": self._model, "topic": topic, "number": n} for n in new]
+                insert(partitions), [{"model": self.model, "topic": topic, "number": n} for n in new]
             )
         if gone := stored - wanted:
             query = delete(partitions).where(_OF_TOPIC & partitions.c.number.in_(gone))
-            self._db.execute(query, {"model_name": self._model, "topic_name": topic})
+            self._db.execute(query, {"model_name": self.model, "topic_name": topic})
 
     def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
         if changed:
-            where = {"model_name": self._model, "topic_name": topic}
+            where = {"model_name": self.model, "topic_name": topic}
             rows = [{**where, "partition_number": number, **vars(each)} for number, each in changed.items()]
             self._db.execute(_SAVE_PARTITION, rows)
 
     def incidents(self, only_open: bool = False) -> list[Incident]:
-        query = select(incidents).where(incidents.c.model == self._model).order_by(incidents.c.id)
+        query = select(incidents).where(incidents.c.model == self.model).order_by(incidents.c.id)
         rows = self._db.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
         return [_incident(row) for row in rows]
 
@@ -138,14 +152,14 @@ class Ledger:
                 row = asdict(incident)
                 row["metric"], row["field"], row["group_name"] = row.pop("key")
                 del row["id"]
-                query = insert(incidents).values(model=self._model, **row).returning(incidents.c.id)
+                query = insert(incidents).values(model=self.model, **row).returning(incidents.c.id)
                 incident.id = self._db.execute(query).scalar_one()
             elif incident.cleared_ms is not None:
                 clear = update(incidents).where(incidents.c.id == incident.id)
                 self._db.execute(clear.values(cleared_ms=incident.cleared_ms))
 
     def alerts_by_kind(self) -> Counter[str]:
-        query = select(incidents.c.kind, func.count()).where(incidents.c.model == self._model)
+        query = select(incidents.c.kind, func.count()).where(incidents.c.model == self.model)
         return Counter({row[0]: row[1] for row in self._db.execute(query.group_by(incidents.c.kind))})
 
 

@@ -37,8 +37,10 @@ plans = Table(
     Column("id", Integer, primary_key=True),
     Column("model", Text, nullable=False, index=True),
     Column("starts_ms", BigInteger, nullable=False),
+    Column("revision", Integer, nullable=False),
     Column("plan", Text, nullable=False),
-    Column("judge_state", LargeBinary, nullable=False),
+    Column("decision_state", LargeBinary, nullable=False),
+    Column("label_state", LargeBinary, nullable=False),
 )
 
 partitions = Table(
@@ -65,9 +67,41 @@ windows = Table(
     Column("grew_to", BigInteger, nullable=False),
     Column("grew_at_ms", BigInteger, nullable=False),
     Column("out_of_order", Boolean, nullable=False),
+    Column("labels_judged", Boolean, nullable=False),
+    Column("labels_closed", Boolean, nullable=False),
+    Column("unlabelled", BigInteger, nullable=False),
+    Column("ripe_at_ms", BigInteger),
     Column("verdict", LargeBinary),
+    Column("label_verdict", LargeBinary),
     Column("summary", LargeBinary, nullable=False),
+    Column("sample", LargeBinary),
     Index("ix_windows_judged", "model", "judged", "start_ms"),
+    Index("ix_windows_labels", "model", "labels_closed", "start_ms"),
+)
+
+_ROW_ID = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers only INTEGER keys by itself
+
+cohorts = Table(
+    "cohorts",
+    metadata,
+    Column("id", _ROW_ID, primary_key=True),
+    Column("model", Text, nullable=False),
+    Column("start_ms", BigInteger, nullable=False),
+    Column("is_fresh", Boolean, nullable=False),
+    Column("ids", LargeBinary, nullable=False),
+    Column("rest", LargeBinary, nullable=False),
+    Index("ix_cohorts_window", "model", "start_ms", "is_fresh"),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("id", _ROW_ID, primary_key=True),
+    Column("model", Text, nullable=False, index=True),
+    Column("is_fresh", Boolean, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("oldest_ms", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
 )
 
 incidents = Table(

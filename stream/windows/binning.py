@@ -35,7 +35,9 @@ class NumericBins(Stored):
     psi_edges: list[float]
 
     @classmethod
-    def fit(cls, name: str, values: Floats, own_edges: tuple[float, ...] | None) -> Self:
+    def fit(
+        cls, name: str, values: Floats, own_edges: tuple[float, ...] | None, for_auc: bool = False
+    ) -> Self:
         ordered = np.sort(values[np.isfinite(values)])
         psi_edges = np.array(own_edges) if own_edges else quantile_edges(ordered, PSI_BINS)
         # The outermost bins hold only what lies well beyond all of the reference.
@@ -43,6 +45,11 @@ class NumericBins(Stored):
         with np.errstate(over="ignore"):
             extremes = np.nan_to_num([ordered[0] - margin, np.nextafter(ordered[-1] + margin, np.inf)])
         edges = np.unique(np.concatenate([psi_edges, quantile_edges(ordered, FINE_BINS), extremes]))
+        if for_auc:  # rare positives crowd into one tail, and scores may later move to where few were
+            tails = 2.0 ** -np.arange(5.5, 14, 0.5)
+            shares = np.concatenate([np.arange(1, 2 * FINE_BINS, 2) / (2 * FINE_BINS), tails, 1 - tails])
+            even = np.linspace(ordered[0] / 2, ordered[-1] / 2, 50) * 2
+            edges = np.unique(np.concatenate([edges, np.quantile(ordered, shares), even]))
         return cls(name=name, edges=edges.tolist(), psi_edges=psi_edges.tolist())
 
     @property

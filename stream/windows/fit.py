@@ -12,30 +12,37 @@ from stream.events.batch import Events
 from stream.events.casts import category_names
 from stream.events.times import EARLIEST_MS
 from stream.windows.binning import MAX_CATEGORIES, OWN_BIN_CATEGORIES, Bins, CategoryBins, NumericBins
+from stream.windows.cohort import Cohort
+from stream.windows.fit_labels import fit_labelling
+from stream.windows.groups import fit_attributes
+from stream.windows.labelling import FALSE, TRUE
 from stream.windows.plan import Plan
 from stream.windows.summary import as_one_window, summarise
 
 MAX_PAIRED_FEATURES = 32
 _MOST_TIED = 0.8  # past this, a product of ranks is a rare event and no fair measure of dependence
 _MOST_INVALID = 0.2
-_DEFAULT_FAVOURABLE = ("1", "true")
 
 
-def fit_plan(model: ModelConfig, reference: Events) -> Plan:
+def fit_plan(model: ModelConfig, reference: Events) -> tuple[Plan, Cohort | None]:
+    """The plan, and a sample of the reference's labelled rows."""
     fields = [_fit_bins(model, column, reference) for column in model.watched]
-    codes = {bins.name: bins.codes(reference) for bins in fields if bins.type == "numeric"}
+    codes = {bins.name: bins.codes(reference) for bins in fields}
     ranks = _centred_ranks([bins for bins in fields if bins.name in model.features], codes)
     dated_ms = reference.times_ms[reference.times_ms >= EARLIEST_MS]
     plan = Plan(
         config=model,
         fields=fields,
-        favourable=_favourable(model, fields),
+        favourable=_decisions(model, fields, "favourable", model.favourable),
+        positive=_positive(model, fields),
+        attributes=fit_attributes(model, reference),
+        labelling=fit_labelling(model, fields, codes, reference) if model.has_labels else None,
         reference_span_ms=(dated_ms.min(), dated_ms.max()) if len(dated_ms) else None,
         centred_ranks={name: each.tolist() for name, each in ranks.items()},
         product_variances=_product_variances([each[codes[name]] for name, each in ranks.items()]),
     )
-    (summary,) = summarise(plan, reference, as_one_window(len(reference)))
-    return plan.model_copy(update={"reference_summary": np.nan_to_num(summary).tolist()})
+    (whole,) = summarise(plan, reference, as_one_window(len(reference)))
+    return plan.but(reference_summary=np.nan_to_num(whole.summary).tolist()), whole.rows
 
 
 def _centred_ranks(features: list[Bins], codes: Mapping[str, Ints]) -> dict[str, Floats]:
@@ -73,7 +80,8 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
         if not np.isfinite(values).any():
             raise empty
         feature = model.features.get(column.name)
-        return NumericBins.fit(column.name, values, feature.edges if feature else None)
+        for_auc = not feature and model.task == "binary" and model.has_labels
+        return NumericBins.fit(column.name, values, feature.edges if feature else None, for_auc)
     counts = reference.categories[column.name].counts()
     if not counts:
         raise empty
@@ -82,18 +90,44 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
             f"{column.key}: the reference has {len(counts):,} categories, and the limit is "
             f"{MAX_CATEGORIES:,}. Leave out ids and free text; make quantities numeric."
         )
+    if column.key == "fields.decision" and model.fields.decision:
+        # A decision that the config names is known, though this reference may happen to lack it.
+        named = category_names([*(model.favourable or ()), *(model.fields.decision.positive or ())])
+        if set(named) & set(counts):
+            counts |= {name: 0 for name in named if name not in counts}
+        if set(counts) <= set(FALSE):
+            counts[TRUE[FALSE.index(next(iter(counts)))]] = 0
     return CategoryBins.fit(column.name, counts)
 
 
-def _favourable(model: ModelConfig, fields: list[Bins]) -> list[int]:
-    decision = next((bins for bins in fields if bins.name == "decision"), None)
+def _decisions(model: ModelConfig, fields: list[Bins], key: str, named: tuple[str, ...] | None) -> list[int]:
+    """The codes of the decisions that are named under `key`; by default, of 1 and true."""
+    decision = fields[-1]
+    if not model.has_classes or not isinstance(decision, CategoryBins):
+        return []
+    known, wanted = decision.categories[:OWN_BIN_CATEGORIES], category_names(named or TRUE)
+    if named and not set(wanted) & set(known):
+        raise ConfigError(
+            f'{key}: no decision in the reference is "{wanted[0]}". {suggest(wanted[0], known)}'
+        )
+    return [code for code, value in enumerate(known) if value in wanted]
+
+
+def _positive(model: ModelConfig, fields: list[Bins]) -> list[int]:
+    decision = fields[-1]
     if not model.fields.decision or not isinstance(decision, CategoryBins):
         return []
-    known = decision.categories[:OWN_BIN_CATEGORIES]
-    wanted = category_names(model.favourable or _DEFAULT_FAVOURABLE)
-    for value in wanted if model.favourable else ():
-        if value not in known:
-            raise ConfigError(
-                f'favourable: no decision in the reference is "{value}". {suggest(value, known)}'
-            )
-    return [code for code, value in enumerate(known) if value in wanted]
+    named = model.fields.decision.positive
+    if not named and set(category_names(model.positive_labels or ())) & set(decision.categories):
+        named = model.positive_labels
+    if (
+        not named
+        and model.has_labels
+        and model.task == "binary"
+        and not set(decision.categories) & {*TRUE, *FALSE}
+    ):
+        raise ConfigError(
+            f"fields.decision: the decisions are not 0 and 1 but {', '.join(decision.categories[:5])}. "
+            "Say which predict label 1, as in {from: decision, positive: [DECLINE]}."
+        )
+    return _decisions(model, fields, "fields.decision.positive", named)

@@ -3,31 +3,25 @@
 A summary is one vector of counts and sums, laid out by its plan. Summaries of one plan add up.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
-from detectors.arrays import Floats, Ints
+from detectors.arrays import Floats, Ints, Mask
 from stream.config.model import ModelConfig
+from stream.events.batch import Events
+from stream.events.casts import category_names
 from stream.windows.binning import Bins, Stored
+from stream.windows.groups import Attribute, group_codes
+from stream.windows.labelling import Labelling, class_code
+from stream.windows.layout import DECISION_STATES, EVERYONE, Layout, Sum
 from stream.windows.tumbling import Tumbling, Window
 
-EVENTS = 0
-"""Where a summary holds its number of events."""
-
-
-class Layout:
-    """Where each figure lies in a summary. Stored summaries depend on this order: only append to it."""
-
-    def __init__(self, plan: "Plan") -> None:
-        self.size = EVENTS + 1
-        self.counts = {bins.name: self._next(bins.value_bins + 2) for bins in plan.fields}
-        self.sums = {bins.name: self._next(1).start for bins in plan.fields if bins.type == "numeric"}
-        self.products = self._next(len(plan.pairs[0]))
-
-    def _next(self, length: int) -> slice:
-        self.size += length
-        return slice(self.size - length, self.size)
+STATE = "(decision state)"
+_LIKELY_SHARE = 0.02
 
 
 class Plan(Stored):
@@ -35,15 +29,23 @@ class Plan(Stored):
     fields: list[Bins]
     favourable: list[int]
     """The decision's bins that are good for the person."""
+    positive: list[int]
+    """The decision's bins that predict label 1."""
+    attributes: list[Attribute] = []
+    labelling: Labelling | None = None
     reference_summary: list[float] = []
     reference_span_ms: tuple[int, int] | None = None
     centred_ranks: dict[str, list[float]] = {}
     """For the features that are watched in pairs, each code's rank in the reference less a half."""
     product_variances: list[float] = []
 
+    def but(self, **changes: object) -> Self:
+        """A copy with none of this one's cached properties."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
+
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self)
+        return Layout(self.fields, len(self.centred_ranks), self.attributes, self.labelling)
 
     @cached_property
     def reference(self) -> Floats:
@@ -67,16 +69,66 @@ class Plan(Stored):
         first, second = np.triu_indices(len(self.centred_ranks), 1)
         return first, second
 
+    @property
+    def has_label_baseline(self) -> bool:
+        return bool(self.labelling and self.reference[self.layout.label_sums][Sum.ROWS])
+
     def spans(self, window: Window) -> bool:
         """Whether the reference's own rows date from that window."""
         span = self.reference_span_ms
         return span is not None and window.start_ms <= span[1] and span[0] < window.end_ms
 
-    def favourable_decisions(self, summaries: Floats) -> tuple[Floats, Floats]:
-        """Of each summary, the favourable decisions and all decisions."""
-        decisions = self.counts(summaries, "decision")[:, :-2]
-        return decisions[:, self.favourable].sum(axis=1), decisions.sum(axis=1)
+    def codes(self, events: Events) -> dict[str, Ints]:
+        """Each event's code for every field, every attribute (named in brackets), and STATE."""
+        codes = {bins.name: bins.codes(events) for bins in self.fields}
+        codes |= {f"({name})": each for name, each in group_codes(self.attributes, events).items()}
+        codes[STATE] = np.zeros(len(events), np.uint8)
+        if self.config.has_classes:
+            known = np.arange(self.bins["decision"].value_bins)
+            states = 1 + np.isin(known, self.favourable) + 2 * np.isin(known, self.positive)
+            codes[STATE] = np.append(states, [0, 0]).astype(np.uint8).take(codes["decision"])
+        return codes
 
     def counts(self, summaries: Floats, field: str) -> Floats:
         """A field's counts by code, for one summary or a stack of them."""
         return summaries[..., self.layout.counts[field]]
+
+    def decided(self, summaries: Floats, attribute: str = EVERYONE) -> Floats:
+        """By window, group and decision state."""
+        return summaries[:, self.layout.decided[attribute]].reshape(len(summaries), -1, DECISION_STATES)
+
+    def labelled(self, summaries: Floats, attribute: str = EVERYONE) -> Floats:
+        """By window, group, decision state and whether the label is positive."""
+        return summaries[:, self.layout.labelled[attribute]].reshape(len(summaries), -1, DECISION_STATES, 2)
+
+    @cached_property
+    def cohort_rows(self) -> list[str]:
+        """The codes that are kept of a decision until its label comes."""
+        axes = [axis.field for axis in self.labelling.axes] if self.labelling else []
+        decision = ["decision"] if self.config.has_classes else []
+        return list(dict.fromkeys([*decision, *axes, STATE, *(f"({each.name})" for each in self.attributes)]))
+
+    def decided_class(self, cohort_codes: Ints) -> Ints:
+        """The classes start with the decision's own, so their codes agree up to the unseen ones."""
+        decision = self.bins["decision"]
+        assert self.labelling and decision.type == "categorical"
+        known = cohort_codes[0] < min(len(decision.categories), len(self.labelling.classes))
+        return np.where(known, cohort_codes[0].astype(np.intp), len(self.labelling.classes))
+
+    def is_positive(self, labels: Floats) -> Mask:
+        if self.config.task == "binary":
+            return np.asarray(labels == 1)
+        return np.isin(
+            labels, class_code(pa.array(category_names(self.config.positive_labels or ()), pa.string()))
+        )
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return np.clip(1 - scores if self.config.score_is_inverted else scores, 0, 1)
+
+    def likely_positive(self, codes: Mapping[str, Ints], events: int) -> Mask:
+        """Those whose score is among the reference's highest."""
+        if self.config.task != "binary" or "score" not in self.bins or not self.reference_summary:
+            return np.zeros(events, bool)
+        counts = self.counts(self.reference, "score")[:-2]
+        beyond = np.cumsum(counts) if self.config.score_is_inverted else np.cumsum(counts[::-1])[::-1]
+        return np.append(beyond <= _LIKELY_SHARE * counts.sum(), [False, False]).take(codes["score"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from detectors import population_stability_index
 from stream.config.model import ModelConfig
 from stream.events.batch import RawBatch, cast_events
-from stream.monitor.figures import psi_of
+from stream.monitor.figures.fields import psi_of
 from stream.windows.fit import fit_plan
 from stream.windows.plan import Plan
 from stream.windows.summary import summarise_windows
@@ -33,16 +33,16 @@ def events(table):
 
 
 def plan_for(reference):
-    return fit_plan(MODEL, events([(0.0, 1.0, "a", 0), *reference]))
+    return fit_plan(MODEL, events([(0.0, 1.0, "a", 0), *reference]))[0]
 
 
 @given(references, rows, st.integers(0, 80))
 def test_summaries_add_up_in_any_order(reference, table, cut):
     plan, pieces = plan_for(reference), {}
     for part in (table[cut:][::-1], table[:cut]):
-        for window, summary in summarise_windows(plan, events(part)):
+        for window, summary, _ in summarise_windows(plan, events(part)):
             pieces[window] = pieces.get(window, 0) + summary
-    whole = dict(summarise_windows(plan, events(table)))
+    whole = {part.window: part.summary for part in summarise_windows(plan, events(table))}
     assert pieces.keys() == whole.keys()
     for window in whole:
         np.testing.assert_allclose(pieces[window], whole[window], rtol=1e-9, atol=1e-6)
@@ -51,7 +51,7 @@ def test_summaries_add_up_in_any_order(reference, table, cut):
 @given(references, rows)
 def test_the_engines_psi_is_the_textbooks(reference, table):
     plan = Plan.model_validate_json(plan_for(reference).model_dump_json(by_alias=True))
-    for window, summary in summarise_windows(plan, events(table)):
+    for window, summary, _ in summarise_windows(plan, events(table)):
         current = [x for x, _, _, second in table if second * 1000 == window.start_ms]
         expected = population_stability_index([0.0, *(row[0] for row in reference)], current)
         np.testing.assert_allclose(psi_of(plan, plan.bins["x"], summary), expected, atol=1e-12)

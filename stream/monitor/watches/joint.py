@@ -5,29 +5,14 @@ import numpy as np
 from detectors.arrays import Floats, ratio
 from detectors.evidence import Baseline
 from stream.monitor.catalogue import Key
+from stream.monitor.figures.fields import rank_correlations
 from stream.monitor.watches.base import Change, Watch, direction_of
-from stream.windows.plan import EVENTS, Plan
+from stream.windows.layout import EVENTS
+from stream.windows.plan import Plan
 
 _LISTED_PAIRS = 3
 # A product of centred ranks lies within a quarter of 0. This puts it in [0, 1], as a channel must be.
 _CENTRE, _STRETCH = 0.5, 2
-
-
-def rank_covariances(plan: Plan, summaries: Floats) -> Floats:
-    """By window and pair. The window's own mean ranks are taken out, so a shift alone moves nothing."""
-    events = summaries[:, EVENTS, None]
-    sums = np.column_stack([plan.counts(summaries, name) @ ranks for name, ranks in plan.ranks.items()])
-    first, second = plan.pairs
-    return ratio(
-        summaries[:, plan.layout.products] - ratio(sums[:, first] * sums[:, second], events), events - 1
-    )
-
-
-def rank_correlations(plan: Plan, covariances: Floats) -> Floats:
-    """Spearman's correlations, had each feature kept the reference's spread."""
-    counts = {name: plan.counts(plan.reference, name) for name in plan.ranks}
-    sd = np.sqrt([counts[name] @ ranks**2 / counts[name].sum() for name, ranks in plan.ranks.items()])
-    return covariances / sd[plan.pairs[0]] / sd[plan.pairs[1]]
 
 
 def joint_watch(plan: Plan) -> Watch:

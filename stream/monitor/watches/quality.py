@@ -9,7 +9,8 @@ from detectors.arrays import Floats
 from stream.monitor.catalogue import Key
 from stream.monitor.watches.base import RATE_EFFECT_SD, RISE, Watch, rate_watch, small_category_tolerance
 from stream.windows.binning import Bins
-from stream.windows.plan import EVENTS, Plan
+from stream.windows.layout import EVENTS
+from stream.windows.plan import Plan
 
 
 def quality_watches(plan: Plan, bins: Bins) -> Iterator[Watch]:

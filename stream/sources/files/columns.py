@@ -36,7 +36,7 @@ class ColumnPicker:
         for column in self._columns:
             if route := self._route(column, headers):
                 self._routes[column] = route
-            elif column.required and not (self._name_first and column.type == "time"):
+            elif column.required and not (self._name_first and column.type in ("time", "id")):
                 hint = suggest(column.name if self._name_first else column.path, headers)
                 raise ConfigError(f"{column.key}: {self._source} has no such column. {hint}")
         chosen = dict.fromkeys(route[0] for route in self._routes.values()) if self._columns else headers

@@ -1,43 +1,31 @@
-"""A plan's figures, computed for a stack of summaries at once. What cannot be measured is NaN."""
+"""Figures of single fields, of numeric features in pairs, and of decisions overall."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from detectors.arrays import Floats, ratio
 from detectors.distances import chi_squared_p_value, js_distance, ks_p_value, ks_statistic, psi_noise
-from detectors.intervals import wilson
 from detectors.psi import psi_from_counts
+from stream.monitor import rates
 from stream.monitor.catalogue import Key
-from stream.monitor.watches.joint import rank_correlations, rank_covariances
+from stream.monitor.figures.base import Figure, rate_figure
 from stream.windows.binning import Bins, psi_counts
-from stream.windows.plan import EVENTS, Plan
+from stream.windows.layout import EVENTS
+from stream.windows.plan import Plan
 
 
-class Figure(NamedTuple):
-    """One metric, with an entry for each window."""
-
-    key: Key
-    events: Floats
-    value: Floats
-    interval: tuple[Floats, Floats] | None = None
-
-
-def rate_figure(key: Key, hits: Floats, events: Floats) -> Figure:
-    return Figure(key, events, ratio(hits, events), wilson(hits, events))
-
-
-def figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
+def field_figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
     for bins in plan.fields:
-        yield from _field_figures(plan, bins, summaries)
+        yield from _of_field(plan, bins, summaries)
     if plan.ranks:
-        moved = rank_covariances(plan, summaries) - rank_covariances(plan, plan.reference[None])
+        moved = _rank_covariances(plan, summaries) - _rank_covariances(plan, plan.reference[None])
         yield Figure(
             Key("joint_drift"), summaries[:, EVENTS], np.abs(rank_correlations(plan, moved)).max(axis=1)
         )
     if plan.favourable:
-        yield rate_figure(Key("favourable_rate"), *plan.favourable_decisions(summaries))
+        hits, events = rates.favourable(plan, summaries)
+        yield rate_figure(Key("favourable_rate"), hits[:, 0], events[:, 0])
 
 
 def psi_of(plan: Plan, bins: Bins, summaries: Floats) -> Floats:
@@ -52,7 +40,7 @@ def noise_of(plan: Plan, bins: Bins, summaries: Floats) -> Floats:
     return psi_noise(reference, summaries[:, EVENTS], bins.singletons if bins.type == "categorical" else 0)
 
 
-def _field_figures(plan: Plan, bins: Bins, summaries: Floats) -> Iterator[Figure]:
+def _of_field(plan: Plan, bins: Bins, summaries: Floats) -> Iterator[Figure]:
     events, counts = summaries[:, EVENTS], plan.counts(summaries, bins.name)
     present = counts[:, :-2].sum(axis=1)
     yield Figure(Key("psi", bins.name), events, psi_of(plan, bins, summaries))
@@ -73,3 +61,20 @@ def _field_figures(plan: Plan, bins: Bins, summaries: Floats) -> Iterator[Figure
         yield Figure(Key("mean", bins.name), present, np.where(np.isfinite(mean), mean, np.nan))
     else:
         yield Figure(Key("unseen_rate", bins.name), events, ratio(counts[:, bins.unseen], events))
+
+
+def _rank_covariances(plan: Plan, summaries: Floats) -> Floats:
+    """By window and pair. The window's own mean ranks are taken out, so a shift alone moves nothing."""
+    events = summaries[:, EVENTS, None]
+    sums = np.column_stack([plan.counts(summaries, name) @ ranks for name, ranks in plan.ranks.items()])
+    first, second = plan.pairs
+    return ratio(
+        summaries[:, plan.layout.products] - ratio(sums[:, first] * sums[:, second], events), events - 1
+    )
+
+
+def rank_correlations(plan: Plan, covariances: Floats) -> Floats:
+    """Spearman's correlations, had each feature kept the reference's spread."""
+    counts = {name: plan.counts(plan.reference, name) for name in plan.ranks}
+    sd = np.sqrt([counts[name] @ ranks**2 / counts[name].sum() for name, ranks in plan.ranks.items()])
+    return covariances / sd[plan.pairs[0]] / sd[plan.pairs[1]]

@@ -1,0 +1,49 @@
+"""Hashes that are stored, so they must never change: tests pin them to known values."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stream.events.casts import one_spelling, to_text
+from stream.events.sql import flags
+
+Hashes = NDArray[np.uint64]
+NO_ID = np.uint64(0)
+_LONGEST_ID = 256
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+
+
+def mix(state: Hashes, word: Hashes) -> Hashes:
+    """One round of SplitMix64's finaliser, which is one to one in each argument."""
+    state = (state ^ word) * _ODD
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+def hash_text(text: pa.Array) -> Hashes:
+    """Each value's length and first 256 bytes, eight at a time. A null or empty value gives `NO_ID`.
+
+    The hashes of pandas and DuckDB would need a Python object for each id, or may change between versions.
+    """
+    _, bounds_buffer, data = text.buffers()
+    bounds = np.frombuffer(bounds_buffer, np.int32)[text.offset : text.offset + len(text) + 1]
+    starts, sizes = bounds[:-1], np.where(flags(text.is_valid()), np.diff(bounds), 0)
+    padded = np.concatenate([np.frombuffer(data or b"", np.uint8)[: bounds[-1]], np.zeros(8, np.uint8)])
+    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
+    state = sizes.astype(np.uint64)
+    for done in range(0, min(int(sizes.max(initial=0)), _LONGEST_ID), 8):
+        left = np.clip(sizes - done, 0, 8)
+        state = np.where(
+            left > 0, mix(state, words.take(starts + done, mode="clip") & _LOW_BYTES[left]), state
+        )
+    return state
+
+
+def to_ids(raw: pa.Array) -> Hashes:
+    """Ids are compared as text, spelt as categories are: 7, 7.0 and "7" are one id."""
+    text = to_text(raw)
+    data = np.frombuffer(text.buffers()[2] or b"", np.uint8)
+    may_need_respelling = bool(np.any((data == ord(".")) | (data <= ord(" ")) | (data == ord("N"))))
+    return hash_text(one_spelling(text, booleans=False) if may_need_respelling else text)

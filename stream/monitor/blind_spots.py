@@ -1,0 +1,54 @@
+"""What a model's findings cannot show. Silence there is not a pass."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from detectors.arrays import ratio
+from stream.monitor import rates
+from stream.monitor.figures.fairness import group_figures
+from stream.monitor.results import Findings
+from stream.monitor.wording import category, percent
+from stream.windows.layout import Sum
+
+_LISTED = 6
+
+
+def blind_spots(found: Findings) -> Iterator[str]:
+    last = found.stretches[-1]
+    plan, verdict = last.panel.plan, last.verdicts[-1]
+    floors_sd = verdict.floors_sd[: len(plan.fields)]
+    coarse = [
+        f"{plan.fields[at].name} ({floors_sd[at]:.2f})"
+        for at in np.argsort(-floors_sd)
+        if floors_sd[at] > plan.config.alerts.min_effect
+    ]
+    if coarse:
+        yield f"The reference cannot reveal shifts under these standard deviations: {_listed(coarse)}."
+    else:
+        yield f"Shifts well under {plan.config.alerts.min_effect:g} standard deviations are not looked for."
+    if verdict.is_provisional:
+        yield "Thresholds are provisional: cycles and wander are learnt from four weeks of history."
+    small = [
+        f"{figure.key.field} {category(figure.key.group)}"
+        for attribute in plan.attributes
+        for figure in group_figures(plan, attribute, last.summaries[-1:])
+        if figure.key.metric == "too_small" and np.all(figure.exists) and figure.value[0]
+    ]
+    if small:
+        yield f"Too small to judge in one window, so pool windows to see them: {_listed(small)}."
+    if not plan.labelling:
+        yield "There are no labels, so performance and concept drift are not watched."
+        return
+    total = last.summaries.sum(axis=0, keepdims=True)
+    coverage = float(
+        np.nan_to_num(ratio(rates.label_sum(plan, total, Sum.ROWS), total[:, plan.layout.eligible]))[0]
+    )
+    if coverage < 0.995:
+        yield f"Only {percent(coverage)} of the decisions that can get a label have one."
+    if coverage and not rates.all_decisions_labelled(plan, total)[0]:
+        yield "Some kinds of decision never get a label, so metrics that need theirs have no value."
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")

@@ -1,0 +1,100 @@
+"""Which kind of drift it is. The two kinds need different fixes."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from stream.monitor.concept_check import TOO_FEW_LABELS
+from stream.monitor.figures.performance import performance_figures
+from stream.monitor.incidents import Incident
+from stream.monitor.results import Findings, Stretch
+from stream.monitor.wording import number, points
+from stream.windows.plan import Plan
+
+State = Literal["no_drift", "data_drift", "concept_drift", "both", "awaiting_labels"]
+DIAGNOSES: dict[State, tuple[str, str]] = {
+    "no_drift": ("No drift", "Nothing needs doing."),
+    "data_drift": (
+        "Data drift",
+        "Check upstream for a fault; if the change is real, reweight or retrain on the new mix.",
+    ),
+    "concept_drift": ("Concept drift", "Old labels now mislead: retrain on labels from since the change."),
+    "both": (
+        "Data drift and concept drift",
+        "Check upstream for a fault, and retrain on labels from since the change: old ones now mislead.",
+    ),
+    "awaiting_labels": (
+        "Awaiting labels",
+        "Check upstream for a fault, and wait for labels before retraining.",
+    ),
+}
+_LISTED_FIELDS = 4
+
+
+class Diagnosis(NamedTuple):
+    state: State
+    evidence: str
+    next_step: str
+
+    def __str__(self) -> str:
+        return f"{DIAGNOSES[self.state][0]}. {self.evidence} {self.next_step}"
+
+
+def diagnose(plan: Plan, still_open: Sequence[Incident], mature: Stretch | None) -> Diagnosis:
+    """`mature` is the newest window that has been judged on its labels."""
+    moved = [each for each in still_open if each.kind in ("data", "prediction")]
+    concept = next((each for each in still_open if each.kind == "concept"), None)
+    inputs = f"Inputs have moved ({_fields(moved)})." if moved else "Inputs are as in the reference."
+    state: State
+    if concept:
+        state, labels = "both" if moved else "concept_drift", f"The concept has moved ({concept.what})."
+    elif not plan.labelling:
+        state, labels = "data_drift" if moved else "no_drift", "Without labels, concept drift cannot be seen."
+    elif not mature or not _has_spoken(mature, moved):
+        state, labels = "awaiting_labels", "Too few labels have come to say whether the concept holds."
+    else:
+        state, labels = "data_drift" if moved else "no_drift", "Labels show no change for the same inputs."
+    split = _split(mature) if mature and state not in ("no_drift", "awaiting_labels") else ""
+    next_step = DIAGNOSES["no_drift" if state == "awaiting_labels" and not moved else state][1]
+    if state == "no_drift" and still_open:
+        next_step = "Follow up the open alerts, which are not about drift."
+    return Diagnosis(state, f"{inputs} {labels}{split}", next_step)
+
+
+def diagnosis_of(found: Findings) -> Diagnosis:
+    """At the end of its last window."""
+    return diagnose(found.stretches[-1].panel.plan, found.still_open, found.newest_mature)
+
+
+def _has_spoken(mature: Stretch, moved: Sequence[Incident]) -> bool:
+    verdict = mature.label_verdicts[-1]
+    return (
+        verdict is not None
+        and verdict.ratios[0] >= 0
+        and verdict.concept_evidence != TOO_FEW_LABELS
+        and (not moved or mature.windows[-1].end_ms > min(each.began_ms for each in moved))
+    )
+
+
+def _fields(moved: Sequence[Incident]) -> str:
+    names = [each.key.subject for each in sorted(moved, key=lambda each: each.kind != "data")]
+    more = f" and {len(names) - _LISTED_FIELDS} more" if len(names) > _LISTED_FIELDS else ""
+    return ", ".join(names[:_LISTED_FIELDS]) + more
+
+
+def _split(mature: Stretch) -> str:
+    found = {
+        each.key.metric: each.value[-1] for each in performance_figures(mature.panel.plan, mature.summaries)
+    }
+    for name, subject, spell in (
+        ("accuracy", "accuracy", lambda x: f"{points(x)} points"),
+        ("mae", "the mean error", number),
+    ):
+        inputs, concept = (
+            found.get(f"{name}_change_from_{cause}", float("nan")) for cause in ("inputs", "concept")
+        )
+        if abs(inputs + concept) >= 0:
+            return (
+                f" In the newest mature window, the input mix moved {subject} by {spell(inputs)}"
+                f" and all else by {spell(concept)}."
+            )
+    return ""

@@ -1,0 +1,73 @@
+"""How far the label has moved for the same inputs: in its own units, or as a share for a class."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from detectors.arrays import Floats, ratio
+from detectors.concept import cross_fitted_shift
+from stream.monitor import rates
+from stream.monitor.catalogue import Key
+from stream.monitor.figures.base import Figure
+from stream.windows.labelling import ERROR_RANGE_SD, Labelling
+from stream.windows.layout import Sum
+from stream.windows.plan import Plan
+
+
+def along_axis(plan: Plan, summaries: Floats, axis: int) -> tuple[Floats, Floats]:
+    """Labelled rows and their summed surprises, by window, half and bin."""
+    rows, surprises = (summaries[:, part].reshape(len(summaries), 2, -1) for part in plan.layout.axes[axis])
+    return rows, surprises
+
+
+def change_by_bin(plan: Plan, summaries: Floats, axis: int) -> Floats:
+    """By window and bin, in the label's units."""
+    now, before = (along_axis(plan, each, axis) for each in (summaries, plan.reference[None]))
+    return label_units(plan) * (
+        ratio(now[1].sum(1), now[0].sum(1)) - ratio(before[1].sum(1), before[0].sum(1))
+    )
+
+
+def label_units(plan: Plan) -> float:
+    is_quantity = plan.labelling and plan.config.task == "regression"
+    return 2 * ERROR_RANGE_SD * plan.labelling.error_sd if plan.labelling and is_quantity else 1
+
+
+def concept_figures(plan: Plan, labelling: Labelling, summaries: Floats) -> Iterator[Figure]:
+    events = rates.label_sum(plan, summaries, Sum.ROWS) * rates.sample_scale(plan, summaries)
+    halves, weights = [], []
+    for at in range(len(labelling.axes)):
+        (rows, surprises), before = (
+            along_axis(plan, summaries, at),
+            along_axis(plan, plan.reference[None], at),
+        )
+        halves.append(label_units(plan) * (ratio(surprises, rows) - ratio(before[1], before[0])))
+        weights.append(before[0].sum(axis=1))
+    change = change_by_bin(plan, summaries, 0)
+    directional = ratio(
+        np.nansum(weights[0] * change, axis=1), np.sum(weights[0] * ~np.isnan(change), axis=1)
+    )
+    yield Figure(Key("concept_shift_directional"), events, directional)
+    yield Figure(Key("concept_shift_absolute"), events, _absolute(halves, weights))
+    for axis, changes in zip(labelling.axes, halves, strict=True):
+        if axis.widths:
+            yield Figure(
+                Key("concept_shift_uniform", axis.field),
+                events,
+                cross_fitted_shift(changes, np.array(axis.widths)),
+            )
+
+
+def _absolute(halves: Sequence[Floats], weights: Sequence[Floats]) -> Floats:
+    """Each half picks the axis and the signs on which the other is measured, so picking adds no bias."""
+    picked, measured = [], []
+    for changes, weight in zip(halves, weights, strict=True):
+        both = weight[:, None] * ~np.isnan(changes).any(axis=1, keepdims=True)
+        own = np.nan_to_num(changes)
+        # Noise alone gives an axis with more bins a larger size, so that one must win by a margin.
+        size = ratio(np.sum(both * np.abs(own), axis=-1), both.sum(axis=-1))
+        picked.append(np.nan_to_num(size / np.maximum(np.sum(both > 0, axis=-1), 1) ** 0.25, nan=-1))
+        measured.append(ratio(np.sum(both * np.sign(own) * own[:, ::-1], axis=-1), both.sum(axis=-1)))
+    return np.asarray(
+        np.take_along_axis(np.array(measured), np.argmax(picked, axis=0)[None], 0)[0].mean(axis=1)
+    )

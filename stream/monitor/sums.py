@@ -1,0 +1,108 @@
+"""A board's Page-Hinkley sums, and the incidents that they raise. A metric has one alert at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from detectors.arrays import Floats, Mask, ratio
+from detectors.budgeted import BudgetedPageHinkley, State
+from stream.monitor.board import Board
+from stream.monitor.calendar import Calendar, Pieces
+from stream.monitor.incidents import Incident, IncidentLog
+from stream.windows.plan import Plan
+from stream.windows.tumbling import Window
+
+_RECENT_WINDOWS = 24
+"""What moved is described from at most this many windows."""
+_JUST_UNDER = 0.99
+
+
+class Sums:
+    def __init__(self, plan: Plan, board: Board, state: State | None) -> None:
+        self._plan, self._board, self._calendar = plan, board, Calendar(plan)
+        self.measure = board.measure
+        self._detector = BudgetedPageHinkley(board.channels, state, self._calendar.pace, self._calendar.hours)
+        shape = self._detector.sums.shape
+        self._alerting = state["alerting"] if state else np.zeros(len(board.watches), bool)
+        self._judged = int(state["judged"]) if state else 0
+        self._began_ms = state["began_ms"].copy() if state else np.zeros(shape, np.int64)
+        self._recent_ms = state["recent_ms"].copy() if state else np.zeros(_RECENT_WINDOWS, np.int64)
+        self._recent = (
+            state["recent"].copy() if state else np.zeros((_RECENT_WINDOWS, 3, shape[-1]), np.float32)
+        )
+
+    @property
+    def floors_sd(self) -> Floats:
+        return np.asarray(self._detector.floor_sd[self._board.leading])
+
+    @property
+    def is_provisional(self) -> bool:
+        return self._detector.expected.is_provisional
+
+    def study(self, pieces: Pieces | None) -> None:
+        if pieces:
+            by_day = self._calendar.days_per_window > 1
+            self._detector.study(pieces.slots, *self._board.measure(pieces.summaries), by_day)
+
+    def state(self) -> State:
+        return {
+            **self._detector.state(),
+            "alerting": self._alerting,
+            "judged": np.array(self._judged),
+            "began_ms": self._began_ms,
+            "recent_ms": self._recent_ms,
+            "recent": self._recent,
+        }
+
+    def judge(
+        self,
+        window: Window,
+        means: Floats,
+        events: Floats,
+        incidents: IncidentLog,
+        confirms: Callable[[int | None], bool] | None = None,
+    ) -> tuple[Mask, Floats]:
+        """Whether each watch is alerting, and its largest sum over the threshold.
+
+        With `confirms`, the first watch only suspects: that is told since when, and has the last word.
+        """
+        detector, board, slot = self._detector, self._board, self._calendar.slot(window)
+        self._began_ms[detector.sums == 0] = window.start_ms
+        row, self._judged = self._judged % _RECENT_WINDOWS, self._judged + 1
+        self._recent_ms[row] = window.start_ms
+        self._recent[row] = events, detector.expected.mean + detector.expected.offset(slot), means
+        firing = detector.update(means, events, slot)
+        alerting = board.most(firing)
+        if alerting.any():
+            explained = board.explained(alerting)
+            detector.reset(explained)
+            alerting = board.most(firing & ~explained)
+        if not self._plan.spans(window):  # those events are in the reference already
+            detector.learn(means, events, slot, calm=~board.spread(alerting))
+        ratios = np.minimum(board.most(detector.sums.max(axis=(0, 1)) / detector.threshold), 1)
+        if confirms and not confirms(self._since_ms(0, window) if alerting[0] else None):
+            alerting[0], ratios[0] = False, min(ratios[0], _JUST_UNDER)
+        for at in np.flatnonzero(alerting != self._alerting).tolist():
+            if alerting[at]:
+                incidents.add(self._incident(at, window))
+            else:
+                incidents.clear(board.watches[at].key, window.end_ms)
+        self._alerting = alerting
+        return alerting, ratios
+
+    def _since_ms(self, at: int, window: Window) -> int:
+        """The change began in the window after a firing sum was last 0."""
+        channels = self._board.channels_of(at)
+        return min(
+            int(self._began_ms[..., channels][self._detector.firing[..., channels]].min()), window.start_ms
+        )
+
+    def _incident(self, at: int, window: Window) -> Incident:
+        watch, began_ms = self._board.watches[at], self._since_ms(at, window)
+        recent = self._recent[self._recent_ms >= began_ms][:, :, self._board.channels_of(at)].astype(float)
+        events, expected, observed = np.nan_to_num(recent).transpose(1, 0, 2)
+        before, now = (
+            ratio((events * each).sum(axis=0), events.sum(axis=0)) for each in (expected, observed)
+        )
+        change = watch.describe(np.clip(before, 0, 1), now)
+        return Incident(watch.key, watch.kind, *change, began_ms, window.end_ms, self.is_provisional)

@@ -1,0 +1,102 @@
+"""Choosing, from a reference, the axes along which labels will be compared."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import special
+
+from detectors.arrays import Floats, Ints
+from stream.config.model import ModelConfig
+from stream.errors import ConfigError
+from stream.events.batch import Events
+from stream.windows.binning import Bins, CategoryBins, NumericBins
+from stream.windows.labelling import Axis, Labelling, read_labels
+
+MAX_AXES = 24
+MAX_CLASSES = 100
+_FEATURE_BINS, _SCORE_BINS, _CATEGORY_BINS = 10, 20, 12
+
+
+def fit_labelling(
+    model: ModelConfig, fields: list[Bins], codes: Mapping[str, Ints], reference: Events
+) -> Labelling:
+    labels, by_name = read_labels(model, model.fields.label, reference), {bins.name: bins for bins in fields}
+    if model.task == "binary" and "label" in reference.categories:
+        _check_binary(reference, labels)
+    predictions = reference.numbers.get(
+        "score", reference.numbers.get("decision", np.full(len(labels), np.nan))
+    )
+    predictions = np.where(np.isfinite(predictions), predictions, np.nan)
+    axes = [_axis(by_name[name], codes[name], reference) for name in model.features]
+    guide = labels if model.task != "multiclass" and not np.isnan(labels).all() else predictions
+    axes.sort(key=lambda axis: -_explained(axis.bins[codes[axis.field]], guide))
+    leading = next(
+        (name for name in ("score", "decision") if name in by_name and name not in model.features), None
+    )
+    is_scored = model.task != "regression" and leading == "score"
+    return Labelling(
+        axes=[*([_axis(by_name[leading], codes[leading], reference)] if leading else []), *axes[:MAX_AXES]],
+        classes=_classes(by_name["decision"], reference) if model.task == "multiclass" else [],
+        is_probability=bool(is_scored and np.nanmin(predictions) >= 0 and np.nanmax(predictions) <= 1),
+        error_sd=_error_sd(labels, predictions) if model.task == "regression" else 1,
+    )
+
+
+def _check_binary(reference: Events, labels: Floats) -> None:
+    values = reference.categories["label"].counts()
+    if np.sum(~np.isnan(labels)) < sum(values.values()) / 2:
+        raise ConfigError(
+            f"fields.label: the reference's labels are not 0 and 1 but {', '.join(list(values)[:5])}. "
+            "Say which are label 1, as in {from: outcome, positive: [default]}, or set another task."
+        )
+
+
+def _classes(decision: Bins, reference: Events) -> list[str]:
+    assert isinstance(decision, CategoryBins)
+    labels = reference.categories["label"].counts() if "label" in reference.categories else {}
+    classes = list(dict.fromkeys([*decision.categories, *labels]))
+    if len(classes) > MAX_CLASSES:
+        raise ConfigError(
+            f"task: the reference has {len(classes):,} classes, and the limit is {MAX_CLASSES}."
+        )
+    return classes
+
+
+def _error_sd(labels: Floats, predictions: Floats) -> float:
+    """With no labels yet, half the spread of the predictions is a fair guess."""
+    errors = (labels - predictions)[~np.isnan(labels - predictions)]
+    spread = np.sqrt(np.mean(errors**2)) if len(errors) > 1 else np.nanstd(predictions) / 2
+    return float(spread) or 1
+
+
+def _axis(bins: Bins, codes: Ints, reference: Events) -> Axis:
+    if not isinstance(bins, NumericBins):
+        own = min(bins.value_bins, _CATEGORY_BINS)
+        bin_of_code = [*np.minimum(np.arange(bins.value_bins), own - 1), own, own]
+        return Axis(field=bins.name, bin_of_code=bin_of_code, size=own + 1, scores=[0] * len(bin_of_code))
+    is_feature = bins.name not in ("score", "decision")
+    counts = np.bincount(codes, minlength=bins.value_bins)[: bins.value_bins]
+    ranks = (np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1)
+    occupied = np.clip(ranks, ranks[counts > 0].min(), ranks[counts > 0].max())
+    _, merged = np.unique(
+        np.floor(occupied * (_FEATURE_BINS if is_feature else _SCORE_BINS)), return_inverse=True
+    )
+    values = reference.numbers[bins.name][codes < bins.value_bins]
+    widths = np.bincount(merged, np.diff(np.clip([-np.inf, *bins.edges, np.inf], values.min(), values.max())))
+    return Axis(
+        field=bins.name,
+        bin_of_code=[*merged, merged[-1] + 1, merged[-1] + 1],
+        size=merged[-1] + 2,
+        scores=[*np.clip(special.ndtri(ranks), -3, 3), 0, 0],
+        widths=[*widths, 0] if is_feature else [],
+    )
+
+
+def _explained(bins: Ints, guide: Floats) -> float:
+    """How much of the guide's variance the bins explain, beyond what as many random bins would."""
+    known = ~np.isnan(guide)
+    if known.sum() < 2:
+        return 0
+    centred = guide[known] - guide[known].mean()
+    rows, sums = np.bincount(bins[known]), np.bincount(bins[known], centred)
+    return float(np.sum(sums[rows > 0] ** 2 / rows[rows > 0] - centred.var()))
