@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .cache/peers
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test lint generate bench constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
@@ -16,6 +16,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generate: .venv/installed
+	$(BIN)/python -m stream.outputs.generated
 
 bench: .venv/installed-dev $(PEERS)/streaming/installed
 	$(BIN)/python -m benchmarks.throughput --peers $(PEERS)/streaming/bin/python $(ARGS)

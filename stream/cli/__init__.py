@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from stream.cli import demo, history, incidents, replay, run, send
+from stream.cli import demo, export, history, incidents, replay, run, send
 from stream.errors import DriftgaugeError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (demo.demo, run.run, replay.replay, history.history, incidents.incidents, send.send):
     app.command()(command)
+app.add_typer(export.export, name="export")
 
 
 def tune_process() -> None:

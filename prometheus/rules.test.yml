@@ -1,0 +1,611 @@
+# Written by `make generate`. Do not edit.
+rule_files:
+- rules.yml
+evaluation_interval: 1m
+tests:
+- name: 'DriftgaugeDataDrift fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDataDrift fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDataDrift fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDataDrift fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDataDrift fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x24 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDataDrift is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: '0x40'
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataDrift is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x28 0x10
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x28 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataDrift is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataDrift is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x10 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+    values: 1x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataDrift is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePredictionDrift fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePredictionDrift fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePredictionDrift fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePredictionDrift fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePredictionDrift fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x24 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePredictionDrift is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: '0x40'
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePredictionDrift is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x28 0x10
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x28 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePredictionDrift is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePredictionDrift is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x10 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+    values: 1x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePredictionDrift is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDown fires: every replica is down'
+  interval: 1m
+  input_series:
+  - series: up{job="driftgauge", instance="a"}
+    values: 1x20 0x20
+  - series: up{job="driftgauge", instance="b"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDown", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDown fires: the targets are gone'
+  interval: 1m
+  input_series:
+  - series: up{job="driftgauge", instance="a"}
+    values: 1x20 stale
+  - series: up{job="driftgauge", instance="b"}
+    values: 1x20 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDown", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDown is quiet: one of several is down'
+  interval: 1m
+  input_series:
+  - series: up{job="driftgauge", instance="a"}
+    values: 1x40
+  - series: up{job="driftgauge", instance="b"}
+    values: 1x40
+  - series: up{job="driftgauge", instance="a", pod="third"}
+    values: '0x40'
+  - series: up{job="driftgauge", instance="b", pod="third"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDown", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDown is quiet: it is restarting'
+  interval: 1m
+  input_series:
+  - series: up{job="driftgauge", instance="a"}
+    values: 1x29 0 1x10
+  - series: up{job="driftgauge", instance="b"}
+    values: 1x29 0 1x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDown", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeStoreDown fires: the store does not answer'
+  interval: 1m
+  input_series:
+  - series: driftgauge_store_up{job="driftgauge", instance="a"}
+    values: 1x20 0x20
+  - series: driftgauge_store_up{job="driftgauge", instance="b"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeStoreDown", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeStoreDown is quiet: one scrape failed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_store_up{job="driftgauge", instance="a"}
+    values: 1x29 0 1x10
+  - series: driftgauge_store_up{job="driftgauge", instance="b"}
+    values: 1x29 0 1x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeStoreDown", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeModelStale fires: the producer has stopped'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="stale"}
+    values: 0x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
+    values: 0x20 1x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeModelStale is quiet: one window came a little late'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="stale"}
+    values: 0x27 1x2 0x10
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
+    values: 0x27 1x2 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLagGrowing fires: the lag keeps growing'
+  interval: 1m
+  input_series:
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="a", model="credit"}
+    values: 0+500x60
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="b", model="credit"}
+    values: 0+500x60
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLagGrowing", alertstate="firing"}) or vector(0)
+    eval_time: 45m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLagGrowing is quiet: a backlog is shrinking'
+  interval: 1m
+  input_series:
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="a", model="credit"}
+    values: 900000-5000x60
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="b", model="credit"}
+    values: 900000-5000x60
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLagGrowing", alertstate="firing"}) or vector(0)
+    eval_time: 45m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLagGrowing is quiet: a batch is being worked off'
+  interval: 1m
+  input_series:
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="a", model="credit"}
+    values: 0x20 900000-20000x40
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="b", model="credit"}
+    values: 0x20 900000-20000x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLagGrowing", alertstate="firing"}) or vector(0)
+    eval_time: 42m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLagGrowing is quiet: the lag is steady'
+  interval: 1m
+  input_series:
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="a", model="credit"}
+    values: 50000x60
+  - series: driftgauge_consumer_lag{job="driftgauge", instance="b", model="credit"}
+    values: 50000x60
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLagGrowing", alertstate="firing"}) or vector(0)
+    eval_time: 45m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeStillCatchingUp fires: it never catches up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x140
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x140
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeStillCatchingUp", alertstate="firing"}) or vector(0)
+    eval_time: 130m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeStillCatchingUp is quiet: it caught up within the hour'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x50 0x90
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x50 0x90
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeStillCatchingUp", alertstate="firing"}) or vector(0)
+    eval_time: 130m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeEventsRefused fires: one in ten is refused'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+900x40
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+900x40
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="a", model="credit", reason="invalid_json"}
+    values: 0+100x40
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="b", model="credit", reason="invalid_json"}
+    values: 0+100x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEventsRefused", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeEventsRefused fires: all are refused'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: '0x40'
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: '0x40'
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="a", model="credit", reason="invalid_json"}
+    values: 0+100x40
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="b", model="credit", reason="invalid_json"}
+    values: 0+100x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEventsRefused", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeEventsRefused is quiet: under 1% are refused'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+993x40
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+993x40
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="a", model="credit", reason="invalid_json"}
+    values: 0+7x40
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="b", model="credit", reason="invalid_json"}
+    values: 0+7x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEventsRefused", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeEventsRefused is quiet: nothing arrives'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 900x40
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 900x40
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="a", model="credit", reason="invalid_json"}
+    values: 100x40
+  - series: driftgauge_rejected_events_total{job="driftgauge", instance="b", model="credit", reason="invalid_json"}
+    values: 100x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEventsRefused", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeEventsLate fires: one in five is late'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_late_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+200x40
+  - series: driftgauge_late_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+200x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEventsLate", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeEventsLate is quiet: 3% are late'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_late_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+30x40
+  - series: driftgauge_late_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+30x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEventsLate", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeOffsetsLost fires: retention overtook the monitor'
+  interval: 1m
+  input_series:
+  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="a", model="credit"}
+    values: 0x20 5000x20
+  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="b", model="credit"}
+    values: 0x20 5000x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeOffsetsLost", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeOffsetsLost is quiet: the loss was long ago'
+  interval: 1m
+  input_series:
+  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="a", model="credit"}
+    values: 5000x40
+  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="b", model="credit"}
+    values: 5000x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeOffsetsLost", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0

@@ -1,0 +1,78 @@
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stream.errors import ConfigError, DriftgaugeError
+
+app = typer.Typer(help="Write the Prometheus rules or the Grafana dashboards.", no_args_is_help=True)
+
+
+@app.command()
+def rules(
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="A file, in place of printing.")
+    ] = None,
+    job: Annotated[str, typer.Option(metavar="NAME", help="The job that scrapes driftgauge.")] = "driftgauge",
+    grafana_url: Annotated[
+        str, typer.Option(metavar="URL", help="Where alerts link to.")
+    ] = "http://localhost:3000",
+    runbook_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Your copy of runbooks.md, in place of the runbooks in Grafana."),
+    ] = None,
+    kubernetes: Annotated[bool, typer.Option("--kubernetes", help="Write a PrometheusRule.")] = False,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="A label of the PrometheusRule; implies --kubernetes."),
+    ] = None,
+) -> None:
+    """Write the alert rules for Prometheus."""
+    from stream.outputs.rules.render import Site, prometheus_rule, rule_file
+    from stream.outputs.yaml_text import to_yaml
+
+    for option, url in (("--grafana-url", grafana_url), ("--runbook-url", runbook_url)):
+        if url is not None and not re.fullmatch(r"https?://[^\s{}]+", url):
+            raise ConfigError(f'{option}: "{url}" is not a URL. Begin it with http:// or https://.')
+    site, labels = Site(job, grafana_url, runbook_url), dict(map(_pair, label or ()))
+    text = to_yaml(prometheus_rule(site, labels) if kubernetes or labels else rule_file(site))
+    if output:
+        _write(output, text)
+    else:
+        print(text, end="")
+
+
+@app.command()
+def dashboards(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FOLDER", help="Where to write the JSON files.")
+    ] = Path("dashboards"),
+    time_range: Annotated[
+        str, typer.Option("--range", metavar="LENGTH", help="How far back they look when opened.")
+    ] = "2d",
+) -> None:
+    """Write the dashboards for Grafana."""
+    from stream.outputs.dashboards.render import dashboard_files
+
+    if not re.fullmatch(r"[1-9]\d*[mhdw]", time_range):
+        raise ConfigError(f'--range: "{time_range}" is not a length. Write it as in 30m, 6h, 2d or 4w.')
+    for name, text in dashboard_files(time_range).items():
+        _write(output / name, text)
+
+
+def _pair(label: str) -> tuple[str, str]:
+    key, equals, value = label.partition("=")
+    if not key or not equals:
+        raise ConfigError(f'--label: "{label}" is not KEY=VALUE. Write it as in release=prometheus.')
+    return key, value
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise DriftgaugeError(f"cannot write {path}: {error.strerror}. Name another place with -o.") from None
+    print(f"Wrote {path}.", file=sys.stderr)

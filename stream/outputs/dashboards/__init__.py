@@ -1,0 +1,1 @@
+"""Grafana dashboards: one module declares each, and render.py lists them."""

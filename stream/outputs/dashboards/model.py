@@ -1,0 +1,147 @@
+"""One model, in the order that a person on call asks: is it all right, what moved, does it matter."""
+
+from stream.monitor.catalogue import METRICS
+from stream.outputs.dashboards.board import Board
+from stream.outputs.dashboards.looks import ANY_IS_BAD, PLAIN, PSI_BANDS, bands, words
+from stream.outputs.dashboards.panels import Panel, bars, graph, repeated, row, stat, timeline
+from stream.outputs.dashboards.queries import Query, gauge, latest, select
+from stream.outputs.dashboards.shared import (
+    OPEN_ALERTS,
+    STATUS,
+    STATUS_HELP,
+    STATUS_LOOK,
+    WATCH,
+    WINDOW_END_MS,
+    open_alerts_table,
+)
+
+_FEATURES, _OUTPUTS = 'field!~"score|decision"', 'field=~"score|decision"'
+_EVERYONE = 'field=""'
+_PSI = PSI_BANDS | {"decimals": 3}
+_PSI_HELP = (
+    "By custom, under 0.1 is stable and over 0.25 is a large shift. Alerts come from Page-Hinkley, which "
+    "allows for the number of events, not from these bands."
+)
+_HAD_ALERT = f"max by ({WATCH}) (max_over_time({select('alert_active')}[$__range] @ end())) == 1"
+
+
+def _by_field(metric: str) -> Panel:
+    about = METRICS[metric]
+    return graph(
+        about.title, f"{about.help}.", gauge(metric, "field"), unit="percentunit", reach=0.05, width=8
+    )
+
+
+MODEL = Board(
+    "model",
+    "One model",
+    "What moved, since when, and what is to be done?",
+    [
+        stat("$model", STATUS_HELP, STATUS, look=STATUS_LOOK, width=8, filled=True),
+        stat("Alerts", "Alerts that are open now.", Query(OPEN_ALERTS), look=ANY_IS_BAD | {"noValue": "?"}),
+        stat(
+            "Highest PSI",
+            f"The field that has moved most in the newest judged window. {_PSI_HELP}",
+            Query(f"topk(1, {latest('psi', 'field')})", "{{field}}"),
+            unit="none",
+            look=_PSI | {"noValue": "?"},
+            shows="value_and_name",
+        ),
+        stat(
+            "Newest window ended",
+            "The figures below are those of the newest judged window.",
+            Query(WINDOW_END_MS),
+            unit="dateTimeFromNow",
+        ),
+        stat("Its events", "Events in the newest judged window.", gauge("window_events")),
+        open_alerts_table(height=6),
+        row("What moved, and since when"),
+        graph(
+            "PSI by feature",
+            f"Each feature against the reference, as each window is judged. {_PSI_HELP}",
+            gauge("psi", "field", _FEATURES),
+            look=_PSI,
+            reach=0.3,
+            width=16,
+        ),
+        bars("PSI in the newest window", _PSI_HELP, gauge("psi", "field"), _PSI | {"max": 0.5}),
+        graph(
+            "Page-Hinkley against its threshold",
+            "The evidence of a lasting change, over the level that raises an alert. A line leaves zero about "
+            "when its change began, and alerts at 1. Drawn up to 2.",
+            Query(
+                f"clamp_max({latest('page_hinkley_ratio', 'metric, field, group')}, 2)",
+                "{{metric}} {{field}} {{group}}",
+            ),
+            look=bands("transparent", (1, "red")) | {"decimals": 2},
+            reach=1.2,
+            width=16,
+        ),
+        timeline(
+            "Alert history",
+            "Everything that alerted in this time range. Alerts that begin together usually share a cause.",
+            Query(f"{latest('alert_active', WATCH)} and {_HAD_ALERT}", "{{metric}} {{field}} {{group}}"),
+            words({0: ("quiet", "green"), 1: ("alert", "red")}) | {"noValue": "No alert in this range"},
+            width=8,
+            height=9,
+        ),
+        row("Score and decisions"),
+        graph(
+            "Favourable rate",
+            f"{METRICS['favourable_rate'].help}, with its 95% interval.",
+            Query(latest("favourable_rate", where=_EVERYONE), "rate"),
+            Query(latest("favourable_rate_low", where=_EVERYONE), "low"),
+            Query(latest("favourable_rate_high", where=_EVERYONE), "high"),
+            unit="percentunit",
+            band=True,
+            width=8,
+        ),
+        graph(
+            "Mean score", "The mean score of each window.", gauge("mean", "field", 'field="score"'), width=8
+        ),
+        graph(
+            "PSI of score and decision",
+            f"Whether the model's outputs have moved. {_PSI_HELP}",
+            gauge("psi", "field", _OUTPUTS),
+            look=_PSI,
+            reach=0.3,
+            width=8,
+        ),
+        row("The window still filling"),
+        graph(
+            "PSI so far",
+            "An early look, which raises no alert. It is high by chance while the window has few events.",
+            gauge("open_window_psi", "field"),
+            look=_PSI,
+            reach=0.3,
+            width=16,
+            height=7,
+        ),
+        stat(
+            "Events so far",
+            "Events in the window that is still filling.",
+            gauge("open_window_events"),
+            look=PLAIN | {"noValue": "No window is open"},
+            width=8,
+            height=7,
+        ),
+        row("Data quality"),
+        _by_field("missing_rate"),
+        _by_field("invalid_rate"),
+        _by_field("unseen_rate"),
+        row("Which way each field moved"),
+        repeated(
+            "field",
+            graph(
+                "Mean of $field",
+                f"{METRICS['mean'].help}, in the field's own unit.",
+                gauge("mean", "field", 'field=~"$field"'),
+                unit="short",
+                width=6,
+                height=6,
+            ),
+        ),
+    ],
+    one_model=True,
+    variables={"field": "mean"},
+)

@@ -1,0 +1,56 @@
+"""All models at a glance."""
+
+from stream.outputs.dashboards.board import Board
+from stream.outputs.dashboards.looks import ANY_IS_BAD, COLOURED_CELL, FILLED_CELL, PSI_BANDS, link
+from stream.outputs.dashboards.panels import Column, stat, table, timeline
+from stream.outputs.dashboards.queries import latest, per_second
+from stream.outputs.dashboards.shared import (
+    OPEN_ALERTS,
+    STATUS,
+    STATUS_HELP,
+    STATUS_LOOK,
+    WINDOW_END_MS,
+    open_alerts_table,
+    to_dashboard,
+)
+
+_TO_MODEL = link("Open this model", to_dashboard("model", "${__field.labels.model:percentencode}"))
+
+OVERVIEW = Board(
+    "overview",
+    "All models",
+    "Is every model all right?",
+    [
+        stat(
+            "Status",
+            f"Click a model to open it. {STATUS_HELP}",
+            STATUS,
+            look=STATUS_LOOK | _TO_MODEL,
+            width=24,
+            height=5,
+            filled=True,
+            shows="value_and_name",
+        ),
+        open_alerts_table(),
+        timeline("Status over time", "When each model changed state.", STATUS, STATUS_LOOK | _TO_MODEL),
+        table(
+            "Models",
+            "Each model's newest judged window and its traffic, worst state first.",
+            {
+                "model": Column(
+                    "Model",
+                    look=link("Open this model", to_dashboard("model", "${__value.text:percentencode}")),
+                ),
+                "status": Column("Status", STATUS.expr, STATUS_LOOK | FILLED_CELL),
+                "alerts": Column("Open alerts", OPEN_ALERTS, ANY_IS_BAD | COLOURED_CELL),
+                "psi": Column("Highest PSI", latest("psi"), PSI_BANDS | COLOURED_CELL | {"decimals": 3}),
+                "end": Column("Newest window ended", WINDOW_END_MS, {"unit": "dateTimeFromNow"}),
+                "rate": Column("Events a second", per_second("events_total"), {"unit": "short"}),
+                "lag": Column("Lag", latest("consumer_lag"), {"unit": "short"}),
+            },
+            sort_by="Status",
+            empty="No model is reporting",
+            height=9,
+        ),
+    ],
+)

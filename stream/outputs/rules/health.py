@@ -1,0 +1,167 @@
+"""Rules on the monitor itself: while one of these fires, silence about drift means nothing."""
+
+from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Case, Rule, in_state, sample
+from stream.outputs.series import PREFIX
+
+MOST_REFUSED, MOST_LATE = 0.01, 0.05
+
+
+def _rate(name: str, by: str = MODEL) -> str:
+    return f"max by ({by}) (rate({PREFIX}{name}[10m]))"
+
+
+def _least_lag(offset: str = "") -> str:
+    """The least, because a healthy consumer's lag rises and falls with each batch."""
+    return f"max by ({MODEL}) (min_over_time({PREFIX}consumer_lag[5m]{offset}))"
+
+
+_REFUSED = f"sum by ({MODEL}) ({_rate('rejected_events_total', f'{MODEL}, reason')})"
+_EVENTS, _LATE, _LOST = sample("events_total"), sample("late_events_total"), sample("lost_offsets_total")
+_BAD_JSON = sample("rejected_events_total", reason="invalid_json")
+_STALE, _CATCHING_UP = sample("status", state="stale"), sample("status", state="catching_up")
+_LAG = sample("consumer_lag")
+
+HEALTH_RULES = [
+    Rule(
+        "DriftgaugeDown",
+        "critical",
+        f'max by ({DEPLOYMENT}) (up{{job="$job"}}) == 0 or absent(up{{job="$job"}})',
+        hold="2m",
+        summary="The drift monitor is down",
+        description="No replica of {{ $labels.job }} answers Prometheus, so no model is being watched.",
+        steps=(
+            "Read the service's last log lines. Exit code 2 is a bad config; 1 is a missing topic or "
+            "reference, or a broker or store that did not answer.",
+            "If it is running, read the error on Prometheus's targets page. `listen` is loopback by "
+            "default, which another host or container cannot reach.",
+            "If the scrape job has another name, export the rules again with `--job`.",
+            "Start it again. It resumes from its store, and loses nothing that Kafka still holds.",
+        ),
+        firing=(
+            Case("every replica is down", {"up": "1x20 0x20"}),
+            Case("the targets are gone", {"up": "1x20 stale"}),
+        ),
+        quiet=(
+            Case("one of several is down", {"up": "1x40", 'up{pod="third"}': "0x40"}),
+            Case("it is restarting", {"up": "1x29 0 1x10"}),
+        ),
+    ),
+    Rule(
+        "DriftgaugeStoreDown",
+        "critical",
+        f"max by ({DEPLOYMENT}) ({PREFIX}store_up) == 0",
+        hold="2m",
+        summary="The drift monitor cannot read its store",
+        description="No replica of {{ $labels.job }} can read the store, so no model's figures are served.",
+        steps=(
+            "Read the database's error in the service's log.",
+            "Check the disk space, permissions and address behind `store` in the config.",
+            "No restart is needed: the service keeps trying, and resumes from the offsets in the store.",
+        ),
+        firing=(Case("the store does not answer", {f"{PREFIX}store_up": "1x20 0x20"}),),
+        quiet=(Case("one scrape failed", {f"{PREFIX}store_up": "1x29 0 1x10"}),),
+    ),
+    Rule(
+        "DriftgaugeModelStale",
+        "warning",
+        in_state("stale"),
+        hold="5m",
+        summary="A model's windows are not being judged",
+        description="{{ $labels.model }} has had no window judged in time, or its topic is not being read.",
+        steps=(
+            "Read the event rate on the pipeline dashboard. If it is zero and nothing is refused, check the "
+            "producer, then the service's log for errors from Kafka.",
+            "If events are refused, follow DriftgaugeEventsRefused.",
+            "If the model is quiet by design, at night or between batches, raise its `expect_every`.",
+        ),
+        firing=(Case("the producer has stopped", {_STALE: "0x20 1x20"}),),
+        quiet=(Case("one window came a little late", {_STALE: "0x27 1x2 0x10"}),),
+    ),
+    Rule(
+        "DriftgaugeLagGrowing",
+        "warning",
+        f"{_least_lag()}\n  - {_least_lag(' offset 10m')} > 1000",
+        hold="15m",
+        summary="The drift monitor is falling behind its topic",
+        description="The lag of {{ $labels.model }} grew by {{ $value | humanize }} offsets in 10 minutes.",
+        steps=(
+            "Compare the event rate with the CPU on the pipeline dashboard. If the CPU is idle, look in the "
+            "log for errors from Kafka or the store.",
+            "If it is busy, install the `fast` extra, give the service more CPU, or add replicas, up to one "
+            "for each partition.",
+            "Make sure that the topic's retention outlasts the backlog.",
+        ),
+        firing=(Case("the lag keeps growing", {_LAG: "0+500x60"}, at="45m"),),
+        quiet=(
+            Case("a backlog is shrinking", {_LAG: "900000-5000x60"}, at="45m"),
+            Case("a batch is being worked off", {_LAG: "0x20 900000-20000x40"}, at="42m"),
+            Case("the lag is steady", {_LAG: "50000x60"}, at="45m"),
+        ),
+    ),
+    Rule(
+        "DriftgaugeStillCatchingUp",
+        "warning",
+        in_state("catching_up"),
+        hold="2h",
+        summary="A model has been catching up for two hours",
+        description="{{ $labels.model }} is still reading old events, and its new drift alerts are held.",
+        steps=(
+            "If this is a planned backfill and the lag is falling, silence this alert until it ends.",
+            "If the lag is not falling, follow DriftgaugeLagGrowing.",
+            "Meanwhile, the model's dashboard shows the alerts that are held back.",
+        ),
+        firing=(Case("it never catches up", {_CATCHING_UP: "1x140"}, at="130m"),),
+        quiet=(Case("it caught up within the hour", {_CATCHING_UP: "1x50 0x90"}, at="130m"),),
+    ),
+    Rule(
+        "DriftgaugeEventsRefused",
+        "warning",
+        f"{_REFUSED}\n  / ({_REFUSED}\n    + {_rate('events_total')}) > {MOST_REFUSED}",
+        hold="5m",
+        summary=f"Over {MOST_REFUSED:.0%} of a model's records are refused",
+        description="{{ $value | humanizePercentage }} of the records of {{ $labels.model }} are refused.",
+        steps=(
+            "Read the reason on the pipeline dashboard. The service's log gives partitions and offsets.",
+            "For a reason about time, check `fields.timestamp` and the producer's clock. For any other, look "
+            "for a change of format, or a second producer on the topic.",
+            "Refused records are in no window, so treat the figures of this period as partial.",
+        ),
+        firing=(
+            Case("one in ten is refused", {_EVENTS: "0+900x40", _BAD_JSON: "0+100x40"}),
+            Case("all are refused", {_EVENTS: "0x40", _BAD_JSON: "0+100x40"}),
+        ),
+        quiet=(
+            Case("under 1% are refused", {_EVENTS: "0+993x40", _BAD_JSON: "0+7x40"}),
+            Case("nothing arrives", {_EVENTS: "900x40", _BAD_JSON: "100x40"}),
+        ),
+    ),
+    Rule(
+        "DriftgaugeEventsLate",
+        "warning",
+        f"{_rate('late_events_total')}\n  / {_rate('events_total')} > {MOST_LATE}",
+        hold="15m",
+        summary=f"Over {MOST_LATE:.0%} of a model's events come after their window was judged",
+        description="{{ $value | humanizePercentage }} of the events of {{ $labels.model }} are late.",
+        steps=(
+            "Look for a producer that buffers, retries, sends old events again or has a wrong clock.",
+            "If the delay is normal, raise the model's `grace` above it. Alerts then come that much later.",
+        ),
+        firing=(Case("one in five is late", {_EVENTS: "0+1000x40", _LATE: "0+200x40"}),),
+        quiet=(Case("3% are late", {_EVENTS: "0+1000x40", _LATE: "0+30x40"}),),
+    ),
+    Rule(
+        "DriftgaugeOffsetsLost",
+        "warning",
+        f"max by ({MODEL}) (increase({PREFIX}lost_offsets_total[1h])) > 0",
+        hold="1m",
+        summary="Kafka deleted records before they were read",
+        description="About {{ $value | humanize }} offsets of {{ $labels.model }} were lost in an hour.",
+        steps=(
+            "Find why the service was down or behind for longer than the topic's retention.",
+            "Raise `retention.ms` on the topic above the longest outage that you plan for.",
+            "If the events are kept elsewhere, `driftgauge replay` gives the figures for the gap.",
+        ),
+        firing=(Case("retention overtook the monitor", {_LOST: "0x20 5000x20"}),),
+        quiet=(Case("the loss was long ago", {_LOST: "5000x40"}),),
+    ),
+]

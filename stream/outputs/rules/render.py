@@ -1,0 +1,66 @@
+"""The rules as Prometheus and its Kubernetes operator read them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from stream.outputs.links import dashboard_path, panel_id
+from stream.outputs.rules.drift import DRIFT_RULES
+from stream.outputs.rules.health import HEALTH_RULES
+from stream.outputs.rules.rule import DEFAULT_JOB, Rule
+
+GROUPS = {"driftgauge-drift": DRIFT_RULES, "driftgauge-health": HEALTH_RULES}
+RULES = [rule for rules in GROUPS.values() for rule in rules]
+_OF_MODEL = "{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}"
+
+
+@dataclass(frozen=True)
+class Site:
+    """What differs between one installation and the next."""
+
+    job: str = DEFAULT_JOB
+    grafana_url: str = "http://localhost:3000"
+    runbook_url: str | None = None
+    """Of a copy of docs/runbooks.md. Without one, alerts link to the runbooks dashboard."""
+
+    def dashboard(self, name: str) -> str:
+        return self.grafana_url.rstrip("/") + dashboard_path(name)
+
+    def runbook(self, rule: Rule) -> str:
+        if self.runbook_url:
+            return f"{self.runbook_url}#{rule.name.lower()}"
+        return f"{self.dashboard('runbooks')}?viewPanel={panel_id(rule.name)}"
+
+
+def rule_file(site: Site) -> dict[str, Any]:
+    return {
+        "groups": [
+            {"name": name, "rules": [_alert(rule, site) for rule in rules]} for name, rules in GROUPS.items()
+        ]
+    }
+
+
+def prometheus_rule(site: Site, labels: Mapping[str, str]) -> dict[str, Any]:
+    """The labels are the resource's, for the operator's ruleSelector."""
+    return {
+        "apiVersion": "monitoring.coreos.com/v1",
+        "kind": "PrometheusRule",
+        "metadata": {"name": "driftgauge", "labels": dict(labels)},
+        "spec": rule_file(site),
+    }
+
+
+def _alert(rule: Rule, site: Site) -> dict[str, Any]:
+    return {
+        "alert": rule.name,
+        "expr": rule.expr.replace('"$job"', json.dumps(site.job)),
+        "for": rule.hold,
+        "labels": {"severity": rule.severity},
+        "annotations": {
+            "summary": rule.summary,
+            "description": rule.description,
+            "runbook_url": site.runbook(rule),
+            "dashboard_url": site.dashboard(rule.dashboard) + _OF_MODEL,
+        },
+    }

@@ -1,0 +1,52 @@
+"""What a rule is made of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from stream.outputs.series import PREFIX
+
+Severity = Literal["critical", "warning", "info"]
+DEFAULT_JOB = "driftgauge"
+# Replicas serve the same figures, so rules take the greatest over every label but these.
+DEPLOYMENT = "namespace, job"
+MODEL = f"{DEPLOYMENT}, model"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    series: Mapping[str, str]
+    """Each series' values in promtool's notation, one a minute. Two replicas serve them."""
+    at: str = "30m"
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    expr: str
+    """`$job` stands for the name of the scrape job."""
+    hold: str
+    summary: str
+    description: str
+    steps: Sequence[str]
+    """The runbook, in Markdown."""
+    firing: Sequence[Case]
+    """Each gives exactly one alert."""
+    quiet: Sequence[Case]
+    dashboard: str = "pipeline"
+
+
+def in_state(state: str) -> str:
+    return f'max by ({MODEL}) ({PREFIX}status{{state="{state}"}}) == 1'
+
+
+def sample(name: str, **labels: str) -> str:
+    """A series of the cases' model.
+
+    >>> sample("status", state="ok")
+    'driftgauge_status{model="credit", state="ok"}'
+    """
+    pairs = ", ".join(f'{label}="{value}"' for label, value in {"model": "credit", **labels}.items())
+    return f"{PREFIX}{name}{{{pairs}}}"
