@@ -72,7 +72,8 @@ def bars(title: str, description: str, query: Query, look: Json, unit: str = "no
         "maxVizHeight": 32,
     }
     # Without a display name, Grafana hides the name of a lone bar.
-    defaults = {"unit": unit, "min": 0, "color": {"mode": "thresholds"}, "displayName": "${__series.name}"}
+    name = query.legend.replace("{{", "${__field.labels.").replace("}}", "}")
+    defaults = {"unit": unit, "min": 0, "color": {"mode": "thresholds"}, "displayName": name}
     targets = _targets([Query(f"sort_desc({query.expr})", query.legend)], True)
     return Panel(width, 9, _panel("bargauge", title, description, targets, defaults | look, options))
 

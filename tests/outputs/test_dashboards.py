@@ -1,0 +1,67 @@
+"""The rules of Grafana's dashboard-linter, and a few of our own, on the shipped JSON."""
+
+import json
+import re
+from itertools import combinations
+
+import pytest
+
+from stream.outputs.series import PREFIX, SERIES
+from tests.support.grafana import DASHBOARDS, panels, queries
+
+each_dashboard = pytest.mark.parametrize("dashboard", DASHBOARDS.values(), ids=DASHBOARDS)
+QUERIES = [query for dashboard in DASHBOARDS.values() for query in queries(dashboard)]
+DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
+
+
+@each_dashboard
+def test_it_is_not_editable_and_has_the_standard_variables(dashboard):
+    variables = {variable["name"]: variable for variable in dashboard["templating"]["list"]}
+    assert dashboard["editable"] is False
+    assert (variables["datasource"]["type"], variables["datasource"]["query"]) == ("datasource", "prometheus")
+    for variable in (variables["job"], variables["instance"]):
+        assert (variable["multi"], variable["allValue"], variable["datasource"]) == (True, ".+", DATASOURCE)
+    used = set(re.findall(r"\$\{?([a-z]\w*)", json.dumps(dashboard["panels"])))
+    assert used - {"labels"} <= variables.keys()
+
+
+@each_dashboard
+def test_panels_are_described_and_use_the_datasource_variable(dashboard):
+    for panel in panels(dashboard):
+        assert panel["title"] and panel["description"]
+        assert panel["type"] == "text" or (panel["targets"] and panel["fieldConfig"]["defaults"]["unit"])
+        assert all(each["datasource"] == DATASOURCE for each in (panel, *panel["targets"]))
+
+
+@each_dashboard
+def test_panels_have_their_own_ids_and_places(dashboard):
+    def cells(x, y, w, h):
+        assert x + w <= 24
+        return {(column, row) for column in range(x, x + w) for row in range(y, y + h)}
+
+    for one, other in combinations(dashboard["panels"], 2):
+        assert one["id"] != other["id"], f"retitle {one['title']} or {other['title']}"
+        assert not cells(**one["gridPos"]) & cells(**other["gridPos"])
+
+
+@each_dashboard
+def test_links_lead_to_shipped_dashboards(dashboard):
+    uids = {each["uid"] for each in DASHBOARDS.values()}
+    assert set(re.findall(r'"/d/([\w-]+)', json.dumps(dashboard))) <= uids
+
+
+@pytest.mark.parametrize("query", QUERIES, ids=lambda query: query.where)
+def test_query_matches_job_and_instance_and_takes_rates_of_counters(query):
+    selectors = re.findall(r"(\w+\()?((?:driftgauge|process)_\w+)(\{.*?\})?(\[.*?\])?", query.expr)
+    assert selectors
+    for function, name, matchers, span in selectors:
+        assert 'job=~"$job"' in matchers and 'instance=~"$instance"' in matchers
+        assert not name.startswith(PREFIX) or name.removeprefix(PREFIX) in SERIES
+        is_rate = function in ("rate(", "increase(")
+        assert is_rate == name.endswith("_total")
+        assert not is_rate or span == "[$__rate_interval]"
+
+
+def test_a_single_model_is_matched_exactly():
+    for query in queries(DASHBOARDS["model"]):
+        assert 'model="$model"' in query.expr and "model=~" not in query.expr

@@ -1,0 +1,97 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from stream.monitor.catalogue import KINDS
+from stream.outputs.rules.render import RULES, Site
+from stream.outputs.series import PREFIX, SERIES
+from tests.support.grafana import DASHBOARDS
+from tests.support.processes import ROOT
+from tests.support.programs import run_program
+
+SHIPPED = ROOT / "prometheus"
+
+
+def test_promtool_accepts_the_config_and_rules():
+    assert f"{len(RULES)} rules found" in run_program(
+        "promtool", "check", "config", SHIPPED / "prometheus.yml"
+    )
+
+
+def test_every_case_passes_in_promtool():
+    assert "SUCCESS" in run_program("promtool", "test", "rules", SHIPPED / "rules.test.yml")
+
+
+def test_every_kind_has_a_rule():
+    assert {kind for rule in RULES for kind in re.findall(r'kind="(\w+)"', rule.expr)} == KINDS.keys()
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_rule_is_complete(rule):
+    assert re.fullmatch(r"Driftgauge([A-Z][a-z]+)+", rule.name)
+    assert rule.firing and rule.quiet and rule.steps
+    assert "{{" not in rule.summary and "{{" in rule.description
+    assert set(re.findall(rf"{PREFIX}(\w+)", rule.expr)) <= SERIES.keys()
+    assert set(re.findall(r"Driftgauge\w+", " ".join(rule.steps))) <= {each.name for each in RULES}
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_links_lead_somewhere(rule):
+    assert rule.dashboard in DASHBOARDS
+    assert f"\n## {rule.name}\n" in (ROOT / "docs/runbooks.md").read_text()
+    titles = {str(panel["id"]): panel["title"] for panel in DASHBOARDS["runbooks"]["panels"]}
+    assert titles[Site().runbook(rule).split("viewPanel=")[1]] == rule.name
+
+
+def assert_firing(folder, scrape, fields):
+    """Which fields the shipped rules fire on, if this is all that Prometheus has ever scraped."""
+    series = [
+        {"series": line.rpartition(" ")[0], "values": f"{line.rpartition(' ')[2]}x5"}
+        for line in scrape.text.splitlines()
+        if line.startswith(PREFIX)
+    ]
+    check = {
+        "expr": 'count by (field) (ALERTS{model="m", alertstate="firing"})',
+        "eval_time": "2m",
+        "exp_samples": [{"labels": f'{{field="{field}"}}', "value": 1} for field in fields],
+    }
+    test = {"interval": "1m", "input_series": series, "promql_expr_test": [check]}
+    (folder / "case.yml").write_text(
+        yaml.safe_dump({"rule_files": [str(SHIPPED / "rules.yml")], "tests": [test]})
+    )
+    assert "SUCCESS" in run_program("promtool", "test", "rules", folder / "case.yml")
+
+
+def test_case_16_a_series_disappears_and_an_alert_from_before_the_first_scrape_fires(drive, tmp_path):
+    reference = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 2)), columns=["x", "y"])
+    driver = drive(wall_s=10, reference=reference, features={"x": "numeric", "y": "numeric"})
+
+    def window(number, **fields):
+        driver.produce_frame(reference[:500].assign(timestamp=driver.now_ms, x=9, **fields))
+        driver.wait(1)
+        driver.skip(60 * number + 70 - (driver.now_ms - started_ms) / 1000)
+        return driver.scrape()
+
+    started_ms = driver.now_ms - 10_000
+    window(0)
+    first = window(1)
+    assert first("mean", field="y") is not None
+    assert first("alerts_total", kind="data") == 1
+    assert_firing(tmp_path, first, ["x"])
+    second = window(2, y=None)
+    assert second("mean", field="y") is None
+    assert second("mean", field="x") == 9
+    assert second("alert_active", kind="data", field="x") == 1
+
+
+def test_drift_in_old_events_pages_nobody_until_the_service_has_caught_up(drive, tmp_path):
+    driver = drive(wall_s=30 * 86_400)
+    for minute in range(20):
+        driver.send(60 * minute, count=200, x=9)
+    assert driver.scrape()("alert_active", kind="data", field="x") == 1
+    assert_firing(tmp_path, driver.scrape(), [])
+    driver.wait(15)
+    assert_firing(tmp_path, driver.scrape(), ["x"])
