@@ -69,19 +69,18 @@ def test_case_16_a_series_disappears_and_an_alert_from_before_the_first_scrape_f
     reference = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 2)), columns=["x", "y"])
     driver = drive(wall_s=10, reference=reference, features={"x": "numeric", "y": "numeric"})
 
-    def window(number, **fields):
+    def window(**fields):
         driver.produce_frame(reference[:500].assign(timestamp=driver.now_ms, x=9, **fields))
         driver.wait(1)
-        driver.skip(60 * number + 70 - (driver.now_ms - started_ms) / 1000)
+        driver.skip(60)
         return driver.scrape()
 
-    started_ms = driver.now_ms - 10_000
-    window(0)
-    first = window(1)
+    window()
+    first = window()
     assert first("mean", field="y") is not None
     assert first("alerts_total", kind="data") == 1
     assert_firing(tmp_path, first, ["x"])
-    second = window(2, y=None)
+    second = window(y=None)
     assert second("mean", field="y") is None
     assert second("mean", field="x") == 9
     assert second("alert_active", kind="data", field="x") == 1
