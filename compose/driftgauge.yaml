@@ -24,3 +24,10 @@ models:
       history_years: numeric
       purpose: categorical
     favourable: '1'
+    groups:
+      sex:
+        baseline: m
+      age:
+        cuts:
+        - 30
+        baseline: '>=30'

@@ -295,6 +295,590 @@ tests:
     exp_samples:
     - labels: '{}'
       value: 0
+- name: 'DriftgaugeQualityDrift fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeQualityDrift fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeQualityDrift fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeQualityDrift fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeQualityDrift fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x24 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeQualityDrift is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: '0x40'
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeQualityDrift is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x28 0x10
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x28 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeQualityDrift is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeQualityDrift is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x10 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
+    values: 1x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeQualityDrift is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessDrift fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessDrift fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessDrift fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessDrift fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessDrift fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x24 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessDrift is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: '0x40'
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessDrift is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x28 0x10
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x28 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessDrift is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessDrift is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x10 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+    values: 1x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessDrift is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePerformanceDrift fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePerformanceDrift fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePerformanceDrift fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePerformanceDrift fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePerformanceDrift fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x24 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePerformanceDrift is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: '0x40'
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePerformanceDrift is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x28 0x10
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x28 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePerformanceDrift is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePerformanceDrift is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x10 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+    values: 1x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePerformanceDrift is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeConceptDrift fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 0x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeConceptDrift fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeConceptDrift fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeConceptDrift fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeConceptDrift fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x24 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeConceptDrift is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: '0x40'
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeConceptDrift is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x28 0x10
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x28 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeConceptDrift is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeConceptDrift is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x10 stale
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+    values: 1x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeConceptDrift is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
 - name: 'DriftgaugeDown fires: every replica is down'
   interval: 1m
   input_series:

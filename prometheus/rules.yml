@@ -34,6 +34,70 @@ groups:
       description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Look for a feature that moved at the same time, or else a release of the model.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=887734
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeQualityDrift
+    expr: |-
+      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="quality"}) == 1
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or
+      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="quality"}[15m])) == 1
+        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}
+        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="quality"}) == 0
+    for: 30s
+    labels:
+      severity: warning
+    annotations:
+      summary: Values are missing, invalid or in new categories
+      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Ask the field''s owner why values are missing or spelt anew.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=146368
+      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeFairnessDrift
+    expr: |-
+      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="fairness"}) == 1
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or
+      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="fairness"}[15m])) == 1
+        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}
+        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="fairness"}) == 0
+    for: 30s
+    labels:
+      severity: critical
+    annotations:
+      summary: A gap between groups has changed, or an impact ratio is past its limit
+      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Tell the model''s owner and whoever answers for fair treatment.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=843193
+      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugePerformanceDrift
+    expr: |-
+      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="performance"}) == 1
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or
+      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="performance"}[15m])) == 1
+        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}
+        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="performance"}) == 0
+    for: 30s
+    labels:
+      severity: warning
+    annotations:
+      summary: The model does worse on its labels
+      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Read the diagnosis: it says whether the inputs or the concept moved.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=749743
+      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeConceptDrift
+    expr: |-
+      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="concept"}) == 1
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or
+      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="concept"}[15m])) == 1
+        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}
+        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="concept"}) == 0
+    for: 30s
+    labels:
+      severity: critical
+    annotations:
+      summary: The same inputs now lead to other outcomes
+      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Old labels now mislead: plan to retrain on labels from since the change.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=456718
+      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
 - name: driftgauge-health
   rules:
   - alert: DriftgaugeDown

@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 for command in (demo.demo, run.run, replay.replay, history.history, incidents.incidents, send.send):
     app.command()(command)
-app.add_typer(export.export, name="export")
+app.add_typer(export.app, name="export")
 
 
 def tune_process() -> None:

@@ -78,7 +78,7 @@ class Events:
                 for name in parts[0].categories
             },
             np.arange(sum(map(len, parts))),
-            None if parts[0].ids is None else np.concatenate([part.ids for part in parts]),  # type: ignore[type-var]
+            None if parts[0].ids is None else np.concatenate([part.ids for part in parts]),
         )
 
 

@@ -1,6 +1,7 @@
 """Watches, laid side by side so that one detector updates all their channels at once."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,7 @@ class Board:
 
     def explained(self, alerting: Mask) -> Mask:
         """The channels whose movement follows from a field that has an alert of its own."""
-        fields = {
-            self.watches[at].key.field for at in np.flatnonzero(alerting) if not self.watches[at].key.group
-        }
+        fields = {watch.key.field for watch in compress(self.watches, alerting) if not watch.key.group}
         explained = np.zeros(self._bounds[-1], bool)
         for at, watch in enumerate(self.watches):
             if watch.explained_by:

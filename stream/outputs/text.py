@@ -84,10 +84,8 @@ def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTE
     for each in listed:
         end = "open" if each.cleared_ms is None else f"cleared {when(each.cleared_ms)}"
         yield f"  {f'#{each.id}':>4} {each.kind:<11} {each.what}"
-        yield (
-            f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
-            + "; provisional" * each.is_provisional
-        )
+        end += "; provisional" if each.is_provisional else ""
+        yield f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
     if len(incidents) > len(listed):
         yield f"  ... and {len(incidents) - len(listed):,} more."
 
@@ -99,7 +97,8 @@ def _psi_lines(stretch: Stretch) -> Iterator[str]:
     yield f"  {'PSI':<{width}}  last window  by chance   median  highest"
     for field in sorted(psi, key=lambda field: -psi[field][-1])[:_MOST_FIELDS]:
         values, (noise,) = psi[field], noise_of(plan, plan.bins[field], stretch.summaries[-1:])
-        yield f"  {field:<{width}}  {values[-1]:11.3f} {noise:10.3f} {np.median(values):8.3f} {values.max():8.3f}"
+        columns = f"{values[-1]:11.3f} {noise:10.3f} {np.median(values):8.3f} {values.max():8.3f}"
+        yield f"  {field:<{width}}  {columns}"
     if len(psi) > _MOST_FIELDS:
         yield f"  ... and {counted(len(psi) - _MOST_FIELDS, 'field')} with less."
 

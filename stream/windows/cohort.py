@@ -35,11 +35,8 @@ class Cohort:
         return len(self.ids)
 
     def __getitem__(self, rows: Mask | Ints | slice) -> "Cohort":
-        columns = (self.predictions, self.is_likely, self.labels, self.label_times_ms)
-        predictions, is_likely, labels, times_ms = (each[rows] for each in columns)
-        return Cohort(
-            self.ids[rows], self.codes[:, rows], predictions, is_likely, labels, times_ms, self.cutoff
-        )
+        columns = {name: each[..., rows] for name, each in vars(self).items() if name != "cutoff"}
+        return Cohort(**columns, cutoff=self.cutoff)
 
     @property
     def priorities(self) -> Floats:

@@ -43,7 +43,7 @@ class Attribute(Stored):
         other, unknown = len(self.named), len(self.named) + 1
         if self.cuts:  # a missing value's code is that of `other`, and an invalid one's that of `unknown`
             codes = bin_codes(events.numbers[self.name], np.array(self.cuts))
-            return codes + (codes == other)
+            return np.asarray(codes + (codes == other))
         values = events.categories[self.name]
         positions = values.positions(self._known, unseen=-1, missing=other)
         by_label = np.select([positions < 0, positions == other], [other, unknown], positions)
@@ -51,7 +51,8 @@ class Attribute(Stored):
 
 
 def group_codes(attributes: list[Attribute], events: Events) -> dict[str, Ints]:
-    codes, by_name = {}, {attribute.name: attribute for attribute in attributes}
+    codes: dict[str, Ints] = {}
+    by_name = {attribute.name: attribute for attribute in attributes}
     for attribute in attributes:
         parts = [by_name[name] for name in attribute.parts]
         codes[attribute.name] = _crossed(parts, codes) if parts else attribute.codes(events)

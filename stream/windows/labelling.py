@@ -81,7 +81,7 @@ def read_labels(model: ModelConfig, field: ClassField | None, events: Events) ->
 
 def absent_label(model: ModelConfig) -> float:
     """The label of a decision that has none once the wait is over."""
-    absent = model.labels and model.labels.absent
+    absent = model.labels.absent if model.labels else None
     if absent is None:
         return np.nan
     return float(class_code(pa.array(category_names([absent])))[0] if model.task == "multiclass" else absent)

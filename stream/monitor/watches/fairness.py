@@ -24,6 +24,8 @@ from stream.monitor.wording import points, versus
 from stream.windows.groups import Attribute
 from stream.windows.plan import Plan
 
+_PRIOR_ROWS = 20
+
 
 def gap_watches(plan: Plan, attribute: Attribute, metric: str) -> Iterator[Watch]:
     sizes, baseline = (
@@ -45,7 +47,9 @@ def _gap_watch(
     small, large = (group, baseline) if is_smaller else (baseline, group)
     hits, events = (each[0] for each in rate(plan, plan.reference[None], attribute.name))
     rows = events + 2 * PRIOR_COUNT
-    usual = (hits + PRIOR_COUNT) / rows
+    # A handful of rows can put a rate near 0, where it would seem far steadier than it is.
+    everyone = (hits.sum() + PRIOR_COUNT) / (events.sum() + 2 * PRIOR_COUNT)
+    usual = (hits + _PRIOR_ROWS * everyone) / (events + _PRIOR_ROWS)
     relative_variance = usual[large] * (1 - usual[large]) / (usual[small] * (1 - usual[small]))
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:

@@ -43,6 +43,26 @@ RESPONSES: dict[Kind, Response] = {
             "Roll back a change that was not meant. After one that was, replace the reference.",
         ),
     ),
+    "quality": Response(
+        "warning",
+        "Ask the field's owner why values are missing or spelt anew.",
+        ("Look for a renamed key, a failed join or a new category in the producer's last release.",),
+    ),
+    "fairness": Response(
+        "critical",
+        "Tell the model's owner and whoever answers for fair treatment.",
+        ("Look for a feature that moved for that group at the same time.",),
+    ),
+    "performance": Response(
+        "warning",
+        "Read the diagnosis: it says whether the inputs or the concept moved.",
+        ("Check that labels still arrive, and still mean the same.",),
+    ),
+    "concept": Response(
+        "critical",
+        "Old labels now mislead: plan to retrain on labels from since the change.",
+        ("First rule out a change in how labels are defined or collected.",),
+    ),
 }
 _WATCH = f"{MODEL}, kind, metric, field, group"
 _DESCRIPTION = (
