@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .cache/peers
 
-.PHONY: demo test lint generate bench constraints
+.PHONY: demo test lint generate bench scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
@@ -22,6 +22,9 @@ generate: .venv/installed
 
 bench: .venv/installed-dev $(PEERS)/streaming/installed
 	$(BIN)/python -m benchmarks.throughput --peers $(PEERS)/streaming/bin/python $(ARGS)
+
+scoreboard: .venv/installed-dev $(PEERS)/drift/installed
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.scoreboard --peers $(PEERS)/drift/bin/python $(ARGS)
 
 constraints: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.scoreboard import false_alerts
 from benchmarks.scoreboard.engine import Columns, Monitor, hourly
 from stream.monitor.diagnosis import diagnosis_of
 from stream.monitor.figures import label_figures
@@ -84,3 +85,9 @@ def shift_under_no_change(seeds: range, events: int = 1000) -> float:
         return found["concept_shift_absolute"].mean()
 
     return float(np.mean([run(np.random.default_rng(seed)) for seed in seeds]))
+
+
+def stable(seeds: range) -> false_alerts.Rate:
+    return false_alerts.stable(
+        lambda random, count: rows(random, count, SCENARIOS["stable"], False), 200, 5000, seeds
+    )

@@ -125,7 +125,8 @@ def _group_lines(last: Stretch) -> Iterator[str]:
                     if gap and np.isfinite(gap.value[0])
                     else ""
                 )
-                line = f"  {category(group):<26} {rate.events[0]:8,.0f} {percent(rate.value[0]):>11} {gap_text:>8}"
+                line = f"  {category(group):<26} "
+                line += f"{rate.events[0]:8,.0f} {percent(rate.value[0]):>11} {gap_text:>8}"
                 if impact and impact.interval and np.isfinite(impact.value[0]):
                     line += (
                         f" {impact.value[0]:.2f} ({impact.interval[0][0]:.2f} to {impact.interval[1][0]:.2f})"

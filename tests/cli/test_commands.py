@@ -63,10 +63,23 @@ def test_history_takes_a_period(drive, tmp_path):
     assert "2 events in 2 windows from 2026-01-01 00:01 UTC" in printed
 
 
+def test_incidents_lists_what_moved(drive, tmp_path):
+    driver = drive()
+    for minute, x in enumerate((9, None, None)):
+        driver.send(60 * minute, count=300, x=x)
+    driver.skip(120)
+    assert "data        x 1.2" in driftgauge("incidents", cwd=tmp_path).stdout
+    driftgauge("incidents", "--active", "--kind", "quality", "-o", "open.csv", cwd=tmp_path)
+    (row,) = pd.read_csv(tmp_path / "open.csv").to_dict("records")
+    assert (row["id"], row["metric"], row["field"], row["direction"]) == (2, "missing_rate", "x", "up")
+    assert (row["began"], row["raised"]) == ("2026-01-01T00:01:00Z", "2026-01-01T00:02:00Z")
+
+
 def test_the_demo_tells_its_story(tmp_path):
     printed = driftgauge("demo", "--exit", "--listen", "127.0.0.1:0", cwd=tmp_path).stdout
     _, stable, incomes, concept, fairness = re.split(r"\n\d\. ", printed)
     assert "ALERT" not in stable
     assert "data: income under" in incomes
     assert "data:" not in concept
-    assert "favourable rate" in fairness
+    assert "concept:" in concept and "concept:" not in incomes
+    assert "fairness: parity gap, sex f against m" in fairness and "fairness: parity" not in incomes + concept

@@ -7,10 +7,11 @@ from confluent_kafka import ConsumerGroupTopicPartitions
 
 from stream.store.database import Store
 from tests.support.driver import START_MS
-from tests.support.frames import assert_same_results, in_windows
+from tests.support.frames import assert_same_results, in_windows, replay
 from tests.support.processes import driftgauge, free_port, status_of, wait_for
 from tests.support.project import Project
-from tests.support.tables import FIELDS, bank_reference, features_of
+from tests.support.scored import OUTPUTS, X, scored, with_ids
+from tests.support.tables import AGE_GROUPS, FIELDS, assert_german_fairness, bank_reference, features_of
 
 EVENT = json.dumps({"timestamp": START_MS, "x": 1}).encode()
 
@@ -58,6 +59,40 @@ def test_sigkill_changes_no_figure(tmp_path, kafka, client):
     history = project.results("history")
     assert_same_results(history, project.results("replay", "events.parquet"))
     assert "data" in set(history["alert"])
+
+
+def test_german_credit_fairness_through_kafka(tmp_path, kafka, table):
+    credit = table("german_credit")
+    project = Project(
+        tmp_path, kafka, "auto", 2, credit[:200], window="1d", fields=FIELDS, features={}, **AGE_GROUPS
+    )
+    kafka.send(project.topic, as_messages(credit), 2)
+    project.run("run", "--once")
+    assert_german_fairness(project.results("history"))
+    pooled = project.results("history", "--from", "2020-01-02", "--window", "all")
+    assert pooled.query("metric == 'share' and group == '<30'")["value"].item() == np.mean(
+        credit["age"][200:] < 30
+    )
+
+
+def test_late_shuffled_repeated_labels_and_a_sigkill(tmp_path, kafka, client):
+    random, topic = np.random.default_rng(0), kafka.topic(3)
+    frame = with_ids(in_windows(*(scored(random, 5000, concept=at // 6) for at in range(10)), every="1min"))
+    reference, fields = scored(random, 10_000), {"id": "id", "timestamp": "timestamp", **OUTPUTS}
+    model = {"grace": "1m", "fields": fields, "features": X, "labels": {"topic": topic, "wait": "30d"}}
+    project = Project(tmp_path, kafka, client, 2, reference, **model)
+    labels = as_messages(frame[["id", "label"]].sample(frac=1, random_state=0))
+    kafka.send(topic, labels[:5000], 3)
+    kafka.send(project.topic, as_messages(frame.drop(columns="label")), 2)
+    with project.service():
+        project.scrape_when(lambda scrape: scrape("events_total"))
+        kafka.send(topic, labels[:30_000], 3)
+        project.scrape_when(lambda scrape: scrape("labels_total") > 5000)
+    kafka.send(topic, labels[20_000:], 3)
+    project.run("run", "--once")
+    expected = replay(frame, reference, X, fields, window="1m")
+    assert_same_results(project.results("history"), expected.results)
+    assert expected.diagnosis["m"].state == "concept_drift"
 
 
 def test_case_13_bad_messages_stop_nothing(tmp_path, kafka, client):

@@ -16,10 +16,10 @@ def in_windows(*windows, every="1h"):
     return pd.concat(frames, ignore_index=True)
 
 
-def replay(frame, reference, features=None, fields=None, **model):
+def replay(frame, reference, features=None, fields=None, label_rows=None, **model):
     model = {"window": "1h", "fields": {"timestamp": "timestamp", **(fields or {})}, **model}
     config = {"models": {"m": {"features": features or {}, **model}}}
-    return stream.replay(frame, config, reference=pd.DataFrame(reference))
+    return stream.replay(frame, config, reference=pd.DataFrame(reference), labels=label_rows)
 
 
 def rows(report, metric, field="", group=""):

@@ -1,0 +1,231 @@
+"""The scoreboard: seeded, through the real engine, with the peers beside it. Prints Markdown."""
+
+import argparse
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.scoreboard import delays, diagnoses, fairness, false_alerts, streams
+from benchmarks.scoreboard.false_alerts import FLIGHT_COLUMNS
+from benchmarks.scoreboard.shifts import CELLS, SHIFTS
+
+FIRST_SEED = 1000  # seeds below this were used to choose the method's constants
+BIKE_COLUMNS = ["hr", "workingday", "weathersit", "temp", "hum", "windspeed", "score"]
+
+
+def seeds(count: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + count)
+
+
+def table(title: str, header: list[str], rows) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(
+            f"| {' | '.join(cell if isinstance(cell, str) else f'{cell:.3g}' for cell in row)} |", flush=True
+        )
+
+
+def quiet() -> None:
+    sizes = (200, 5000, 1_000_000)
+    table(
+        "False alerts per 1,000 windows, independent events",
+        ["Events a window", *(f"Reference of {rows:,}" for rows in sizes)],
+        (
+            [
+                f"{events:,}",
+                *(
+                    false_alerts.stable(streams.independent, events, rows, seeds(20)).per_1000
+                    for rows in sizes
+                ),
+            ]
+            for events in (30, 200, 1000, 1_000_000)
+        ),
+    )
+
+    def harder():
+        for events, rows in ((30, 200), (200, 2000), (200, 100_000)):
+            cell = f"{events} a window, reference of {rows:,}"
+            yield f"Rare rates, {cell}", *false_alerts.stable(streams.rare_rates, events, rows, seeds(20))
+            yield (
+                f"Long-tailed categories, {cell}",
+                *false_alerts.stable(streams.many_categories, events, rows, seeds(20)),
+            )
+            yield f"Small groups, {cell}", *fairness.small_groups(seeds(20), events, rows)
+        for rate, events in ((0.1, 200), (0.95, 40)):
+            yield (
+                f"Impact ratio of exactly 0.8, baseline rate {rate}",
+                *fairness.at_the_limit(seeds(10), rate, events),
+            )
+        yield "Labels in the event, 200 a window", *diagnoses.stable(seeds(10))
+        yield "Cycles and wander, hourly", *false_alerts.simulated_cycles("1h", seeds(8))
+        yield "Cycles and wander, daily", *false_alerts.simulated_cycles("1d", seeds(40))
+        yield (
+            "The same hourly, reference with no timestamps",
+            *false_alerts.simulated_cycles("1h", seeds(8), dated=False),
+        )
+
+    table("Harder streams", ["Stream", "False alerts per 1,000", "Share of windows in alert"], harder())
+
+
+def real() -> None:
+    folder = os.environ.get("DRIFTGAUGE_TEST_DATA")
+    if not folder:
+        print("\nSet DRIFTGAUGE_TEST_DATA to score real streams too.")
+        return
+    flights, bikes = (
+        pd.read_parquet(Path(folder) / f"{name}.parquet") for name in ("nyc_flights", "bike_sharing")
+    )
+
+    def rows():
+        for name, window, count, dated in (
+            ("hourly", "1h", 10, True),
+            ("daily", "1d", 40, True),
+            ("hourly, reference with no timestamps", "1h", 10, False),
+        ):
+            yield (
+                f"Flights, {name}",
+                *false_alerts.shuffled(
+                    flights, FLIGHT_COLUMNS, window, seeds(count), dated, task="multiclass"
+                ),
+            )
+        yield (
+            "Bike sharing, daily",
+            *false_alerts.shuffled(bikes, BIKE_COLUMNS, "1d", seeds(20), task="regression"),
+        )
+
+    table(
+        "Real streams with their weeks shuffled",
+        ["Stream", "False alerts per 1,000", "Share of windows in alert"],
+        rows(),
+    )
+
+
+def soon(peers: dict) -> None:
+    def rows():
+        for events, size in CELLS:
+            cell = dict(peers[f"{events}, {size}"])
+            river = cell.pop("River Page-Hinkley")
+            for shift in SHIFTS:
+                ours, oracle = delays.step(shift, events, size, seeds(60)), delays.oracle(shift, events)
+                best = min(cell, key=lambda name, shift=shift: cell[name]["tuned"][shift])
+                theirs = cell[best]["tuned"][shift]
+                versus = (
+                    f"{theirs:.3g} ({best})",
+                    theirs / ours.delay,
+                    river["tuned"][shift],
+                    ours.delay / oracle,
+                )
+                yield (
+                    shift,
+                    f"{events}, {size:,}",
+                    ours.delay,
+                    *versus,
+                    ours.alerts_per_incident,
+                    ours.start_error,
+                )
+
+    header = [
+        "Shift",
+        "Window, reference",
+        "driftgauge",
+        "Best tuned peer",
+        "Speed-up",
+        "River, tuned",
+        "Over the oracle",
+    ]
+    table("Windows until the alert", [*header, "Alerts per incident", "Error of the start"], rows())
+    table(
+        "The peers' false alerts per 1,000 windows at their defaults",
+        ["Peer", *peers],
+        (
+            [name, *(f"{cell[name]['default_false_alerts']:.0f}" for cell in peers.values())]
+            for name in next(iter(peers.values()))
+        ),
+    )
+
+
+def slow_and_far() -> None:
+    def ramps():
+        for events, rows, window in (
+            (200, 20_000, "1h"),
+            (200, 200, "1h"),
+            (30, 200, "1h"),
+            (200, 200, "1d"),
+        ):
+            yield (
+                f"{events} a window of {window}, reference of {rows:,}",
+                delays.ramp(events, rows, seeds(50), window),
+            )
+        for window in ("1h", "1d"):
+            yield (
+                f"Windows of {window}, while cycles are being learnt",
+                delays.ramp_amid_cycles(window, seeds(50)),
+            )
+
+    table(
+        "A ramp of 0.5 sd over the first 100 windows", ["Stream", "Share that alert before its end"], ramps()
+    )
+    cases = ((0.5, 0.1, "1h"), (1, 0.1, "1h"), (3, 1, "1h"), (3, 1, "1d"), (3, 5, "1d"))
+    table(
+        "A step amid cycles",
+        [
+            "Shift, sd",
+            "Daily wander, in sd within a day",
+            "Window",
+            "Windows until the alert",
+            "Alerts per incident",
+        ],
+        ([*case, *delays.step_amid_cycles(*case, seeds(20))[:2]] for case in cases),
+    )
+
+
+def fair() -> None:
+    rows = [
+        ("Windows until a gap of 10 points alerts", fairness.gap_opens(seeds(50)).delay),
+        ("Gap alerts per 1,000 windows when both groups move together", fairness.both_move(seeds(10))),
+        (
+            "Windows of 2,000 until an impact ratio of 0.65 alerts",
+            fairness.past_the_limit(seeds(10), 2000).delay,
+        ),
+        ("The same with windows of 200", fairness.past_the_limit(seeds(10), 200).delay),
+    ]
+    table("Fairness", ["Check", "Result"], rows)
+
+
+def kinds() -> None:
+    found = {name: np.array(diagnoses.diagnoses(name, seeds(40))) for name in diagnoses.SCENARIOS}
+    right = {name: np.mean(found[name] == each.truth) for name, each in diagnoses.SCENARIOS.items()}
+    blamed = np.mean(
+        [np.isin(found[name], ["concept_drift", "both"]) for name in diagnoses.INPUTS_ONLY_IMPERFECT]
+    )
+    rows = [
+        *((f"Right: {name}", share) for name, share in right.items()),
+        ("Right overall", np.mean(list(right.values()))),
+        ("Concept drift claimed when only inputs moved, model imperfect", blamed),
+        ("Absolute concept shift under no change", diagnoses.shift_under_no_change(seeds(100))),
+    ]
+    table("Diagnosis", ["Check", "Result"], rows)
+
+
+def main() -> None:
+    parts = {"quiet": quiet, "real": real, "soon": soon, "slow": slow_and_far, "fair": fair, "kinds": kinds}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--peers", type=Path, required=True, help="the peers' Python, or the JSON that it printed"
+    )
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
+    options = parser.parse_args()
+    for name in options.only:
+        if name != "soon":
+            parts[name]()
+        elif options.peers.suffix == ".json":
+            soon(json.loads(options.peers.read_text()))
+        else:
+            soon(json.loads(subprocess.check_output([options.peers, "-m", "benchmarks.scoreboard.peers"])))
+
+
+main()
