@@ -18,6 +18,8 @@ SETTLED_DAYS = 28
 """With fewer days than this behind them, thresholds are provisional."""
 LEARNING_DAYS = 56
 _REFIT_DAYS = frozenset((1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 24, 28, 35, 42, 49, LEARNING_DAYS))
+PER_CHANNEL = ("mean", "error", "offsets", "window_variance", "envelope", "has_rhythm", "is_steady", "totals")
+"""The fields of an `Expectation` whose last axis is the channel."""
 _STEADY_DAYS = 14
 _CONSISTENT_Z = 3
 _FEW_HITS = 0.5

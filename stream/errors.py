@@ -22,6 +22,10 @@ class BrokerError(DriftgaugeError):
     """Kafka did not answer, or refused."""
 
 
+class RegistryError(DriftgaugeError):
+    """The Schema Registry did not answer, or refused."""
+
+
 class StoreError(DriftgaugeError):
     """The store cannot be read or written."""
 

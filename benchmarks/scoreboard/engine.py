@@ -29,7 +29,7 @@ def model_for(columns: Columns, **settings) -> ModelConfig:
 def as_events(model: ModelConfig, columns: Columns) -> Events:
     rows = len(next(iter(columns.values())))
     raw = RawBatch({column: pa.array(columns[column.path]) for column in model.columns}, np.arange(rows))
-    return cast_events(raw, model, columns.get("time_ms", np.full(rows, MISSING)))
+    return cast_events(raw, model.columns, "UTC", columns.get("time_ms", np.full(rows, MISSING)))
 
 
 def hourly(columns: Columns, events: int, first_window: int = 0) -> Columns:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from stream.cli import demo, export, history, incidents, replay, run, send
+from stream.cli import accept, demo, export, history, incidents, reference, replay, run, send
 from stream.errors import DriftgaugeError
 
 app = typer.Typer(
@@ -17,8 +17,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
     rich_markup_mode=None,
 )
-for command in (demo.demo, run.run, replay.replay, history.history, incidents.incidents, send.send):
+for command in (
+    demo.demo,
+    run.run,
+    replay.replay,
+    history.history,
+    incidents.incidents,
+    accept.accept,
+    send.send,
+):
     app.command()(command)
+app.add_typer(reference.app, name="reference")
 app.add_typer(export.app, name="export")
 
 

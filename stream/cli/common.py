@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Annotated
@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from stream.config.root import Config
     from stream.outputs.report import Report
     from stream.sources.kafka.interface import Broker
+    from stream.store.database import Store
 
 DEFAULT_CONFIG = Path("driftgauge.yaml")
 ConfigFile = Annotated[Path, typer.Option("-c", "--config", metavar="FILE", help="The config file.")]
@@ -33,6 +35,18 @@ BootstrapServers = Annotated[
     typer.Option("--bootstrap-servers", metavar="HOST:PORT", help="Use this Kafka, with no config."),
 ]
 _LINE_EVERY_S = 10
+
+
+@contextmanager
+def stored(config_file: Path) -> "Iterator[tuple[Config, Store]]":
+    """The store that `run` made, and the config with the segments that are in it."""
+    from stream.config.load import load_config
+    from stream.engine.segments import stored_segments
+    from stream.store.database import Store
+
+    config = load_config(config_file)
+    with closing(Store(config.store, create=False)) as store:
+        yield stored_segments(config, store), store
 
 
 def broker_from(config_file: Path, bootstrap_servers: str | None) -> "Broker":

@@ -1,9 +1,8 @@
-from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, PooledWindow, deliver
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, PooledWindow, deliver, stored
 
 
 def history(
@@ -19,17 +18,13 @@ def history(
     window: PooledWindow = None,
 ) -> None:
     """Show the results that the service has stored."""
-    from stream.config.load import load_config
     from stream.events.times import parse_time
     from stream.outputs.report import Report
-    from stream.store.database import Store
     from stream.store.views import findings
-
-    config = load_config(config_file)
 
     def find() -> Report:
         found = {}
-        with closing(Store(config.store, create=False)) as store:
+        with stored(config_file) as (config, store):
             for name, each in config.select(model).items():
                 from_ms = parse_time("--from", start, each.timezone) if start else None
                 to_ms = parse_time("--to", end, each.timezone) if end else None

@@ -1,9 +1,8 @@
-from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, stored
 from stream.errors import ConfigError, suggest
 from stream.monitor.catalogue import KINDS
 
@@ -16,16 +15,14 @@ def incidents(
     kind: Annotated[str | None, typer.Option(help=f"Only one of: {', '.join(KINDS)}.")] = None,
 ) -> None:
     """List the alerts that the service has raised: what moved, and since when."""
-    from stream.config.load import load_config
     from stream.monitor.results import incidents_table
     from stream.outputs.tables import write_table
     from stream.outputs.text import incident_lines
-    from stream.store.database import Store
 
     if kind and kind not in KINDS:
         raise ConfigError(f'--kind: there is no kind "{kind}". {suggest(kind, KINDS)}')
-    config, found = load_config(config_file), {}
-    with closing(Store(config.store, create=False)) as store:
+    found = {}
+    with stored(config_file) as (config, store):
         for name in config.select(model):
             with store.read(name) as ledger:
                 found[name] = [

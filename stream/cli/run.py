@@ -19,6 +19,7 @@ def run(
     """Monitor the models' topics, and serve metrics for Prometheus."""
     stop = stop_on_signals()
     from stream.config.load import load_config
+    from stream.engine.segments import stored_segments
     from stream.engine.serve import served
     from stream.engine.service import Service
     from stream.outputs.text import status_line
@@ -30,11 +31,17 @@ def run(
     config = load_config(config_file)
     broker = broker_for(config)
     with closing(Store(config.store)) as store:
+        config = stored_segments(config, store, add_new=True)
         if once:
             with closing(Service(config, store, broker)) as service, progress_bar("Reading") as progress:
                 service.run_once(stop, progress)
-            for name, snapshot in snapshots(store, config.models).items():
-                print(status_line(name, snapshot))
+            found = snapshots(store, config.models)
+            for name in config.models:
+                print(
+                    status_line(name, found[name])
+                    if name in found
+                    else f"{name}: its reference's period is not over."
+                )
         else:
             with served(config, store, broker) as (service, url):
                 log.info("reading with %s; serving %s/metrics", broker.name, url)

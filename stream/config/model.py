@@ -1,18 +1,31 @@
 """What one monitored model looks like: its fields, features, window and alert settings."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, model_validator
 
+from stream.config.parts import (
+    Alerts,
+    ClassField,
+    Column,
+    Feature,
+    Fields,
+    Format,
+    Group,
+    LabelFields,
+    Labels,
+    Reference,
+    ValueType,
+    check_paths,
+)
 from stream.config.values import (
     Duration,
-    Edges,
     Name,
     Section,
+    Segments,
+    Start,
     Topic,
     Values,
     WindowSize,
@@ -24,106 +37,14 @@ from stream.config.values import (
 
 MAX_FEATURES = 2000
 MAX_ATTRIBUTES = 20
-ValueType = Literal["numeric", "categorical"]
-
-
-@dataclass(frozen=True)
-class Column:
-    """One value to read from every event."""
-
-    name: str
-    path: str
-    """Where it is in an event; dots step into nested objects."""
-    type: ValueType | Literal["time", "id"]
-    key: str
-    """The config key that asks for it, for error messages."""
-    required: bool = True
-    """Whether a file without it is a mistake."""
-    format: str | None = None
-
-
-class SourceField(Section):
-    short_form = "from"
-    path: Name = Field(alias="from")
-
-
-class TimestampField(SourceField):
-    format: Name | None = None
-
-
-class ScoreField(SourceField):
-    higher: Literal["positive", "negative"] = "positive"
-
-
-class ClassField(SourceField):
-    positive: Values | None = None
-
-
-class Fields(Section):
-    id: SourceField | None = None
-    timestamp: TimestampField | None = None
-    score: ScoreField | None = None
-    decision: ClassField | None = None
-    label: ClassField | None = None
-
-
-class Feature(Section):
-    short_form = "type"
-    type: ValueType
-    path: Name | None = Field(None, alias="from")
-    edges: Edges | None = None
-    min_effect: float | None = Field(None, gt=0, le=2)
-
-    @model_validator(mode="after")
-    def _edges_need_numbers(self) -> Self:
-        if self.edges and self.type != "numeric":
-            raise problem("edges", "only a numeric feature has edges. Remove them, or set type: numeric.")
-        return self
-
-
-class Group(Section):
-    path: Name | None = Field(None, alias="from")
-    baseline: Name | None = None
-    cuts: Edges | None = None
-
-
-class LabelFields(Section):
-    id: SourceField | None = None
-    label: ClassField | None = None
-    timestamp: TimestampField | None = None
-
-
-class Labels(Section):
-    topic: Topic | None = None
-    fields: LabelFields | None = None
-    wait: Duration | None = None
-    absent: Name | None = None
-    where: dict[Name, Values] = {}
-
-
-class Reference(Section):
-    short_form = "file"
-    file: Path
-
-    _folder: Path = PrivateAttr(Path())
-
-    def model_post_init(self, context: Any) -> None:
-        self._folder = Path((context or {}).get("folder", ""))
-
-    @property
-    def path(self) -> Path:
-        """`file` stays as written, so that moving the config's folder is not a change of config."""
-        return self._folder / self.file.expanduser()
-
-
-class Alerts(Section):
-    false_alerts_per_1000_windows: float = Field(1, ge=1e-6, le=100)
-    min_effect: float = Field(0.2, gt=0, le=2)
-    min_impact_ratio: float = Field(0.8, gt=0, le=1)
 
 
 class ModelConfig(Section):
     topic: Topic | None = None
+    format: Format = "json"
+    where: dict[Name, Values] = {}
+    segments: Segments = {}
+    start: Start = "earliest"
     task: Literal["binary", "multiclass", "regression"] = "binary"
     window: WindowText
     grace: Duration = "1m"
@@ -142,7 +63,7 @@ class ModelConfig(Section):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if not (self.features or self.fields.score or self.fields.decision):
+        if not (self.features or self.fields.score or self.fields.scores or self.fields.decision):
             raise problem("features", "there is nothing to watch. Add a feature, as in {age: numeric}.")
         for name in ("score", "decision", "label", "timestamp"):
             if name in self.features and getattr(self.fields, name):
@@ -153,17 +74,7 @@ class ModelConfig(Section):
             raise problem("favourable", "this needs fields.decision, in a binary or multiclass model.")
         self._check_groups()
         self._check_labels()
-        paths = {column.path for column in self.columns}
-        by_lower_case = {path.lower(): path for path in paths}
-        for column in self.columns:
-            if (other := by_lower_case[column.path.lower()]) != column.path:
-                raise problem(
-                    column.key, f'"{column.path}" and "{other}" differ only in case. Read one of them.'
-                )
-            if any(column.path[:at] in paths for at, letter in enumerate(column.path) if letter == "."):
-                raise problem(
-                    column.key, f'"{column.path}" lies inside another field. Read only one of them.'
-                )
+        check_paths(self.columns)
         return self
 
     def _check_groups(self) -> None:
@@ -206,7 +117,10 @@ class ModelConfig(Section):
             raise problem("labels.absent", "this must be a label: 0 or 1, or a number in a regression.")
 
     def needs_new_plan(self, stored: "ModelConfig") -> bool:
-        timing: Any = {**dict.fromkeys(("topic", "grace", "expect_every"), True), "labels": {"topic", "wait"}}
+        timing: Any = {
+            **dict.fromkeys(("topic", "format", "start", "segments", "grace", "expect_every"), True),
+            "labels": {"topic", "format", "wait"},
+        }
         changed = self.model_dump(exclude=timing) != stored.model_dump(exclude=timing)
         return changed or self.labels_come_later != stored.labels_come_later
 
@@ -228,11 +142,19 @@ class ModelConfig(Section):
     def watched(self) -> list[Column]:
         """The columns whose distributions are compared with the reference."""
         columns = [
-            Column(name, feature.path or name, feature.type, f"features.{name}")
+            Column(
+                name,
+                feature.path or name,
+                feature.type,
+                f"features.{name}",
+                decimal_scale=feature.decimal_scale,
+            )
             for name, feature in self.features.items()
         ]
         if score := self.fields.score:
             columns.append(Column("score", score.path, "numeric", "fields.score"))
+        for name, of_class in self.fields.scores.items():
+            columns.append(Column(f"score.{name}", of_class.path, "numeric", f"fields.scores.{name}"))
         if decision := self.fields.decision:
             kind: ValueType = "numeric" if self.task == "regression" else "categorical"
             columns.append(Column("decision", decision.path, kind, "fields.decision"))
@@ -255,6 +177,8 @@ class ModelConfig(Section):
             columns.append(Column(name, group.path or paths.get(name, name), kind, f"groups.{name}"))
         for name in self.labels.where if self.labels else ():
             columns.append(Column(name, paths.get(name, name), "categorical", f"labels.where.{name}"))
+        for name in self.where:
+            columns.append(Column(name, paths.get(name, name), "categorical", f"where.{name}"))
         if label := self.fields.label or (self.labels_come_later and self.label_field):
             columns.append(Column("label", label.path, self._label_type, "fields.label", required=False))
         if self.has_labels and self.fields.id:
@@ -276,6 +200,10 @@ class ModelConfig(Section):
                 Column("timestamp", time.path, "time", "labels.fields.timestamp", format=time.format)
             )
         return columns
+
+    @property
+    def label_format(self) -> Format:
+        return (self.labels and self.labels.format) or self.format
 
     @property
     def label_field(self) -> ClassField | None:

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date, datetime
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -93,7 +94,7 @@ class WindowSize:
 def _as_text(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if isinstance(value, int | float) else value
+    return str(value) if isinstance(value, int | float | date) else value
 
 
 def _check_duration(text: str) -> str:
@@ -110,6 +111,22 @@ def _check_zone(name: str) -> str:
     if name != "UTC" and name not in available_timezones():
         raise ValueError(f'"{name}" is not a time zone. {suggest(name, sorted(available_timezones()))}')
     return name
+
+
+def _check_moment(text: str) -> str:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(
+            f'"{text}" is not a time. Write it as in 2026-03-01 or 2026-03-01T12:00:00Z'
+        ) from None
+    return text
+
+
+def moment_ms(text: str, zone: str) -> int:
+    """A time in the config. Without an offset it is in the model's zone."""
+    when = datetime.fromisoformat(text)
+    return round((when if when.tzinfo else when.replace(tzinfo=ZoneInfo(zone))).timestamp() * 1000)
 
 
 def _check_rising(edges: tuple[float, ...]) -> tuple[float, ...]:
@@ -132,3 +149,14 @@ Edges = Annotated[
     tuple[FiniteFloat, ...], Field(min_length=1, max_length=MAX_EDGES), AfterValidator(_check_rising)
 ]
 Topic = Annotated[Text, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Moment = Annotated[Text, AfterValidator(_check_moment)]
+Start = Annotated[
+    Text, AfterValidator(lambda text: text if text in ("earliest", "latest") else _check_moment(text))
+]
+Segments = Annotated[
+    dict[Name, Values | None],
+    BeforeValidator(
+        lambda given: dict.fromkeys(map(str, given)) if isinstance(given, list | tuple) else given
+    ),
+]
+"""Each field with its values, or with none if they are to be taken from the reference."""

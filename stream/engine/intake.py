@@ -1,4 +1,4 @@
-"""From one model's messages to what they add to the store. Nothing here touches it."""
+"""From a topic's decoded messages to what they add to one model. Nothing here touches the store."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from detectors.arrays import Ints
-from stream.config.model import Column, ModelConfig
+from detectors.arrays import Ints, Mask
+from stream.config.model import ModelConfig
+from stream.config.parts import Column
 from stream.events import times
-from stream.events.batch import REFUSALS, Events, cast_events, refuse_bad_times
-from stream.events.json_decoder import JsonDecoder
+from stream.events.batch import REFUSALS, Events, RawBatch, admit, cast_events
 from stream.events.messages import Messages
+from stream.sources.formats import Formats
 from stream.store.ledger import PlanSpan
 from stream.store.windows import Addition
 from stream.windows.cohort import Labels
@@ -34,29 +35,48 @@ class Batch:
     labels: Labels | None = None
 
 
+def events_in(messages: Messages, raw: RawBatch, columns: Sequence[Column], zone: str) -> Events:
+    """With no time column, the records' own times are used."""
+    if any(column.type == "time" for column in columns):
+        return cast_events(raw, columns, zone)
+    given_ms = np.full(len(messages), -1) if messages.record_times_ms is None else messages.record_times_ms
+    return cast_events(raw, columns, zone, np.where(given_ms < 0, times.MISSING, given_ms)[raw.rows])
+
+
 class Intake:
     """For one topic: the model's decisions or, with `of_labels`, the labels that come later."""
 
-    def __init__(self, name: str, config: ModelConfig, plans: Sequence[PlanSpan], of_labels: bool) -> None:
+    def __init__(
+        self, name: str, config: ModelConfig, plans: Sequence[PlanSpan], formats: Formats, of_labels: bool
+    ) -> None:
         self._name, self._config, self._plans, self._of_labels = name, config, plans, of_labels
         self.plan_id = plans[0].id
         self._model = plans[0].panel.plan.config
-        self._decoders = {span.id: JsonDecoder(self._columns(span.panel.plan.config)) for span in plans}
+        self.columns = self._model.label_columns if of_labels else self._model.columns
+        # An older plan may read other fields, so its late events are decoded again.
+        older = [] if of_labels else plans[1:]
+        self._decoders = {
+            span.id: formats.decoder(config.format, span.panel.plan.config.columns) for span in older
+        }
+        self.headers = frozenset(name for decoder in self._decoders.values() for name in decoder.headers)
         self._logged_at_ms: dict[str, int] = {}
 
-    def _columns(self, model: ModelConfig) -> list[Column]:
-        return model.label_columns if self._of_labels else model.columns
-
-    def take(self, messages: Messages, newest_ms: Mapping[int, int | None], now_ms: int) -> Batch:
-        raw = self._decoders[self.plan_id].decode(messages.values)
-        has_time = any(column.type == "time" for column in raw.columns)
-        times_ms = None if has_time else _record_times(messages)[raw.rows]
-        events, refused = refuse_bad_times(cast_events(raw, self._model, times_ms), now_ms)
-        batch = Batch({**raw.dropped, **refused})
+    def take(
+        self,
+        messages: Messages,
+        raw: RawBatch,
+        is_new: Mask,
+        newest_ms: Mapping[int, int | None],
+        now_ms: int,
+    ) -> Batch:
+        events = events_in(messages, raw, self.columns, self._model.timezone)
+        events, refused = admit(
+            events[is_new[raw.rows]], {} if self._of_labels else self._model.where, now_ms
+        )
+        batch = Batch({reason: rows[is_new[rows]] for reason, rows in raw.dropped.items()} | refused)
         if self._of_labels:
             batch.labels, is_label = labels_in(self._model, events)
-            batch.dropped |= {"bad_label": events.rows[~is_label]} if not is_label.all() else {}
-            events = events[is_label]
+            batch.dropped["bad_label"], events = events.rows[~is_label], events[is_label]
         self._log_refusals(messages, batch.dropped, now_ms)
         if len(events):
             running_ms, batch.newest_ms = newest_so_far(
@@ -76,9 +96,9 @@ class Intake:
             older = events.times_ms < span.starts_ms
             own, events = events[~older], events[older]
             plan = span.panel.plan
-            if len(own) and span.id != self.plan_id:  # an older plan may read other fields
-                raw = self._decoders[span.id].decode(messages.values.take(own.rows))
-                own = cast_events(raw, plan.config, own.times_ms)
+            if len(own) and span.id != self.plan_id:
+                raw = self._decoders[span.id].decode(messages.take(own.rows))
+                own = cast_events(raw, plan.config.columns, plan.config.timezone, own.times_ms)
             for part in summarise_windows(plan, own):
                 first, last = behind_ms.searchsorted(part.window)
                 clipped = Window(max(part.window.start_ms, span.starts_ms), part.window.end_ms)
@@ -88,16 +108,10 @@ class Intake:
 
     def _log_refusals(self, messages: Messages, dropped: Mapping[str, Ints], now_ms: int) -> None:
         for reason in dropped.keys() & REFUSALS:
-            if now_ms >= self._logged_at_ms.get(reason, 0) + _LOG_EVERY_MS:
+            if len(dropped[reason]) and now_ms >= self._logged_at_ms.get(reason, 0) + _LOG_EVERY_MS:
                 self._logged_at_ms[reason], first = now_ms, dropped[reason][0]
                 log.warning(
                     "%s: refused %d %s as %s, the first at partition %d offset %d: %s",
                     *(self._name, len(dropped[reason]), "labels" if self._of_labels else "events", reason),
                     *(messages.partitions[first], messages.offsets[first], REFUSALS[reason]),
                 )
-
-
-def _record_times(messages: Messages) -> Ints:
-    if messages.record_times_ms is None:
-        return np.full(len(messages), times.MISSING)
-    return np.where(messages.record_times_ms < 0, times.MISSING, messages.record_times_ms)

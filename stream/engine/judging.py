@@ -56,7 +56,7 @@ def judge_labels(ledger: Ledger, mature: Sequence[Progress]) -> None:
             ledger.windows.save_label_verdicts(windows, judge.judge(windows, summaries, samples, incidents))
             ledger.save_state(plan_id, "label_state", judge.state())
         if judge.panel is not panel:
-            ledger.complete_plan(plan_id, judge.panel.plan)
+            ledger.revise_plan(plan_id, judge.panel.plan)
 
 
 @contextmanager

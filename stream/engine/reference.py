@@ -1,16 +1,19 @@
-"""From a model's reference to its plan and the judge's first state."""
+"""From a model's reference to its plan and its judges' first state."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from stream.config.model import ModelConfig
+from stream.config.parts import Column
 from stream.errors import ConfigError, InputError
-from stream.events.batch import Events, cast_events
+from stream.events.batch import Events, cast_events, matching
 from stream.monitor.training import Trained, train
 from stream.sources.files import Rows, name_of, read_columns
 from stream.store.database import Store
 from stream.store.ledger import Ledger
+from stream.windows.period import Period
 
 log = logging.getLogger(__name__)
 _MOST_UNREADABLE = 0.2
@@ -25,48 +28,65 @@ def about_model(name: str) -> Iterator[None]:
         raise ConfigError(f"models.{name}.{error}") from None
 
 
-def adopt_config(name: str, model: ModelConfig, store: Store, now_ms: int) -> None:
+def needs_plan(model: ModelConfig, ledger: Ledger) -> bool:
     """The stored plan wins until the model's config changes."""
+    return ledger.plan_id is None or model.needs_new_plan(ledger.panel(ledger.plan_id).plan.config)
 
-    def needs_plan(ledger: Ledger) -> bool:
-        return ledger.plan_id is None or model.needs_new_plan(ledger.panel(ledger.plan_id).plan.config)
 
-    with store.read(name) as ledger:
-        if not needs_plan(ledger):
-            return
-    with about_model(name):
-        trained = fit_reference(model)
+def adopt(name: str, trained: Trained, store: Store, only_if_needed: bool = True) -> None:
+    plan = trained.panel.plan
     with store.write(name) as ledger:
-        if needs_plan(ledger):  # another replica may have been quicker
+        if not only_if_needed or needs_plan(plan.config, ledger):  # another replica may have been quicker
             ledger.add_plan(trained)
-            ledger.read_at_ms, ledger.judged_at_ms = now_ms, ledger.judged_at_ms or now_ms
-            log.info("%s: fitted a new plan to the reference", name)
+            ledger.read_at_ms, ledger.judged_at_ms = (
+                plan.fitted_at_ms,
+                ledger.judged_at_ms or plan.fitted_at_ms,
+            )
+            log.info("%s: fitted a new plan to %s", name, plan.origin)
 
 
-def fit_reference(model: ModelConfig, rows: "Rows | None" = None) -> Trained:
-    """`rows` stands in for the reference that the config names."""
-    if rows is None:
-        if not model.reference:
-            raise ConfigError("reference: this key is required. Add it, as in {file: reference.parquet}.")
-        rows = model.reference.path
+def reference_file(model: ModelConfig) -> Path | None:
+    """None where the reference is a period of the stream."""
+    if not model.reference:
+        raise ConfigError("reference: this key is required. Add it, as in {file: reference.parquet}.")
+    return model.reference.path
+
+
+def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
+    events = read_reference(rows, model.columns, model.timezone)
+    # A reference is often a plain table, without the envelope's fields that `where` asks about.
+    where = {name: values for name, values in model.where.items() if events.categories[name].counts()}
+    events = events[matching(events, where)]
+    if not len(events):
+        raise ConfigError(
+            f"where: no row of the reference, {name_of(rows)}, matches it. Give the model its own."
+        )
+    origin = rows.name if isinstance(rows, Path) else "a DataFrame"
+    return train(model, events, origin=origin, fitted_at_ms=now_ms)
+
+
+def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:
+    return train(model, period.events(), origin=str(period), fitted_at_ms=now_ms, quiet_ms=period.span)
+
+
+def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
+    parts, unreadable = [], 0
     try:
-        events = _read(model, rows)
+        for raw in read_columns(rows, columns, is_reference=True):
+            parts.append(cast_events(raw, columns, zone))
+            unreadable += sum(map(len, raw.dropped.values()))
     except InputError as error:
         raise ConfigError(f"reference: {error}") from None
-    return train(model, events)
-
-
-def _read(model: ModelConfig, rows: Rows) -> Events:
-    parts, unreadable = [], 0
-    for raw in read_columns(rows, model.columns, is_reference=True):
-        parts.append(cast_events(raw, model))
-        unreadable += sum(map(len, raw.dropped.values()))
     readable = sum(map(len, parts))
     if unreadable:
         problem = f"{name_of(rows)}: {unreadable:,} of {readable + unreadable:,} rows are malformed"
         if unreadable > _MOST_UNREADABLE * (readable + unreadable):
-            raise InputError(f"{problem}. Each row must have one cell a column, or be one JSON object.")
+            raise ConfigError(
+                f"reference: {problem}. Each must have one cell a column, or be one JSON object."
+            )
         log.warning("%s, and were left out of the reference", problem)
     if not readable:
-        raise InputError(f"{name_of(rows)} has no rows. Give it rows from a time when the model was sound.")
+        raise ConfigError(
+            f"reference: {name_of(rows)} has no rows. Give it rows from when the model was sound."
+        )
     return Events.join(parts)

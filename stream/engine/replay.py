@@ -1,6 +1,7 @@
 """The same engine over files or a DataFrame, in any order, touching no store."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count, takewhile
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS
 from stream.engine.clock import wall_clock_ms
-from stream.engine.reference import about_model, fit_reference
+from stream.engine.reference import about_model, fit_period, fit_rows, reference_file
+from stream.engine.segments import values_in, with_segments
 from stream.errors import ConfigError, InputError
-from stream.events.batch import REFUSALS, Events, cast_events, refuse_bad_times
+from stream.events.batch import REFUSALS, Events, admit, cast_events
 from stream.monitor.incidents import IncidentLog
 from stream.monitor.judge import DecisionJudge, LabelJudge, Verdict
 from stream.monitor.results import Findings, Stretch, Tally
@@ -20,6 +22,7 @@ from stream.sources.files.formats import Progress, no_progress
 from stream.windows.cohort import Labels
 from stream.windows.labelling import absent_label
 from stream.windows.outcomes import label_part, labels_in
+from stream.windows.period import Period
 from stream.windows.plan import Plan
 from stream.windows.summary import Part, add_parts, summarise_windows
 from stream.windows.tumbling import Window
@@ -37,6 +40,7 @@ def replay(
         raise ConfigError(
             "--labels: no model expects labels that come later. Add labels: {wait: 30d} to one."
         )
+    models = with_segments(models, values_in(reference))
     for done, (name, model) in enumerate(models.items()):
         with about_model(name):
             found[name] = _replay_model(
@@ -58,7 +62,7 @@ def _replay_model(
         raise ConfigError(
             'fields.timestamp: a file has no record times. Name the time column, or set window: "200 rows".'
         )
-    trained, tally = fit_reference(model, reference), Tally()
+    trained, tally = fit_for_replay(sources, model, reference), Tally()
     plan = trained.panel.plan
     totals: dict[Window, Part] = {}
     for events in _read(sources, model, tally, progress):
@@ -66,10 +70,24 @@ def _replay_model(
             totals[part.window] = add_parts(plan, totals.get(part.window), part, model.labels_come_later)
     if not totals:
         reason = next((REFUSALS[reason] for reason, _ in tally.refused.most_common(1)), "there are no rows")
+        if tally.skipped["filter"] and not tally.refused:  # a quiet segment or canary is no mistake
+            return Findings([], [], tally)
         raise InputError(f"{', '.join(map(name_of, sources))}: no event could be read: {reason}.")
     parts = [totals.pop(window) for window in sorted(totals)]
     mature = _join(plan, parts, labels, tally) if model.labels_come_later else len(parts)
     return judge_parts(trained, parts, mature, tally)
+
+
+def fit_for_replay(sources: Sequence[Rows], model: ModelConfig, reference: "Rows | None") -> Trained:
+    """A period is read in a pass of its own, since files need not be sorted."""
+    rows = reference_file(model) if reference is None else reference
+    if rows is not None:
+        return fit_rows(model, rows, wall_clock_ms())
+    assert model.reference
+    period = Period(model, model.reference)
+    for events in _read(sources, model, Tally(), no_progress):
+        period.add(events)
+    return fit_period(model, period, wall_clock_ms())
 
 
 def judge_parts(trained: Trained, parts: Sequence[Part], mature: int, tally: Tally) -> Findings:
@@ -94,12 +112,15 @@ def _read(sources: Sequence[Rows], model: ModelConfig, tally: Tally, progress: P
     for done, source in enumerate(sources):
         for raw in read_columns(source, model.columns, progress=_part_of(progress, done, len(sources))):
             tally.count_dropped(raw.dropped)
-            if model.window_size.unit == "rows":
-                row_numbers = tally.events + np.arange(len(raw.rows))
-                events = cast_events(raw, model, row_numbers // model.window_size.count * DAY_MS)
-            else:
-                events, refused = refuse_bad_times(cast_events(raw, model), now_ms)
-                tally.count_dropped(refused)
+            by_rows = model.window_size.unit == "rows"
+            undated = np.zeros(len(raw.rows), np.int64) if by_rows else None
+            events, refused = admit(
+                cast_events(raw, model.columns, model.timezone, undated), model.where, now_ms
+            )
+            tally.count_dropped(refused)
+            if by_rows:
+                row_numbers = tally.events + np.arange(len(events))
+                events = replace(events, times_ms=row_numbers // model.window_size.count * DAY_MS)
             tally.events += len(events)
             yield events
 
@@ -130,7 +151,9 @@ def _read_labels(sources: Sequence[Rows], model: ModelConfig, tally: Tally) -> I
     for source in sources:
         for raw in read_columns(source, model.label_columns):
             times_ms = None if has_time else np.full(len(raw.rows), now_ms)
-            events, refused = refuse_bad_times(cast_events(raw, model, times_ms), now_ms)
+            events, refused = admit(
+                cast_events(raw, model.label_columns, model.timezone, times_ms), {}, now_ms
+            )
             labels, is_label = labels_in(model, events)
             tally.count_dropped({**raw.dropped, **refused, "bad_label": events.rows[~is_label]})
             tally.labels += len(labels)

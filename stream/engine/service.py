@@ -1,4 +1,4 @@
-"""The service: poll Kafka, and hand each batch to every model of its topic.
+"""The service: poll Kafka, decode each batch once, and hand it to every model of its topic.
 
 After a rebalance, a failed check or any failure, the buffer is dropped and reading resumes from the store.
 """
@@ -9,15 +9,15 @@ from collections.abc import Callable, Collection, Mapping
 from threading import Event
 from typing import TypeVar
 
-from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.engine.clock import Clock, wall_clock_ms
 from stream.engine.ends import EndWatch
-from stream.engine.reference import adopt_config
-from stream.engine.tracker import OvertakenError, Tracker
-from stream.errors import BrokerError, ConfigError, StoreError
+from stream.engine.roster import Roster
+from stream.engine.tracker import OvertakenError
+from stream.errors import BrokerError, RegistryError, StoreError
+from stream.events.decoding import Decoder
 from stream.events.messages import MessageBuffer
-from stream.sources.kafka.interface import Broker, Offsets, TopicPartition
+from stream.sources.kafka.interface import Broker, Offsets, TopicPartition, partitions_of
 from stream.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -36,20 +36,12 @@ _UNHEALTHY_AFTER_MS = 120_000
 class Service:
     def __init__(self, config: Config, store: Store, broker: Broker, clock: Clock = wall_clock_ms) -> None:
         self._clock = clock
-        self._trackers = [
-            each for name, model in config.models.items() for each in _trackers(name, model, store, clock())
-        ]
-        record_times = not all(
-            any(
-                column.type == "time"
-                for column in (each.config.label_columns if each.of_labels else each.config.columns)
-            )
-            for each in self._trackers
-        )
-        self._consumer = broker.consumer(f"driftgauge-{store.id}", record_times)
-        self._partitions: dict[str, list[int]] = {tracker.topic: [] for tracker in self._trackers}
+        self._roster = Roster(config, store, broker, clock)
+        self._consumer = broker.consumer(f"driftgauge-{store.id}", self._roster.wanted())
         self._ends = EndWatch(self._consumer)
+        self._decoders: dict[str, Decoder] = {}
         self._buffers: dict[str, MessageBuffer] = defaultdict(lambda: MessageBuffer(_BATCH_BYTES))
+        self._partitions: set[TopicPartition] = set()
         self._committed: Offsets = {}
         self._must_resume = self._is_working = False
         self._stepped_at_ms = self._flushed_at_ms = self._listed_at_ms = self._join_at_ms = clock()
@@ -58,7 +50,7 @@ class Service:
         except BaseException:
             self.close()
             raise
-        self._consumer.subscribe(self._partitions)
+        self._consumer.subscribe(self._roster.topics)
 
     def is_healthy(self) -> bool:
         """Whether the loop is turning. A broker or store that is down is not mended by a restart."""
@@ -72,30 +64,24 @@ class Service:
         while not stop.is_set():
             try:
                 self.step()
-            except (BrokerError, StoreError) as error:
+            except (BrokerError, RegistryError, StoreError) as error:
                 log.error("%s Trying again.", error)
                 stop.wait(_RETRY_S)
 
     def run_once(self, stop: Event, progress: Callable[[float], None]) -> None:
         """Reads to the present end, and judges every window that ended more than the grace ago."""
-        started_ms = self._clock()
-        ends = self._consumer.end_offsets(
-            [
-                TopicPartition(topic, number)
-                for topic, numbers in self._partitions.items()
-                for number in numbers
-            ]
-        )
-        most = 0
-        while unread := sum(tracker.unread(_of_topic(ends, tracker.topic)) for tracker in self._trackers):
+        while not all(each.is_caught_up for each in self._roster.warmups.values()) and not stop.is_set():
+            self._warm_up(is_final=True)
+        started_ms, ends, most = self._clock(), self._consumer.end_offsets(self._partitions), 0
+        trackers = self._roster.trackers
+        while not stop.is_set() and (
+            unread := sum(each.unread(_of_topic(ends, each.topic)) for each in trackers)
+        ):
             most = max(most, unread)
             progress(1 - unread / most)
-            while not self.step():
-                if stop.is_set():
-                    return
-            if stop.is_set():
-                return
-        for tracker in self._trackers:
+            while not self.step() and not stop.is_set():
+                pass
+        for tracker in [] if stop.is_set() else trackers:
             tracker.finish(started_ms)
 
     def step(self) -> bool:
@@ -108,16 +94,14 @@ class Service:
                 return False
             for topic, messages in polled.items():
                 self._buffers[topic].add(messages)
-            is_full = (
-                sum(
-                    max(each.bytes / _BATCH_BYTES, each.records / _BATCH_RECORDS)
-                    for each in self._buffers.values()
-                )
-                >= 1
+            fill = sum(
+                max(each.bytes / _BATCH_BYTES, each.records / _BATCH_RECORDS)
+                for each in self._buffers.values()
             )
-            if not is_full and 0 <= self._clock() - self._flushed_at_ms < TICK_MS:
+            if fill < 1 and 0 <= self._clock() - self._flushed_at_ms < TICK_MS:
                 return False
             self._flush()
+            self._do_chores()
         except OvertakenError:
             self._must_resume = True
             return False
@@ -128,76 +112,74 @@ class Service:
 
     def close(self) -> None:
         """Leaves the group, so that its partitions move on at once. What is buffered will be read again."""
+        self._roster.close()
         self._consumer.close()
 
     def _resume(self) -> None:
         self._must_resume = True
         self._buffers.clear()
         assigned = self._consumer.assignment()
-        if any(each.partition not in self._partitions[each.topic] for each in assigned):
+        if not self._partitions.issuperset(assigned):
             self._list_partitions(assigned)
         first, ends = self._consumer.first_offsets(assigned), self._ends.restart(assigned, self._clock())
-        logs = {each: range(first[each], ends[each]) for each in assigned}
-        offsets: Offsets = {}
-        for tracker in self._trackers:
-            for number, offset in tracker.resume(_of_topic(logs, tracker.topic)).items():
+        offsets = dict(ends)  # a topic whose models are all warming up is not read yet
+        for tracker in self._roster.trackers:
+            mine = [each for each in assigned if each.topic == tracker.topic]
+            starts = first if tracker.start_ms is None else self._consumer.offsets_at(mine, tracker.start_ms)
+            logs = {each.partition: range(first[each], ends[each]) for each in mine}
+            for number, offset in tracker.resume(logs, _of_topic(starts, tracker.topic)).items():
                 partition = TopicPartition(tracker.topic, number)
-                offsets[partition] = min(offset, offsets.get(partition, offset))
+                offsets[partition] = min(offset, offsets[partition])
+        self._decoders = self._roster.decoders()
         self._consumer.seek(offsets)
         self._must_resume, self._flushed_at_ms = False, self._clock()
 
     def _flush(self) -> None:
         now_ms = self._clock()
-        batches = {topic: buffer.messages() for topic, buffer in self._buffers.items()}
+        batches = {
+            topic: buffer.messages() for topic, buffer in self._buffers.items() if topic in self._decoders
+        }
         self._buffers.clear()
         readings = self._ends.readings(now_ms)
         if self._consumer.needs_seek:  # the positions may be another assignment's
             raise OvertakenError
-        for tracker in self._trackers:
-            tracker.advance(batches.get(tracker.topic), _of_topic(readings, tracker.topic), now_ms)
+        decoded = {
+            topic: (messages, self._decoders[topic].decode(messages)) for topic, messages in batches.items()
+        }
+        for tracker in self._roster.trackers:
+            tracker.advance(decoded.get(tracker.topic), _of_topic(readings, tracker.topic), now_ms)
         positions = {each: reading.position for each, reading in readings.items()}
         if positions and positions != self._committed:
             self._consumer.commit(positions)
         self._committed, self._is_working, self._flushed_at_ms = positions, True, self._clock()
-        if now_ms >= self._join_at_ms:
-            self._join_labels()
-        if now_ms - self._listed_at_ms > _LIST_PARTITIONS_EVERY_MS:
-            self._list_partitions()
 
-    def _join_labels(self) -> None:
-        """A join looks through all that is pending, so the longer it takes the less often it runs."""
+    def _do_chores(self) -> None:
         started_ms = self._clock()
-        for tracker in self._trackers:
-            if tracker.of_labels:
-                tracker.join_labels(started_ms)
-        self._join_at_ms = self._clock() + max(_JOIN_EVERY_MS, _JOIN_REST * (self._clock() - started_ms))
+        if started_ms >= self._join_at_ms:
+            for tracker in self._roster.trackers:
+                if tracker.of_labels:
+                    tracker.join_labels(started_ms)
+            # A join looks through all that is pending, so the longer it takes the less often it runs.
+            self._join_at_ms = self._clock() + max(_JOIN_EVERY_MS, _JOIN_REST * (self._clock() - started_ms))
+        if started_ms - self._listed_at_ms > _LIST_PARTITIONS_EVERY_MS:
+            self._list_partitions()
+        self._warm_up()
+
+    def _warm_up(self, is_final: bool = False) -> None:
+        if self._roster.warm_up(is_final):
+            self._partitions, self._must_resume = set(), True
+            self._list_partitions()
 
     def _list_partitions(self, assigned: Collection[TopicPartition] = ()) -> None:
         self._listed_at_ms = self._clock()
-        for topic, known in self._partitions.items():
-            numbers = sorted({*self._consumer.partitions(topic), *_of_topic(dict.fromkeys(assigned), topic)})
-            if not numbers:
-                raise BrokerError(
-                    f'Kafka has no topic "{topic}". Create it, or correct the name in the config.'
-                )
-            if numbers != known:
-                for tracker in self._trackers:
-                    if tracker.topic == topic:
-                        tracker.expect_partitions(numbers)
-                self._partitions[topic] = numbers
-
-
-def _trackers(name: str, model: ModelConfig, store: Store, now_ms: int) -> list[Tracker]:
-    label_topic = model.labels and model.labels.topic
-    if not model.topic or (model.labels_come_later and not label_topic):
-        raise ConfigError(
-            f"models.{name}.{'labels.' if model.topic else ''}topic: this key is required to run. Add it."
-        )
-    if model.window_size.unit == "rows":
-        raise ConfigError(f"models.{name}.window: row windows are for files. Use a time, as in 1h.")
-    adopt_config(name, model, store, now_ms)
-    trackers = [Tracker(name, model, store, model.topic, of_labels=False)]
-    return [*trackers, Tracker(name, model, store, label_topic, of_labels=True)] if label_topic else trackers
+        found = {
+            *assigned,
+            *(each for topic in self._roster.topics for each in partitions_of(self._consumer, topic)),
+        }
+        if found != self._partitions:
+            for tracker in self._roster.trackers:
+                tracker.expect_partitions(_of_topic(dict.fromkeys(found), tracker.topic))
+            self._partitions = found
 
 
 def _of_topic(by_partition: Mapping[TopicPartition, T], topic: str) -> dict[int, T]:

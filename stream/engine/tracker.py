@@ -11,10 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.config.model import ModelConfig
+from stream.config.values import moment_ms
 from stream.engine.intake import Batch, Intake
 from stream.engine.join import Join
 from stream.engine.judging import judge_due_windows
+from stream.events.batch import RawBatch
 from stream.events.messages import Messages
+from stream.sources.formats import Formats
 from stream.store.database import Store
 from stream.store.ledger import Ledger
 from stream.windows import watermark
@@ -36,39 +39,50 @@ class OvertakenError(Exception):
     """Another process has moved the offsets or changed the plan, so the batch in hand is void."""
 
 
+def start_ms_of(config: ModelConfig, ledger: Ledger) -> int | None:
+    """The record time at which a partition with no stored offset starts; None for its beginning."""
+    if config.start in ("earliest", "latest"):
+        return ledger.added_at_ms if config.start == "latest" else None
+    return moment_ms(config.start, config.timezone)
+
+
 class Tracker:
     """For one of a model's topics: its decisions or, with `of_labels`, the labels that come later."""
 
-    def __init__(self, name: str, config: ModelConfig, store: Store, topic: str, of_labels: bool) -> None:
+    def __init__(
+        self, name: str, config: ModelConfig, store: Store, formats: Formats, topic: str, of_labels: bool
+    ) -> None:
         self.name, self.config, self.topic, self.of_labels = name, config, topic, of_labels
-        self._store = store
+        self._store, self._formats = store, formats
         self._owned: dict[int, Partition] = {}
         with store.read(name) as ledger:
-            self._intake = Intake(name, config, ledger.plans(), of_labels)
+            self.start_ms = start_ms_of(config, ledger)
+            self.intake = Intake(name, config, ledger.plans(), formats, of_labels)
 
     def expect_partitions(self, numbers: Iterable[int]) -> None:
         with self._store.write(self.name) as ledger:
             ledger.set_partitions(self.topic, numbers)
 
-    def resume(self, logs: Mapping[int, range]) -> dict[int, int]:
+    def resume(self, logs: Mapping[int, range], starts: Mapping[int, int]) -> dict[int, int]:
         """Takes over the partitions, given the offsets that each holds. Returns where to read from."""
         offsets = {}
         with self._store.write(self.name) as ledger:
-            if ledger.plan_id != self._intake.plan_id:
-                self._intake = Intake(self.name, self.config, ledger.plans(), self.of_labels)
+            if ledger.plan_id != self.intake.plan_id:
+                self.intake = Intake(self.name, self.config, ledger.plans(), self._formats, self.of_labels)
             stored = ledger.partitions(self.topic)
             self._owned = {number: stored[number] for number in logs}
             for number, partition in self._owned.items():
-                offsets[number] = self._resume_at(ledger, number, partition.next_offset, logs[number])
+                at = starts[number] if partition.next_offset is None else partition.next_offset
+                offsets[number] = self._resume_at(
+                    ledger, number, at, logs[number], is_new=partition.next_offset is None
+                )
                 partition.next_offset, partition.end_offset = offsets[number], logs[number].stop
                 partition.caught_up_at_ms = None
             ledger.save_partitions(self.topic, self._owned)
         return offsets
 
-    def _resume_at(self, ledger: Ledger, number: int, stored: int | None, held: range) -> int:
-        if stored is None:
-            return held.start
-        if held.start <= stored <= held.stop:
+    def _resume_at(self, ledger: Ledger, number: int, stored: int, held: range, is_new: bool) -> int:
+        if is_new or held.start <= stored <= held.stop:
             return stored
         ledger.tally.lost += max(held.start - stored, 1)
         log.error(
@@ -78,12 +92,14 @@ class Tracker:
         )
         return held.start
 
-    def advance(self, messages: Messages | None, readings: Mapping[int, Reading], now_ms: int) -> None:
-        batch = self._take(messages, now_ms) if messages else Batch()
+    def advance(
+        self, decoded: tuple[Messages, RawBatch] | None, readings: Mapping[int, Reading], now_ms: int
+    ) -> None:
+        batch = self._take(*decoded, now_ms) if decoded else Batch()
         with self._store.write(self.name) as ledger:
             # 1. Check that nobody else has counted these records.
             stored = ledger.partitions(self.topic)
-            if ledger.plan_id != self._intake.plan_id or any(
+            if ledger.plan_id != self.intake.plan_id or any(
                 number not in stored or stored[number].next_offset != mine.next_offset
                 for number, mine in self._owned.items()
             ):
@@ -125,14 +141,14 @@ class Tracker:
             stored = ledger.partitions(self.topic)
         return sum(max(0, end - (stored[number].next_offset or 0)) for number, end in ends.items())
 
-    def _take(self, messages: Messages, now_ms: int) -> Batch:
+    def _take(self, messages: Messages, raw: RawBatch, now_ms: int) -> Batch:
         # Models on one topic share a consumer, which starts at the offset of the one furthest behind.
         starts = np.zeros(messages.partitions.max() + 1, np.int64)
         for number, partition in self._owned.items():
             starts[number : number + 1] = partition.next_offset
-        fresh = messages[messages.offsets >= starts[messages.partitions]]
+        is_new = messages.offsets >= starts[messages.partitions]
         newest_ms = {number: partition.newest_ms for number, partition in self._owned.items()}
-        return self._intake.take(fresh, newest_ms, now_ms)
+        return self.intake.take(messages, raw, is_new, newest_ms, now_ms)
 
 
 def _add(ledger: Ledger, batch: Batch, now_ms: int) -> None:

@@ -3,17 +3,18 @@
 Every record is exactly one of: an event, refused for a reason, or skipped for a reason.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Floats, Ints, Mask
-from stream.config.model import Column, ModelConfig
+from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events import times
-from stream.events.casts import Categories, to_categories, to_numbers
+from stream.events.casts import Categories, among, to_categories, to_numbers
 from stream.events.identity import Hashes, to_ids
 
 MAX_MESSAGE_BYTES = 16 * 2**20
@@ -30,7 +31,12 @@ REFUSALS = {
     "ambiguous_timestamp": 'the date is ambiguous; set fields.timestamp.format, as in "%d-%m-%Y"',
     "future_timestamp": "the time is over a day in the future; check the producer's clock",
 }
-SKIPS = {"tombstone": "the message has a null value"}
+SKIPS = {"tombstone": "the message has a null value", "filter": "the event does not match the model's where"}
+_CASTS: dict[str, Callable[[pa.Array], Any]] = {
+    "numeric": to_numbers,
+    "categorical": to_categories,
+    "id": to_ids,
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ class RawBatch:
     """Each row's position among the records that were read."""
     dropped: Mapping[str, Ints] = field(default_factory=dict)
     """For each reason, the positions of the records that gave no row."""
+    casts: dict[object, Any] = field(default_factory=dict)
+    """Kept so that the models of one topic cast each column once."""
 
 
 @dataclass(frozen=True)
@@ -82,28 +90,48 @@ class Events:
         )
 
 
-def cast_events(raw: RawBatch, model: ModelConfig, times_ms: Ints | None = None) -> Events:
+def cast_events(raw: RawBatch, columns: Iterable[Column], zone: str, times_ms: Ints | None = None) -> Events:
     """Every row as an event, whether or not its time can be read. `times_ms` overrides the time field."""
-    given = raw.columns.items()
-    for column, values in given:
-        if times_ms is None and column.type == "time":
-            times_ms = times.to_times(values, model.timezone, column.format)
+
+    def cast(column: Column) -> Any:
+        key = (replace(column, name="", key=""), zone)
+        if key not in raw.casts:
+            values = raw.columns[column]
+            raw.casts[key] = (
+                times.to_times(values, zone, column.format)
+                if column.type == "time"
+                else _CASTS[column.type](values)
+            )
+        return raw.casts[key]
+
+    by_type = {kind: [each for each in columns if each.type == kind] for kind in (*_CASTS, "time")}
+    if times_ms is None:
+        times_ms = cast(by_type["time"][0]) if by_type["time"] else np.full(len(raw.rows), times.MISSING)
     return Events(
-        np.full(len(raw.rows), times.MISSING) if times_ms is None else times_ms,
-        {column.name: to_numbers(values) for column, values in given if column.type == "numeric"},
-        {column.name: to_categories(values) for column, values in given if column.type == "categorical"},
+        times_ms,
+        {column.name: cast(column) for column in by_type["numeric"]},
+        {column.name: cast(column) for column in by_type["categorical"]},
         raw.rows,
-        next((to_ids(values) for column, values in given if column.type == "id"), None),
+        next(map(cast, by_type["id"]), None),
     )
 
 
-def refuse_bad_times(events: Events, now_ms: int) -> tuple[Events, dict[str, Ints]]:
-    """The events that can be placed in a window, and the positions of the rest by reason."""
+def matching(events: Events, where: Mapping[str, tuple[str, ...]]) -> Mask:
+    tests = [among(events.categories[name], values) for name, values in where.items()]
+    return np.asarray(np.all([np.ones(len(events), bool), *tests], axis=0))
+
+
+def admit(
+    events: Events, where: Mapping[str, tuple[str, ...]], now_ms: int
+) -> tuple[Events, dict[str, Ints]]:
+    """The events that are the model's and can be placed in a window, and the rest's positions by reason."""
+    is_ours = matching(events, where)
     reasons = {
-        "missing_timestamp": events.times_ms == times.MISSING,
-        "invalid_timestamp": events.times_ms == times.INVALID,
-        "ambiguous_timestamp": events.times_ms == times.AMBIGUOUS,
-        "future_timestamp": events.times_ms > now_ms + DAY_MS,
+        "filter": ~is_ours,
+        "missing_timestamp": is_ours & (events.times_ms == times.MISSING),
+        "invalid_timestamp": is_ours & (events.times_ms == times.INVALID),
+        "ambiguous_timestamp": is_ours & (events.times_ms == times.AMBIGUOUS),
+        "future_timestamp": is_ours & (events.times_ms > now_ms + DAY_MS),
     }
-    refused = {reason: events.rows[found] for reason, found in reasons.items() if found.any()}
-    return events[~np.any(list(reasons.values()), axis=0)], refused
+    dropped = {reason: events.rows[found] for reason, found in reasons.items() if found.any()}
+    return events[~np.any(list(reasons.values()), axis=0)], dropped

@@ -40,6 +40,10 @@ class Categories:
         indices = np.concatenate([part.indices + start for part, start in zip(parts, starts, strict=True)])
         return cls(indices, pa.concat_arrays([part.labels for part in parts]))
 
+    def compact(self) -> "Categories":
+        """With only the labels in use, each once."""
+        return to_categories(self.labels.take(self.indices))
+
     def counts(self) -> dict[str, int]:
         """The events in each category, commonest first."""
         counted = pa.table({"label": self.labels, "n": np.bincount(self.indices, minlength=len(self.labels))})
@@ -81,6 +85,10 @@ def to_categories(raw: pa.Array) -> Categories:
 def category_names(values: Sequence[str]) -> list[str]:
     """Categories written in the config, spelt as events' categories are."""
     return [name or "" for name in one_spelling(pa.array(values, pa.string())).to_pylist()]
+
+
+def among(values: Categories, wanted: Sequence[str]) -> Mask:
+    return flags(pc.is_in(values.labels, pa.array(category_names(wanted), pa.string()))).take(values.indices)
 
 
 def to_text(raw: pa.Array) -> pa.Array:

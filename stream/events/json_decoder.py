@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.arrays import Ints, Mask
-from stream.config.model import Column
+from stream.config.parts import Column
 from stream.events.batch import MAX_MESSAGE_BYTES, RawBatch
 from stream.events.casts import to_numbers
 from stream.events.sql import compute, flags, literal
@@ -26,7 +26,9 @@ class JsonDecoder:
     def __init__(self, columns: Sequence[Column], also_by_name: bool = False) -> None:
         """`also_by_name` looks for a column under its own name where its path finds nothing."""
         self._routes = {column: _routes(column, also_by_name) for column in columns}
-        text_paths = {column.path for column in columns if column.type != "numeric"}
+        text_paths = {
+            column.path for column in columns if column.type != "numeric" or column.decimal_scale is not None
+        }
         self._numeric = [column for column in columns if column.path not in text_paths]
         self._as_double = set(self._numeric)
         self._expect_invalid = False

@@ -1,13 +1,14 @@
 """Kafka records, or lines of a file, held as columns."""
 
 import struct
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from detectors.arrays import Ints, Mask
+from detectors.arrays import Ints
 from stream.events.sql import flags
 
 
@@ -23,6 +24,15 @@ def pack(values: Sequence[bytes | None]) -> pa.Array:
     return pa.Array.from_buffers(pa.binary(), len(values), [None, pa.py_buffer(ends), pa.py_buffer(joined)])
 
 
+def pack_headers(headers: Iterable[Any], names: Collection[str]) -> dict[str, pa.Array]:
+    """From each record's list of pairs, or None. Of a repeated header the last one counts, as in Kafka."""
+    listed = list(headers) if names else []
+    if not any(listed):
+        return dict.fromkeys(names, pa.nulls(len(listed), pa.binary()))
+    by_name = [dict(each or ()) for each in listed]
+    return {name: pack([each.get(name) for each in by_name]) for name in names}
+
+
 @dataclass(frozen=True)
 class Messages:
     """Records of one topic. Those of one partition are in offset order."""
@@ -32,15 +42,16 @@ class Messages:
     offsets: Ints
     record_times_ms: Ints | None
     """Kafka's own timestamps, taken only when a model has no timestamp field."""
+    headers: Mapping[str, pa.Array] = field(default_factory=dict)
+    """The values of those that some model reads."""
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, keep: Mask) -> "Messages":
-        if keep.all():
-            return self
-        times = None if self.record_times_ms is None else self.record_times_ms[keep]
-        return Messages(self.values.filter(keep), self.partitions[keep], self.offsets[keep], times)
+    def take(self, rows: Ints) -> "Messages":
+        times = None if self.record_times_ms is None else self.record_times_ms[rows]
+        headers = {name: values.take(rows) for name, values in self.headers.items()}
+        return Messages(self.values.take(rows), self.partitions[rows], self.offsets[rows], times, headers)
 
 
 class MessageBuffer:
@@ -53,6 +64,7 @@ class MessageBuffer:
         self._data = pa.allocate_buffer(bytes_expected, resizable=True)
         self._parts: list[tuple[Ints, Ints, Ints, Ints | None]] = []
         self._tombstones: list[Ints] = []
+        self._headers: list[Mapping[str, pa.Array]] = []
 
     def add(self, messages: Messages) -> None:
         _, ends, data = messages.values.buffers()
@@ -63,6 +75,7 @@ class MessageBuffer:
         if messages.values.null_count:
             self._tombstones.append(self.records + np.flatnonzero(flags(messages.values.is_null())))
         self._parts.append((ends, messages.partitions, messages.offsets, messages.record_times_ms))
+        self._headers.append(messages.headers)
         self.records, self.bytes = self.records + len(messages), int(ends[-1])
 
     def messages(self) -> Messages:
@@ -77,4 +90,5 @@ class MessageBuffer:
             np.concatenate(partitions),
             np.concatenate(offsets),
             None if times_ms[0] is None else np.concatenate(times_ms),
+            {name: pa.concat_arrays([each[name] for each in self._headers]) for name in self._headers[0]},
         )

@@ -20,6 +20,8 @@ class Incident:
     """Whether cycles were still being learnt when it was raised."""
     cleared_ms: int | None = None
     id: int | None = None
+    note: str = ""
+    """Why the change was accepted, if it was."""
 
 
 class IncidentLog:

@@ -9,6 +9,7 @@ from detectors.arrays import Floats, Mask
 from detectors.budgeted import State
 from stream.monitor import rates
 from stream.monitor.calendar import Pieces
+from stream.monitor.catalogue import Key
 from stream.monitor.concept_check import ConceptCheck, Rows
 from stream.monitor.incidents import IncidentLog
 from stream.monitor.limit import ImpactLimit
@@ -143,6 +144,14 @@ class LabelJudge:
             self.panel, self._sums, self._check = fresh.panel, fresh._sums, fresh._check
         nothing = np.full(len(self.panel.label_alerts), np.nan)
         return Verdict(np.zeros(len(nothing), bool), nothing, nothing, is_provisional=True)
+
+
+def rebased(state: State, old: Panel, new: Panel, keys: Sequence[Key], since: Pieces) -> State:
+    """A judge's state, in which those watches start afresh from the windows since their change."""
+    before, after = (each.labels if keys[0] in each.label_alerts else each.decisions for each in (old, new))
+    assert before and after
+    sums = Sums(old.plan, before, _part(state, "sums")).rebased(after, keys, since)
+    return {**state, **_whole(sums=sums)}
 
 
 def _whole(**parts: State) -> State:

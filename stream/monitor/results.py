@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Floats, Mask
+from stream.config.root import SEGMENT_MARK
 from stream.config.values import WindowSize
 from stream.events.batch import SKIPS
 from stream.monitor.catalogue import Key, Kind
@@ -43,6 +44,7 @@ INCIDENTS = pa.schema(
         **dict.fromkeys(("began", "raised", "cleared"), _TIME),
         "provisional": pa.bool_(),
         "what": pa.string(),
+        "note": pa.string(),
     }
 )
 
@@ -146,8 +148,7 @@ def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
     rows = [
         {
             "id": incident.id,
-            "model": model,
-            "segment": "",
+            **dict(zip(("model", "segment"), model.partition(SEGMENT_MARK)[::2], strict=True)),
             "kind": incident.kind,
             **incident.key._asdict(),
             "direction": incident.direction,
@@ -156,6 +157,7 @@ def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
             "cleared": incident.cleared_ms,
             "provisional": incident.is_provisional,
             "what": incident.what,
+            "note": incident.note,
         }
         for model, incidents in models.items()
         for incident in incidents
@@ -181,8 +183,7 @@ def _rows(model: str, stretch: Stretch) -> pa.Table:
     starts_ms, ends_ms = np.array(stretch.windows).T
     return pa.table(
         [
-            pa.repeat(model, len(window)),
-            pa.repeat("", len(window)),
+            *(pa.repeat(name, len(window)) for name in model.partition(SEGMENT_MARK)[::2]),
             starts_ms[window],
             ends_ms[window],
             stretch.summaries[window, EVENTS].astype(np.int64),

@@ -1,13 +1,15 @@
 """A board's Page-Hinkley sums, and the incidents that they raise. A metric has one alert at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
 from detectors.arrays import Floats, Mask, ratio
 from detectors.budgeted import BudgetedPageHinkley, State
+from detectors.expectation import PER_CHANNEL
 from stream.monitor.board import Board
 from stream.monitor.calendar import Calendar, Pieces
+from stream.monitor.catalogue import Key
 from stream.monitor.incidents import Incident, IncidentLog
 from stream.windows.plan import Plan
 from stream.windows.tumbling import Window
@@ -15,6 +17,7 @@ from stream.windows.tumbling import Window
 _RECENT_WINDOWS = 24
 """What moved is described from at most this many windows."""
 _JUST_UNDER = 0.99
+_BY_CHANNEL = ("began_ms", "recent", "sums", "firing", *PER_CHANNEL)
 
 
 class Sums:
@@ -54,6 +57,43 @@ class Sums:
             "recent": self._recent,
         }
 
+    def rebased(self, board: Board, keys: Collection[Key], since: Pieces) -> State:
+        """This state for a board on which those watches have new baselines, and perhaps other channels."""
+        fresh = Sums(self._plan, board, None)
+        if self._calendar.days_per_window == 1:
+            fresh.study(since)
+        old, new = dict(self.state()), dict(fresh.state())
+        new["totals"] = np.zeros((*old["totals"].shape[:-1], new["mean"].size), np.float32)
+        is_new = np.array([watch.key in keys for watch in board.watches])
+        for at in np.flatnonzero(is_new).tolist():
+            # The week's pattern and the wander cannot be learnt again at once, so they count as noise.
+            was, now = self._board.channels_of(at), board.channels_of(at)
+            weekly = (
+                old["offsets"][..., was].mean(axis=1).var(axis=0) / self._board.watches[at].reference.sd ** 2
+            )
+            noise = np.max(
+                old["window_variance"][was]
+                + weekly * self._calendar.hours * self._calendar.pace.windows_per_hour
+            )
+            new["window_variance"][now] = np.maximum(new["window_variance"][now], noise)
+            new["error"] = new["error"] + noise / len(since.slots) * board.spread(
+                np.arange(len(is_new)) == at
+            )
+            new["has_rhythm"][now] |= noise > 0
+        by_channel = {
+            name: np.concatenate(
+                [
+                    new[name][..., board.channels_of(at)]
+                    if changed
+                    else old[name][..., self._board.channels_of(at)]
+                    for at, changed in enumerate(is_new)
+                ],
+                axis=-1,
+            )
+            for name in _BY_CHANNEL
+        }
+        return {**old, **by_channel, "alerting": self._alerting & ~is_new}
+
     def judge(
         self,
         window: Window,
@@ -67,6 +107,8 @@ class Sums:
         With `confirms`, the first watch only suspects: that is told since when, and has the last word.
         """
         detector, board, slot = self._detector, self._board, self._calendar.slot(window)
+        if self._plan.is_quiet(window):
+            return self._alerting, 1.0 * self._alerting
         self._began_ms[detector.sums == 0] = window.start_ms
         row, self._judged = self._judged % _RECENT_WINDOWS, self._judged + 1
         self._recent_ms[row] = window.start_ms

@@ -17,8 +17,10 @@ class Trained(NamedTuple):
     label_state: State
 
 
-def train(model: ModelConfig, reference: Events) -> Trained:
+def train(model: ModelConfig, reference: Events, **stamps: object) -> Trained:
+    """`stamps` are the plan's fields that say where the reference came from."""
     plan, sample = fit_plan(model, reference)
+    plan = plan.but(**stamps)
     panel, pieces = Panel(plan), Calendar(plan).cut(reference)
     label_state = LabelJudge(panel).study(pieces, sample).state() if panel.labels else {}
     return Trained(panel, DecisionJudge(panel).study(pieces).state(), label_state)

@@ -84,6 +84,7 @@ def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTE
     for each in listed:
         end = "open" if each.cleared_ms is None else f"cleared {when(each.cleared_ms)}"
         yield f"  {f'#{each.id}':>4} {each.kind:<11} {each.what}"
+        end += f"; accepted: {each.note}" if each.note else ""
         end += "; provisional" if each.is_provisional else ""
         yield f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
     if len(incidents) > len(listed):

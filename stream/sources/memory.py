@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Mapping
 import numpy as np
 
 from stream.events.messages import Messages, pack
-from stream.sources.kafka.interface import POLL_RECORDS, Offsets, TopicPartition
+from stream.sources.kafka.interface import POLL_RECORDS, Offsets, TopicPartition, Wanted
 
 
 class MemoryBroker:
-    """Its own producer and only consumer. Committed records are forgotten, unless `keep` is set."""
+    """It is its own producer. Committed records are forgotten, unless `keep` is set."""
 
     name = "memory"
 
@@ -22,48 +22,67 @@ class MemoryBroker:
         wait: Callable[[float], None] = time.sleep,
         keep: bool = False,
     ) -> None:
-        self._logs: dict[TopicPartition, deque[tuple[bytes | None, int]]] = {
+        self.logs: dict[TopicPartition, deque[tuple[bytes | None, int]]] = {
             TopicPartition(topic, number): deque()
             for topic, count in topics.items()
             for number in range(count)
         }
-        self._first = dict.fromkeys(self._logs, 0)
-        self._positions: Offsets = {}
-        self._topics: Collection[str] = ()
-        self._clock, self._wait, self._keep = clock, wait, keep
-        self.needs_seek = False
+        self.first = dict.fromkeys(self.logs, 0)
+        self._clock, self.wait, self.keep = clock, wait, keep
 
-    def consumer(self, group: str, record_times: bool) -> "MemoryBroker":
-        return self
+    def consumer(self, group: str, wanted: Wanted) -> "MemoryConsumer":
+        return MemoryConsumer(self)
 
     def producer(self) -> "MemoryBroker":
         return self
 
     def send(self, topic: str, values: Collection[bytes | None], partition: int = 0) -> None:
         now_ms = self._clock()
-        self._logs[TopicPartition(topic, partition)].extend([(value, now_ms) for value in values])
+        self.logs[TopicPartition(topic, partition)].extend([(value, now_ms) for value in values])
+
+    def forget(self, offsets: Offsets) -> None:
+        """Deletes what lies before the offsets, as retention does."""
+        for each, offset in offsets.items():
+            while self.first[each] < offset:
+                self.logs[each].popleft()
+                self.first[each] += 1
+
+    def close(self) -> None:
+        """There is nothing to deliver."""
+
+
+class MemoryConsumer:
+    """The only member of its group."""
+
+    def __init__(self, broker: MemoryBroker) -> None:
+        self._broker = broker
+        self._positions: Offsets = {}
+        self._topics: Collection[str] = ()
+        self.needs_seek = False
 
     def partitions(self, topic: str) -> list[int]:
-        return [each.partition for each in self._logs if each.topic == topic]
+        return [each.partition for each in self._broker.logs if each.topic == topic]
 
     def subscribe(self, topics: Collection[str]) -> None:
-        self._topics, self._positions, self.needs_seek = topics, {}, True
+        self._topics, self.needs_seek = topics, True
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
         for each, end in self.end_offsets(self._positions).items():
             offsets = np.arange(self._positions[each], min(self._positions[each] + POLL_RECORDS, end))
             if len(offsets):
-                values, times_ms = zip(
-                    *(self._logs[each][at] for at in offsets - self._first[each]), strict=True
-                )
+                log, first = self._broker.logs[each], self._broker.first[each]
+                values, times_ms = zip(*(log[at] for at in offsets - first), strict=True)
                 self._positions[each] += len(offsets)
-                numbers = np.full(len(offsets), each.partition)
-                return {each.topic: Messages(pack(values), numbers, offsets, np.array(times_ms))}
-        self._wait(timeout_s)
+                return {
+                    each.topic: Messages(
+                        pack(values), np.full(len(offsets), each.partition), offsets, np.array(times_ms)
+                    )
+                }
+        self._broker.wait(timeout_s)
         return {}
 
     def assignment(self) -> list[TopicPartition]:
-        return [each for each in self._logs if each.topic in self._topics]
+        return [each for each in self._broker.logs if each.topic in self._topics]
 
     def seek(self, offsets: Offsets) -> None:
         self._positions, self.needs_seek = dict(offsets), False
@@ -72,21 +91,18 @@ class MemoryBroker:
         return dict(self._positions)
 
     def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
-        return {each: self._first[each] for each in partitions}
+        return {each: self._broker.first[each] for each in partitions}
+
+    def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
+        earlier = {each: sum(at_ms < time_ms for _, at_ms in self._broker.logs[each]) for each in partitions}
+        return {each: self._broker.first[each] + count for each, count in earlier.items()}
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
-        return {each: self._first[each] + len(self._logs[each]) for each in partitions}
+        return {each: self._broker.first[each] + len(self._broker.logs[each]) for each in partitions}
 
     def commit(self, offsets: Offsets) -> None:
-        if not self._keep:
-            self.forget(offsets)
-
-    def forget(self, offsets: Offsets) -> None:
-        """Deletes what lies before the offsets, as retention does."""
-        for each, offset in offsets.items():
-            while self._first[each] < offset:
-                self._logs[each].popleft()
-                self._first[each] += 1
+        if not self._broker.keep:
+            self._broker.forget(offsets)
 
     def close(self) -> None:
         """There is nothing to release."""

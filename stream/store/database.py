@@ -42,6 +42,10 @@ class Store:
         with self._transaction(write=False) as connection:
             yield Ledger(connection, model, self._panels)
 
+    def model_names(self) -> list[str]:
+        with self._transaction(write=False) as connection:
+            return list(connection.scalars(select(tables.models.c.name).order_by(tables.models.c.name)))
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -58,6 +58,7 @@ class Ledger:
         self.plan_id: int | None = row.plan_id if row else None
         self.watermark_ms: int | None = row.watermark_ms if row else None
         self.tally = _TALLY.validate_json(row.tally) if row else Tally()
+        self.added_at_ms: int = row.added_at_ms if row else 0
         self.judged_at_ms: int = row.judged_at_ms if row else 0
         self.read_at_ms: int = row.read_at_ms if row else 0
         self.windows = WindowRows(connection, model, self.panel)
@@ -68,6 +69,7 @@ class Ledger:
             "plan_id": self.plan_id,
             "watermark_ms": self.watermark_ms,
             "tally": _TALLY.dump_json(self.tally).decode(),
+            "added_at_ms": self.added_at_ms,
             "judged_at_ms": self.judged_at_ms,
             "read_at_ms": self.read_at_ms,
         }
@@ -105,8 +107,8 @@ class Ledger:
         }
         self.plan_id = self._db.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
 
-    def complete_plan(self, plan_id: int, plan: Plan) -> None:
-        """The one change that a plan allows: it gains the labels that its reference lacked."""
+    def revise_plan(self, plan_id: int, plan: Plan) -> None:
+        """Only in ways that leave its layout alone: a baseline for labels, or an accepted change."""
         text = plan.model_dump_json(by_alias=True)
         self._db.execute(
             update(plans).where(plans.c.id == plan_id).values(plan=text, revision=plans.c.revision + 1)
@@ -156,7 +158,7 @@ class Ledger:
                 incident.id = self._db.execute(query).scalar_one()
             elif incident.cleared_ms is not None:
                 clear = update(incidents).where(incidents.c.id == incident.id)
-                self._db.execute(clear.values(cleared_ms=incident.cleared_ms))
+                self._db.execute(clear.values(cleared_ms=incident.cleared_ms, note=incident.note))
 
     def alerts_by_kind(self) -> Counter[str]:
         query = select(incidents.c.kind, func.count()).where(incidents.c.model == self.model)

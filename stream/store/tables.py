@@ -27,6 +27,7 @@ models = Table(
     Column("plan_id", Integer),
     Column("watermark_ms", BigInteger),
     Column("tally", Text, nullable=False),
+    Column("added_at_ms", BigInteger, nullable=False),
     Column("judged_at_ms", BigInteger, nullable=False),
     Column("read_at_ms", BigInteger, nullable=False),
 )
@@ -119,5 +120,6 @@ incidents = Table(
     Column("raised_ms", BigInteger, nullable=False),
     Column("is_provisional", Boolean, nullable=False),
     Column("cleared_ms", BigInteger),
+    Column("note", Text, nullable=False),
     Index("ix_incidents_open", "model", "cleared_ms"),
 )

@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from detectors.arrays import Floats, Ints
-from stream.config.model import Column, ModelConfig
+from stream.config.model import ModelConfig
+from stream.config.parts import Column
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
 from stream.events.casts import category_names
@@ -80,7 +81,7 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
         if not np.isfinite(values).any():
             raise empty
         feature = model.features.get(column.name)
-        for_auc = not feature and model.task == "binary" and model.has_labels
+        for_auc = column.key == "fields.score" and model.task == "binary" and model.has_labels
         return NumericBins.fit(column.name, values, feature.edges if feature else None, for_auc)
     counts = reference.categories[column.name].counts()
     if not counts:

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from detectors.arrays import Ints
 from detectors.bins import bin_codes
-from stream.config.model import Group, ModelConfig
+from stream.config.model import ModelConfig
+from stream.config.parts import Group
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
 from stream.events.casts import category_names

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from detectors.arrays import Floats, Ints, Mask
-from stream.config.model import ClassField, ModelConfig
-from stream.events.batch import Events
-from stream.events.casts import Categories, category_names
+from stream.config.model import ModelConfig
+from stream.config.parts import ClassField
+from stream.events.batch import Events, matching
+from stream.events.casts import among, category_names
 from stream.events.identity import hash_text
 from stream.events.sql import flags
 from stream.windows.binning import Stored
@@ -88,10 +88,4 @@ def absent_label(model: ModelConfig) -> float:
 
 
 def can_be_labelled(model: ModelConfig, events: Events) -> Mask:
-    where = model.labels.where if model.labels else {}
-    tests = [among(events.categories[name], values) for name, values in where.items()]
-    return np.asarray(np.all([np.ones(len(events), bool), *tests], axis=0))
-
-
-def among(values: Categories, wanted: tuple[str, ...]) -> Mask:
-    return flags(pc.is_in(values.labels, pa.array(category_names(wanted), pa.string()))).take(values.indices)
+    return matching(events, model.labels.where if model.labels else {})

@@ -8,10 +8,11 @@ import numpy as np
 from detectors.arrays import Floats, Ints, Mask
 from stream.config.model import ModelConfig
 from stream.events.batch import Events
-from stream.events.identity import NO_ID, Hashes, mix
+from stream.events.identity import NO_ID
 from stream.windows.cohort import NEVER, Cohort, Labels
 from stream.windows.labelling import ERROR_RANGE_SD, Labelling, absent_label, can_be_labelled, read_labels
 from stream.windows.layout import DECISION_STATES, Sum
+from stream.windows.period import content_hashes
 from stream.windows.plan import STATE, Plan
 
 SAMPLE_ROWS = 5000
@@ -23,12 +24,12 @@ def cohort_of(
     """The decisions that can get a label, with any that they carry, and their positions among the events."""
     model = plan.config
     eligible, labels = can_be_labelled(model, events), read_labels(model, model.fields.label, events)
-    ids = _content_hashes(events, codes) if events.ids is None else events.ids
+    ids = content_hashes(events) if events.ids is None else events.ids
     if not await_labels:
         if not np.isnan(labels).all() or not model.labels_come_later:  # else it is a reference with no labels
             labels = np.where(np.isnan(labels), absent_label(model), labels)
         if events.ids is not None and not ids.all():
-            ids = np.where(ids == NO_ID, _content_hashes(events, codes), ids)
+            ids = np.where(ids == NO_ID, content_hashes(events), ids)
     predictions = events.numbers.get("score", events.numbers.get("decision", np.full(len(events), np.nan)))
     cohort = Cohort(
         ids,
@@ -48,14 +49,6 @@ def labels_in(model: ModelConfig, messages: Events) -> tuple[Labels, Mask]:
     values = read_labels(model, model.label_field, messages) if model.label_field else np.ones(len(messages))
     is_label = (messages.ids != NO_ID) & ~np.isnan(values)
     return Labels(messages.ids, values, messages.times_ms)[is_label], is_label
-
-
-def _content_hashes(events: Events, codes: Mapping[str, Ints]) -> Hashes:
-    state = events.times_ms.view(np.uint64)
-    for values in (*events.numbers.values(), *codes.values()):
-        words = np.nan_to_num(values).view(np.uint64) if values.dtype == float else values.astype(np.uint64)
-        state = state * np.uint64(0x100000001B3) + (words ^ (words >> np.uint64(32)))
-    return mix(state, np.uint64(1))  # type: ignore[arg-type]
 
 
 def targets(plan: Plan, labelling: Labelling, cohort: Cohort) -> tuple[Floats, Floats]:

@@ -24,6 +24,13 @@ STATE = "(decision state)"
 _LIKELY_SHARE = 0.02
 
 
+class Accepted(Stored):
+    """A change that was intended. Its alerts now start from these windows; its figures still do not."""
+
+    keys: list[tuple[str, str, str]]
+    summary: list[float]
+
+
 class Plan(Stored):
     config: ModelConfig
     fields: list[Bins]
@@ -34,6 +41,12 @@ class Plan(Stored):
     attributes: list[Attribute] = []
     labelling: Labelling | None = None
     reference_summary: list[float] = []
+    origin: str = ""
+    """Where the reference came from, in words."""
+    fitted_at_ms: int = 0
+    quiet_ms: tuple[int, int] | None = None
+    """The period of the stream that is the reference. Its windows never alert."""
+    accepted: list[Accepted] = []
     reference_span_ms: tuple[int, int] | None = None
     centred_ranks: dict[str, list[float]] = {}
     """For the features that are watched in pairs, each code's rank in the reference less a half."""
@@ -72,6 +85,13 @@ class Plan(Stored):
     @property
     def has_label_baseline(self) -> bool:
         return bool(self.labelling and self.reference[self.layout.label_sums][Sum.ROWS])
+
+    def is_quiet(self, window: Window) -> bool:
+        return (
+            self.quiet_ms is not None
+            and window.start_ms < self.quiet_ms[1]
+            and self.quiet_ms[0] < window.end_ms
+        )
 
     def spans(self, window: Window) -> bool:
         """Whether the reference's own rows date from that window."""

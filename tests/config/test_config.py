@@ -3,6 +3,7 @@ import pytest
 from stream.config.load import load_config
 from stream.errors import ConfigError
 from stream.sources.kafka import connect
+from stream.sources.kafka.interface import Wanted
 
 GOOD = """
 kafka: {bootstrap.servers: "localhost:9092"}
@@ -69,4 +70,4 @@ def test_secrets_come_from_the_environment_and_are_not_shown(tmp_path, monkeypat
 @pytest.mark.parametrize("name", ["isolation.level", "no.such.property"])
 def test_a_property_that_cannot_be_honoured_is_an_error(client, name):
     with pytest.raises(ConfigError, match=name):
-        connect({"bootstrap.servers": "127.0.0.1:1", name: "x"}, client).consumer("group", False)
+        connect({"bootstrap.servers": "127.0.0.1:1", name: "x"}, client).consumer("group", Wanted())

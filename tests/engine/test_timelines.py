@@ -9,6 +9,7 @@ import pytest
 
 from stream.engine.service import Service
 from stream.sources.kafka.interface import TopicPartition
+from stream.sources.memory import MemoryConsumer
 from tests.support.driver import START_MS
 from tests.support.frames import assert_same_results, in_windows, replay, values
 
@@ -43,7 +44,7 @@ def test_case_12_a_slow_replay_beside_a_silent_partition(drive):
 
 def test_a_partition_that_nobody_reads_holds_windows_open(drive, monkeypatch):
     driver = drive(partitions=2)
-    monkeypatch.setattr(driver.broker, "assignment", lambda: [TopicPartition("events", 0)])
+    monkeypatch.setattr(MemoryConsumer, "assignment", lambda _: [TopicPartition("events", 0)])
     driver.restart()
     driver.send(10)
     driver.send(500)

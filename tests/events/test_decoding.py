@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stream.config.model import Column
+from stream.config.parts import Column
 from stream.events import times
 from stream.events.batch import MAX_MESSAGE_BYTES
 from stream.events.casts import to_categories, to_numbers

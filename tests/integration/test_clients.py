@@ -7,7 +7,7 @@ from confluent_kafka import TopicPartition as ClientPartition
 
 from stream.errors import BrokerError
 from stream.sources.kafka import connect
-from stream.sources.kafka.interface import TopicPartition
+from stream.sources.kafka.interface import TopicPartition, Wanted
 from tests.support.processes import wait_for
 
 
@@ -17,7 +17,7 @@ def broker(kafka, client):
 
 
 def joined(broker, topic):
-    consumer = broker.consumer(f"group-{topic}", record_times=True)
+    consumer = broker.consumer(f"group-{topic}", Wanted(record_times=True))
     consumer.subscribe([topic])
     wait_for(lambda: (consumer.poll(0.1), consumer.needs_seek and consumer.assignment())[1])
     return closing(consumer)
@@ -80,7 +80,7 @@ def test_a_position_outside_the_log_asks_for_a_seek(kafka, broker):
 
 
 def test_it_creates_no_topic(kafka, broker):
-    with closing(broker.consumer("group", False)) as consumer:
+    with closing(broker.consumer("group", Wanted())) as consumer:
         assert consumer.partitions("not-there") == []
         assert consumer.partitions(kafka.topic(3)) == [0, 1, 2]
     assert "not-there" not in kafka.admin().list_topics(timeout=10).topics

@@ -105,7 +105,9 @@ def test_case_18_only_approved_applicants_get_a_label(settings):
 
 
 def test_a_rare_fraud_rate_that_doubles():
-    frame = in_windows(*(scored(random, 20_000, base=-6.7, concept=np.log(2) * (at >= 5)) for at in range(12)))
+    frame = in_windows(
+        *(scored(random, 20_000, base=-6.7, concept=np.log(2) * (at >= 5)) for at in range(12))
+    )
     report = replay(frame, scored(random, 300_000, base=-6.7), X, OUTPUTS)
     assert np.mean(values(report, "label_rate")[:5]) == pytest.approx(0.002, abs=0.0005)
     assert alerts(report, "label_rate")[4::3] == ["", "performance", "performance"]

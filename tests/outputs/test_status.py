@@ -3,6 +3,7 @@ import sqlite3
 import pytest
 
 from stream.errors import BrokerError
+from stream.sources.memory import MemoryConsumer
 
 
 def healthy(drive):
@@ -40,10 +41,10 @@ def test_a_silent_broker_is_stale_long_before_a_window_is_due(drive, monkeypatch
     driver.wait(2)
     assert driver.service.is_ready()
 
-    def unreachable(_):
+    def unreachable(*_):
         raise BrokerError
 
-    monkeypatch.setattr(driver.broker, "end_offsets", unreachable)
+    monkeypatch.setattr(MemoryConsumer, "end_offsets", unreachable)
     with pytest.raises(BrokerError):
         driver.skip(100)
     assert driver.scrape().status == "stale"

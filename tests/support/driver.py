@@ -7,6 +7,7 @@ import pandas as pd
 from prometheus_client import CollectorRegistry, generate_latest
 
 from stream.config.load import load_config
+from stream.engine.segments import stored_segments
 from stream.engine.service import Service
 from stream.outputs.collector import StoreCollector
 from stream.outputs.report import Report
@@ -47,7 +48,7 @@ class Driver:
         if models:
             path = self.folder / "driftgauge.yaml"
             path.write_text(json.dumps({"models": {name: MODEL | model for name, model in models.items()}}))
-            self.config = load_config(path)
+            self.config = stored_segments(load_config(path), self.store, add_new=True)
         self.service = Service(self.config, self.store, self.broker, self.clock)
         self.service.step()  # takes its partitions
 

@@ -29,7 +29,9 @@ def events(table):
     columns = zip(*table, strict=True) if table else [[]] * 4
     types = (pa.float64(), pa.float64(), pa.string(), pa.int64())
     arrays = [pa.array(column, each) for column, each in zip(columns, types, strict=True)]
-    return cast_events(RawBatch(dict(zip(MODEL.columns, arrays, strict=True)), np.arange(len(table))), MODEL)
+    return cast_events(
+        RawBatch(dict(zip(MODEL.columns, arrays, strict=True)), np.arange(len(table))), MODEL.columns, "UTC"
+    )
 
 
 def plan_for(reference):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from stream.config.model import Column
+from stream.config.parts import Column
 from stream.events.batch import RawBatch
+from stream.events.decoding import with_plain_decimals
 from stream.events.json_decoder import JsonDecoder
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.formats import (
@@ -36,7 +37,8 @@ def read_columns(
     with explaining(name_of(rows)):
         if isinstance(rows, Path) and is_json_lines(rows):
             decoder = JsonDecoder(columns, also_by_name=True)
-            yield from map(decoder.decode, read_lines(rows, progress))
+            for raw in map(decoder.decode, read_lines(rows, progress)):
+                yield raw if is_reference else with_plain_decimals(raw)
             return
         picker = ColumnPicker(columns, "the reference" if is_reference else name_of(rows), is_reference)
         for table, malformed in read_table(rows, picker, progress):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stream.config.model import Column
+from stream.config.parts import Column
 from stream.errors import ConfigError, InputError, suggest
 from stream.events.sql import whole
 from stream.sources.files.spelling import DateSpelling
@@ -18,6 +18,10 @@ def plain(header: str) -> str:
     True
     """
     return re.sub(r"[\s_-]", "", header).casefold()
+
+
+def _a_reference_may_lack(column: Column) -> bool:
+    return column.type in ("time", "id") or column.key.startswith("where.")
 
 
 class ColumnPicker:
@@ -36,7 +40,7 @@ class ColumnPicker:
         for column in self._columns:
             if route := self._route(column, headers):
                 self._routes[column] = route
-            elif column.required and not (self._name_first and column.type in ("time", "id")):
+            elif column.required and not (self._name_first and _a_reference_may_lack(column)):
                 hint = suggest(column.name if self._name_first else column.path, headers)
                 raise ConfigError(f"{column.key}: {self._source} has no such column. {hint}")
         chosen = dict.fromkeys(route[0] for route in self._routes.values()) if self._columns else headers

@@ -9,13 +9,14 @@ import confluent_kafka as ck
 import numpy as np
 
 from stream.errors import BrokerError, ConfigError
-from stream.events.messages import Messages, pack
+from stream.events.messages import Messages, pack, pack_headers
 from stream.sources.kafka.interface import (
     FETCH_WAIT_MS,
     POLL_RECORDS,
     REQUEST_TIMEOUT_S,
     Offsets,
     TopicPartition,
+    Wanted,
     unreachable,
 )
 
@@ -43,9 +44,9 @@ class ConfluentBroker:
     def __init__(self, properties: Mapping[str, str]) -> None:
         self._properties = properties
 
-    def consumer(self, group: str, record_times: bool) -> "ConfluentConsumer":
+    def consumer(self, group: str, wanted: Wanted) -> "ConfluentConsumer":
         settings = {"group.id": group, **_CONSUMER_DEFAULTS, **self._properties, **_CONSUMER_FIXED}
-        return ConfluentConsumer(_Client(ck.Consumer, settings), record_times)
+        return ConfluentConsumer(_Client(ck.Consumer, settings), wanted)
 
     def producer(self) -> "ConfluentProducer":
         settings = {"enable.idempotence": True, "linger.ms": 20, "message.timeout.ms": 60_000}
@@ -87,10 +88,10 @@ class _Client:
 
 
 class ConfluentConsumer:
-    def __init__(self, client: _Client, record_times: bool) -> None:
+    def __init__(self, client: _Client, wanted: Wanted) -> None:
         self._client = client
         self._consumer = client.handle
-        self._record_times = record_times
+        self._wanted = wanted
         self._topics: list[str] = []
         # Kept from what `poll` returned, since the client's own position can outlive a seek.
         self._positions: Offsets = {}
@@ -152,8 +153,11 @@ class ConfluentConsumer:
             partitions, offsets = np.array(numbers), np.array(list(map(ck.Message.offset, records)))
             for number, offset in dict(zip(numbers, offsets.tolist(), strict=True)).items():
                 self._reach(TopicPartition(topic, number), offset + 1)
-        times_ms = np.array([record.timestamp()[1] for record in records]) if self._record_times else None
-        return Messages(pack(list(map(ck.Message.value, records))), partitions, offsets, times_ms)
+        times_ms = (
+            np.array([record.timestamp()[1] for record in records]) if self._wanted.record_times else None
+        )
+        headers = pack_headers(map(ck.Message.headers, records), self._wanted.headers)
+        return Messages(pack(list(map(ck.Message.value, records))), partitions, offsets, times_ms, headers)
 
     def assignment(self) -> list[TopicPartition]:
         with self._client.asking() as consumer:
@@ -164,6 +168,7 @@ class ConfluentConsumer:
         with self._client.asking() as consumer:
             if offsets:
                 consumer.assign(_to_client(offsets))
+        self._topics = self._topics or list({each.topic for each in offsets})
         self._positions, self.needs_seek = dict(offsets), False
 
     def positions(self) -> Offsets:
@@ -171,6 +176,13 @@ class ConfluentConsumer:
 
     def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
         return self._list_offsets(partitions, ck.OFFSET_BEGINNING)
+
+    def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
+        ends = self.end_offsets(partitions)
+        return {
+            each: at if at >= 0 else ends[each]
+            for each, at in self._list_offsets(partitions, time_ms).items()
+        }
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
         return self._list_offsets(partitions, ck.OFFSET_END)

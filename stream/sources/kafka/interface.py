@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
+from stream.errors import BrokerError
 from stream.events.messages import Messages
 
 POLL_RECORDS = 500
@@ -18,6 +19,13 @@ class TopicPartition(NamedTuple):
 
 
 Offsets = dict[TopicPartition, int]
+
+
+class Wanted(NamedTuple):
+    """What is taken from each record besides its value. Each costs time."""
+
+    record_times: bool = False
+    headers: frozenset[str] = frozenset()
 
 
 class Consumer(Protocol):
@@ -38,12 +46,15 @@ class Consumer(Protocol):
     def assignment(self) -> list[TopicPartition]: ...
 
     def seek(self, offsets: Offsets) -> None:
-        """Read on from these offsets, one for each assigned partition."""
+        """Read on from these offsets, one for each assigned partition. With no subscription, this assigns."""
 
     def positions(self) -> Offsets:
         """The next offset of each assigned partition, past transaction markers and aborted records."""
 
     def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets: ...
+
+    def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
+        """Of the first record with that record time or a later one; the end if there is none."""
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
         """Freshly fetched, and short of any open transaction."""
@@ -64,7 +75,7 @@ class Producer(Protocol):
 class Broker(Protocol):
     name: str
 
-    def consumer(self, group: str, record_times: bool) -> Consumer:
+    def consumer(self, group: str, wanted: Wanted) -> Consumer:
         """`group` is used unless the settings name one."""
 
     def producer(self) -> Producer: ...
@@ -75,3 +86,9 @@ def unreachable(properties: Mapping[str, str], cause: object) -> str:
         f"Kafka at {properties['bootstrap.servers']} did not answer ({cause}). "
         "Check that it is running, and the settings under kafka."
     )
+
+
+def partitions_of(consumer: Consumer, topic: str) -> list[TopicPartition]:
+    if numbers := consumer.partitions(topic):
+        return [TopicPartition(topic, number) for number in numbers]
+    raise BrokerError(f'Kafka has no topic "{topic}". Create it, or correct the name in the config.')

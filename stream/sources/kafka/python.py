@@ -11,13 +11,14 @@ from kafka.coordinator.assignors.range import RangePartitionAssignor
 from kafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from stream.errors import BrokerError, ConfigError, suggest
-from stream.events.messages import Messages, pack
+from stream.events.messages import Messages, pack, pack_headers
 from stream.sources.kafka.interface import (
     FETCH_WAIT_MS,
     POLL_RECORDS,
     REQUEST_TIMEOUT_S,
     Offsets,
     TopicPartition,
+    Wanted,
     unreachable,
 )
 
@@ -76,7 +77,7 @@ class PythonBroker:
         self._properties = properties
         self._settings = _DEFAULTS | dict(_translate(name, value) for name, value in properties.items())
 
-    def consumer(self, group: str, record_times: bool) -> "PythonConsumer":
+    def consumer(self, group: str, wanted: Wanted) -> "PythonConsumer":
         settings = {
             "group_id": group,
             "fetch_max_wait_ms": FETCH_WAIT_MS,
@@ -84,7 +85,7 @@ class PythonBroker:
             **_CONSUMER_FIXED,
         }
         with self.asking():
-            return PythonConsumer(self, kafka.KafkaConsumer(**settings), record_times)
+            return PythonConsumer(self, kafka.KafkaConsumer(**settings), wanted)
 
     def producer(self) -> "PythonProducer":
         known = kafka.KafkaProducer.DEFAULT_CONFIG
@@ -128,10 +129,10 @@ class _Rebalances(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class PythonConsumer:
-    def __init__(self, broker: PythonBroker, consumer: Any, record_times: bool) -> None:
+    def __init__(self, broker: PythonBroker, consumer: Any, wanted: Wanted) -> None:
         self._broker = broker
         self._consumer = consumer
-        self._record_times = record_times
+        self._wanted = wanted
         self._rebalances = _Rebalances()
         self._assigned_at = 0
         self._sought_at: int | None = 0
@@ -161,8 +162,9 @@ class PythonConsumer:
             return np.fromiter(map(attrgetter(name), records), np.int64, len(records))
 
         values = pack(list(map(attrgetter("value"), records)))
-        times_ms = column("timestamp") if self._record_times else None
-        return Messages(values, column("partition"), column("offset"), times_ms)
+        times_ms = column("timestamp") if self._wanted.record_times else None
+        headers = pack_headers(map(attrgetter("headers"), records), self._wanted.headers)
+        return Messages(values, column("partition"), column("offset"), times_ms, headers)
 
     @property
     def needs_seek(self) -> bool:
@@ -173,6 +175,8 @@ class PythonConsumer:
         return [TopicPartition(*each) for each in self._consumer.assignment()]
 
     def seek(self, offsets: Offsets) -> None:
+        if not self._consumer.subscription():
+            self._consumer.assign([kafka.TopicPartition(*each) for each in offsets])
         # The I/O thread may have taken a partition since `assignment`; `needs_seek` then stays true.
         with suppress(ValueError, KeyError):
             for each, offset in offsets.items():
@@ -191,6 +195,14 @@ class PythonConsumer:
 
     def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
         return self._list_offsets(partitions, self._consumer.beginning_offsets)
+
+    def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
+        ends = self.end_offsets(partitions)
+        found = self._list_offsets(
+            partitions,
+            lambda asked, *timeout: self._consumer.offsets_for_times(dict.fromkeys(asked, time_ms), *timeout),
+        )
+        return {each: getattr(found.get(each), "offset", end) for each, end in ends.items()}
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
         return self._list_offsets(partitions, self._consumer.end_offsets)

@@ -1,0 +1,28 @@
+from typing import Annotated
+
+import typer
+
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, stored
+from stream.errors import ConfigError
+
+
+def accept(
+    incident_id: Annotated[int, typer.Argument(metavar="ID", help="As `driftgauge incidents` lists it.")],
+    note: Annotated[str, typer.Option(metavar="TEXT", help="Why the change was intended. It is kept.")],
+    config_file: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Close an intended change, and watch that field from its new level."""
+    from stream.engine import accept as engine
+
+    if not note.strip():
+        raise ConfigError("--note: say why the change was intended.")
+    with stored(config_file) as (config, store):
+        for name in config.models:
+            with store.write(name) as ledger:
+                found = next((each for each in ledger.incidents() if each.id == incident_id), None)
+                closed = engine.accept(ledger, found, note) if found else []
+            for each in closed:
+                print(f"{name}: closed incident {each.id}. {each.key.subject} has a new level.")
+            if closed:
+                return
+    raise ConfigError(f"there is no incident {incident_id}. `driftgauge incidents` lists them.")

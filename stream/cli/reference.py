@@ -1,0 +1,80 @@
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, stored
+from stream.errors import ConfigError
+
+app = typer.Typer(help="Inspect or replace a model's reference.", no_args_is_help=True)
+
+
+@app.command()
+def show(config_file: ConfigFile = DEFAULT_CONFIG, model: ModelName = None) -> None:
+    """Show the reference in use, and those before it."""
+    from stream.outputs.references import reference_lines
+
+    with stored(config_file) as (config, store):
+        for name in config.select(model):
+            with store.read(name) as ledger:
+                plans = [(span.starts_ms, span.panel.plan) for span in ledger.plans()]
+            print(*reference_lines(name, plans), sep="\n", end="\n\n")
+
+
+@app.command("set")
+def replace(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The new reference's rows.")] = None,
+    config_file: ConfigFile = DEFAULT_CONFIG,
+    model: ModelName = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Take it from the topic instead.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="TIME", help="By default, the newest judged window's end.")
+    ] = None,
+) -> None:
+    """Replace the whole reference, even while the service runs. Stored windows keep the old one."""
+    from stream.config.parts import Reference
+    from stream.config.root import SEGMENT_MARK
+    from stream.engine.clock import wall_clock_ms
+    from stream.engine.reference import about_model, adopt, fit_rows
+    from stream.engine.warmup import Warmup
+    from stream.events.times import parse_time
+    from stream.sources.formats import Formats
+    from stream.sources.kafka import broker_for
+    from stream.windows.tumbling import moment
+
+    if bool(file) == bool(start) or (end and not start):
+        raise ConfigError("reference set: give either a FILE, or --from and perhaps --to.")
+    with stored(config_file) as (config, store):
+        models, fitted = config.select(model), {}
+        if len({name.split(SEGMENT_MARK)[0] for name in models}) > 1:
+            raise ConfigError("--model: there are several. Name the one whose reference is to be replaced.")
+        for name, each in models.items():
+            if file:
+                with about_model(name):
+                    fitted[name] = fit_rows(each, file, wall_clock_ms())
+                continue
+            with store.read(name) as ledger:
+                newest = ledger.windows.newest_judged()
+            from_ms = parse_time("--from", start or "", each.timezone)
+            to_ms = (
+                parse_time("--to", end, each.timezone)
+                if end
+                else newest.windows[-1].end_ms
+                if newest
+                else from_ms
+            )
+            period = Reference.model_validate({"from": moment(from_ms), "to": moment(to_ms)})
+            with (
+                about_model(name),
+                closing(Warmup(each, period, broker_for(config), Formats(config), wall_clock_ms)) as warmup,
+            ):
+                while not (trained := warmup.step(is_final=True)):
+                    if warmup.is_caught_up:
+                        raise ConfigError("reference: that period is not over yet. Give an earlier --to.")
+            fitted[name] = trained
+        for name, trained in fitted.items():  # only once all have fitted
+            adopt(name, trained, store, only_if_needed=False)
+            print(f"{name}: new windows are now judged against {trained.panel.plan.origin}.")

@@ -1,0 +1,115 @@
+"""Reading a period of a topic, to be a model's reference.
+
+It has a consumer of its own, outside the group, and keeps its sample in memory only: after a restart it
+reads the period again. The model itself reads nothing until its plan is fitted, and then starts afresh.
+"""
+
+import logging
+from collections import Counter
+
+from stream.config.model import ModelConfig
+from stream.config.parts import Reference
+from stream.engine.clock import Clock
+from stream.engine.ends import EndWatch
+from stream.engine.intake import events_in
+from stream.engine.reference import fit_period
+from stream.errors import ConfigError
+from stream.events.batch import REFUSALS, admit
+from stream.events.messages import MessageBuffer
+from stream.monitor.training import Trained
+from stream.sources.formats import Formats
+from stream.sources.kafka.interface import Broker, Wanted, partitions_of
+from stream.windows import watermark
+from stream.windows.period import Period
+from stream.windows.watermark import Partition
+
+log = logging.getLogger(__name__)
+_BATCH_BYTES = 8 * 2**20
+_POLL_S = 0.05
+
+
+class Warmup:
+    def __init__(
+        self,
+        model: ModelConfig,
+        reference: Reference,
+        broker: Broker,
+        formats: Formats,
+        clock: Clock,
+        since_ms: int | None = None,
+    ) -> None:
+        """It reads the records from the record time `since_ms` on; by default, all that the topic holds."""
+        if reference.first and reference.first.endswith(("row", "rows")):
+            raise ConfigError("reference.first: rows are for files. Use a time, as in 2d.")
+        self._model, self._clock, self._topic = model, clock, model.topic or ""
+        self._period = Period(model, reference)
+        self._decoder = formats.decoder(model.format, model.columns)
+        self._consumer = broker.consumer(
+            "driftgauge-reference", Wanted(not model.time_column, self._decoder.headers)
+        )
+        everything = partitions_of(self._consumer, self._topic)
+        self._ends = EndWatch(self._consumer)
+        self._ends.restart(everything, clock())
+        first = self._consumer.first_offsets(everything)
+        self._consumer.seek(first if since_ms is None else self._consumer.offsets_at(everything, since_ms))
+        self._partitions = {each.partition: Partition() for each in everything}
+        self._refused: Counter[str] = Counter()
+        self._grew_at_ms = clock()
+        self.is_caught_up = False
+
+    def step(self, is_final: bool = False) -> Trained | None:
+        """Reads a batch. Returns the fitted plan once the period is over and has stopped filling.
+
+        With `is_final` nothing more is expected, and only the wall clock must have passed the period.
+        """
+        self._read()
+        now_ms, grace_ms, span = self._clock(), self._model.grace_ms, self._period.span
+        readings = self._ends.readings(now_ms)
+        for each, reading in readings.items():
+            self._partitions[each.partition].caught_up_at_ms = reading.caught_up_at_ms
+        self.is_caught_up = all(reading.caught_up_at_ms for reading in readings.values())
+        if not span or not self.is_caught_up or now_ms < span.end_ms + grace_ms:
+            return None
+        partitions = [*self._partitions.values()]
+        reached_ms = watermark.advance(None, partitions, span.end_ms, grace_ms, now_ms) or 0
+        has_stopped = watermark.caught_up_at_ms(partitions) >= self._grew_at_ms + min(
+            grace_ms, 5 * watermark.QUIET_MS
+        )
+        if is_final or (reached_ms >= span.end_ms + grace_ms and has_stopped):
+            return fit_period(self._model, self._period, now_ms)
+        return None
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _read(self) -> None:
+        buffer, started_ms = MessageBuffer(_BATCH_BYTES), self._clock()
+        while buffer.bytes < _BATCH_BYTES and self._clock() - started_ms < 1000:
+            if not (messages := self._consumer.poll(_POLL_S).get(self._topic)):
+                break
+            buffer.add(messages)
+        if self._consumer.needs_seek:  # retention overtook it
+            positions = self._consumer.positions()
+            first = self._consumer.first_offsets(positions)
+            self._consumer.seek({each: max(at, first[each]) for each, at in positions.items()})
+        if not buffer.records:
+            return
+        messages, now_ms = buffer.messages(), self._clock()
+        raw = self._decoder.decode(messages)
+        events, refused = admit(
+            events_in(messages, raw, self._model.columns, self._model.timezone), self._model.where, now_ms
+        )
+        for reason in ({*raw.dropped, *refused} & REFUSALS.keys()) - self._refused.keys():
+            self._refused[reason] += 1
+            log.warning(
+                "%s: refusing events for the reference as %s: %s", self._topic, reason, REFUSALS[reason]
+            )
+        if len(events):
+            self._period.add(events)
+            if self._period.span and events.times_ms.min() < self._period.span.end_ms:
+                self._grew_at_ms = now_ms
+            before = {number: each.newest_ms for number, each in self._partitions.items()}
+            for number, newest_ms in watermark.newest_so_far(
+                events.times_ms, messages.partitions[events.rows], before
+            )[1].items():
+                self._partitions[number].newest_ms, self._partitions[number].event_at_ms = newest_ms, now_ms

@@ -1,0 +1,77 @@
+"""From a topic's messages to raw columns, whatever the format. Everything after this is shared."""
+
+import binascii
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stream.config.parts import HEADER, Column
+from stream.events.batch import RawBatch
+from stream.events.json_decoder import JsonDecoder
+from stream.events.messages import Messages
+from stream.events.sql import compute
+
+
+class BodyDecoder(Protocol):
+    """Reads the columns that are in a message's value. It gives each of them, if only as nulls."""
+
+    headers: frozenset[str]
+    """Those that it needs in order to do so."""
+
+    def decode(self, messages: Messages) -> RawBatch: ...
+
+
+class JsonBodies:
+    headers: frozenset[str] = frozenset()
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._decoder = JsonDecoder(columns)
+
+    def decode(self, messages: Messages) -> RawBatch:
+        return self._decoder.decode(messages.values)
+
+
+class Decoder:
+    def __init__(
+        self, columns: Sequence[Column], for_bodies: Callable[[Sequence[Column]], BodyDecoder]
+    ) -> None:
+        self._in_headers = {
+            each: each.path.removeprefix(HEADER) for each in columns if each.path.startswith(HEADER)
+        }
+        self._bodies = for_bodies([each for each in dict.fromkeys(columns) if each not in self._in_headers])
+        self.headers = self._bodies.headers | set(self._in_headers.values())
+
+    def decode(self, messages: Messages) -> RawBatch:
+        raw = with_plain_decimals(self._bodies.decode(messages))
+        headers = {
+            column: compute("try(decode(v))", messages.headers[name].take(raw.rows))
+            for column, name in self._in_headers.items()
+        }
+        return replace(raw, columns={**raw.columns, **headers})
+
+
+def with_plain_decimals(raw: RawBatch) -> RawBatch:
+    """Kafka Connect spells a decimal as the base64 of its digits: "Aeh6" at scale 2 is 1250.50."""
+    plain = {
+        column: _from_base64(values, column.decimal_scale)
+        for column, values in raw.columns.items()
+        if column.decimal_scale is not None and pa.types.is_string(values.type)
+    }
+    return replace(raw, columns={**raw.columns, **plain}) if plain else raw
+
+
+def _from_base64(text: pa.Array, scale: int) -> pa.Array:
+    def number(encoded: str) -> float:
+        try:
+            return float(
+                int.from_bytes(binascii.a2b_base64(encoded, strict_mode=True), signed=True) / 10**scale
+            )
+        except (ValueError, OverflowError):
+            return np.inf
+
+    encoded = pc.dictionary_encode(text)
+    return pa.array(map(number, encoded.dictionary.to_pylist()), pa.float64()).take(encoded.indices)
