@@ -6,10 +6,10 @@ tests:
 - name: 'DriftgaugeDataDrift fires: an alert is raised'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 0x20 1x20
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 0x20 1x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: _x20 60x20
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -23,10 +23,10 @@ tests:
 - name: 'DriftgaugeDataDrift fires: it was raised before the first scrape'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x40
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
     eval_time: 2m
@@ -36,10 +36,10 @@ tests:
 - name: 'DriftgaugeDataDrift fires: it is still open after catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x20 0x20
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -53,10 +53,10 @@ tests:
 - name: 'DriftgaugeDataDrift fires: a backlog does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 0x10 1x30
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -70,10 +70,35 @@ tests:
 - name: 'DriftgaugeDataDrift fires: a restart does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x24 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeDataDrift fires: one follows another'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -83,9 +108,9 @@ tests:
 - name: 'DriftgaugeDataDrift is quiet: no alert is open'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
@@ -96,10 +121,14 @@ tests:
 - name: 'DriftgaugeDataDrift is quiet: it has cleared'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x28 0x10
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x28 0x10
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -109,10 +138,10 @@ tests:
 - name: 'DriftgaugeDataDrift is quiet: it was found while catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 0x10 1x30
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 0x10 1x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: _x10 60x30
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x40
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -126,10 +155,14 @@ tests:
 - name: 'DriftgaugeDataDrift is quiet: its model was removed'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x10 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", field="income"}
-    values: 1x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="data", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -139,10 +172,10 @@ tests:
 - name: 'DriftgaugeDataDrift is quiet: it is of another kind'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 60x40
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -152,10 +185,10 @@ tests:
 - name: 'DriftgaugePredictionDrift fires: an alert is raised'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 0x20 1x20
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 0x20 1x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: _x20 60x20
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -169,10 +202,10 @@ tests:
 - name: 'DriftgaugePredictionDrift fires: it was raised before the first scrape'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x40
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
     eval_time: 2m
@@ -182,10 +215,10 @@ tests:
 - name: 'DriftgaugePredictionDrift fires: it is still open after catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x20 0x20
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -199,10 +232,10 @@ tests:
 - name: 'DriftgaugePredictionDrift fires: a backlog does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 0x10 1x30
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -216,10 +249,35 @@ tests:
 - name: 'DriftgaugePredictionDrift fires: a restart does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x24 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePredictionDrift fires: one follows another'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -229,9 +287,9 @@ tests:
 - name: 'DriftgaugePredictionDrift is quiet: no alert is open'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
@@ -242,10 +300,14 @@ tests:
 - name: 'DriftgaugePredictionDrift is quiet: it has cleared'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x28 0x10
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x28 0x10
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -255,10 +317,10 @@ tests:
 - name: 'DriftgaugePredictionDrift is quiet: it was found while catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 0x10 1x30
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 0x10 1x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: _x10 60x30
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x40
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -272,10 +334,14 @@ tests:
 - name: 'DriftgaugePredictionDrift is quiet: its model was removed'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x10 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", field="income"}
-    values: 1x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="prediction", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -285,450 +351,370 @@ tests:
 - name: 'DriftgaugePredictionDrift is quiet: it is of another kind'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 60x40
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 0
-- name: 'DriftgaugeQualityDrift fires: an alert is raised'
+- name: 'DriftgaugeDataQuality fires: an alert is raised'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 0x20 1x20
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 0x20 1x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: _x20 60x20
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: '0x40'
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeQualityDrift fires: it was raised before the first scrape'
+- name: 'DriftgaugeDataQuality fires: it was raised before the first scrape'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x40
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
     eval_time: 2m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeQualityDrift fires: it is still open after catching up'
+- name: 'DriftgaugeDataQuality fires: it is still open after catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x20 0x20
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: 1x20 0x20
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeQualityDrift fires: a backlog does not resolve it'
+- name: 'DriftgaugeDataQuality fires: a backlog does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 0x10 1x30
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: 0x10 1x30
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeQualityDrift fires: a restart does not resolve it'
+- name: 'DriftgaugeDataQuality fires: a restart does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x24 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x24 stale
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 1
-- name: 'DriftgaugeQualityDrift is quiet: no alert is open'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: '0x40'
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: '0x40'
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugeQualityDrift is quiet: it has cleared'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x28 0x10
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x28 0x10
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugeQualityDrift is quiet: it was found while catching up'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 0x10 1x30
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 0x10 1x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x24 stale
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
-    values: 1x40
+    values: 0x24 stale
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
-    values: 1x40
+    values: 0x24 stale
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
-      value: 0
-- name: 'DriftgaugeQualityDrift is quiet: its model was removed'
+      value: 1
+- name: 'DriftgaugeDataQuality fires: one follows another'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x10 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", field="income"}
-    values: 1x10 stale
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugeQualityDrift is quiet: it is of another kind'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugeFairnessDrift fires: an alert is raised'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 0x20 1x20
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 0x20 1x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="2"}
+    values: _x25 90x15
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: '0x40'
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeFairnessDrift fires: it was raised before the first scrape'
+- name: 'DriftgaugeDataQuality is quiet: no alert is open'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataQuality is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataQuality is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: 1x40
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataQuality is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="quality", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeDataQuality is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePerformanceChanged fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePerformanceChanged fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 2m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeFairnessDrift fires: it is still open after catching up'
+- name: 'DriftgaugePerformanceChanged fires: it is still open after catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x20 0x20
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: 1x20 0x20
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeFairnessDrift fires: a backlog does not resolve it'
+- name: 'DriftgaugePerformanceChanged fires: a backlog does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 0x10 1x30
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: 0x10 1x30
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugeFairnessDrift fires: a restart does not resolve it'
+- name: 'DriftgaugePerformanceChanged fires: a restart does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x24 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x24 stale
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 1
-- name: 'DriftgaugeFairnessDrift is quiet: no alert is open'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: '0x40'
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: '0x40'
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugeFairnessDrift is quiet: it has cleared'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x28 0x10
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x28 0x10
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugeFairnessDrift is quiet: it was found while catching up'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 0x10 1x30
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 0x10 1x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x24 stale
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
-    values: 1x40
+    values: 0x24 stale
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
-    values: 1x40
+    values: 0x24 stale
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
-      value: 0
-- name: 'DriftgaugeFairnessDrift is quiet: its model was removed'
+      value: 1
+- name: 'DriftgaugePerformanceChanged fires: one follows another'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x10 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="fairness", metric="psi", field="income"}
-    values: 1x10 stale
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugeFairnessDrift is quiet: it is of another kind'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 0
-- name: 'DriftgaugePerformanceDrift fires: an alert is raised'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 0x20 1x20
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 0x20 1x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="2"}
+    values: _x25 90x15
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: '0x40'
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
-- name: 'DriftgaugePerformanceDrift fires: it was raised before the first scrape'
+- name: 'DriftgaugePerformanceChanged is quiet: no alert is open'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x40
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
-    eval_time: 2m
-    exp_samples:
-    - labels: '{}'
-      value: 1
-- name: 'DriftgaugePerformanceDrift fires: it is still open after catching up'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
-    values: 1x20 0x20
-  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
-    values: 1x20 0x20
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 1
-- name: 'DriftgaugePerformanceDrift fires: a backlog does not resolve it'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
-    values: 0x10 1x30
-  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
-    values: 0x10 1x30
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 1
-- name: 'DriftgaugePerformanceDrift fires: a restart does not resolve it'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x24 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x24 stale
-  promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
-    eval_time: 30m
-    exp_samples:
-    - labels: '{}'
-      value: 1
-- name: 'DriftgaugePerformanceDrift is quiet: no alert is open'
-  interval: 1m
-  input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
     values: '0x40'
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: '0x40'
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 0
-- name: 'DriftgaugePerformanceDrift is quiet: it has cleared'
+- name: 'DriftgaugePerformanceChanged is quiet: it has cleared'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x28 0x10
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x28 0x10
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 0
-- name: 'DriftgaugePerformanceDrift is quiet: it was found while catching up'
+- name: 'DriftgaugePerformanceChanged is quiet: it was found while catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 0x10 1x30
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 0x10 1x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: _x10 60x30
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x40
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: 1x40
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 0
-- name: 'DriftgaugePerformanceDrift is quiet: its model was removed'
+- name: 'DriftgaugePerformanceChanged is quiet: its model was removed'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x10 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", field="income"}
-    values: 1x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="performance", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 0
-- name: 'DriftgaugePerformanceDrift is quiet: it is of another kind'
+- name: 'DriftgaugePerformanceChanged is quiet: it is of another kind'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 60x40
   promql_expr_test:
-  - expr: count(ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}) or vector(0)
+  - expr: count(ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
@@ -736,10 +722,10 @@ tests:
 - name: 'DriftgaugeConceptDrift fires: an alert is raised'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 0x20 1x20
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 0x20 1x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: _x20 60x20
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -753,10 +739,10 @@ tests:
 - name: 'DriftgaugeConceptDrift fires: it was raised before the first scrape'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x40
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
     eval_time: 2m
@@ -766,10 +752,10 @@ tests:
 - name: 'DriftgaugeConceptDrift fires: it is still open after catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x20 0x20
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -783,10 +769,10 @@ tests:
 - name: 'DriftgaugeConceptDrift fires: a backlog does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x40
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 0x10 1x30
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -800,10 +786,35 @@ tests:
 - name: 'DriftgaugeConceptDrift fires: a restart does not resolve it'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x24 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeConceptDrift fires: one follows another'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -813,9 +824,9 @@ tests:
 - name: 'DriftgaugeConceptDrift is quiet: no alert is open'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: '0x40'
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
     values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
@@ -826,10 +837,14 @@ tests:
 - name: 'DriftgaugeConceptDrift is quiet: it has cleared'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x28 0x10
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x28 0x10
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -839,10 +854,10 @@ tests:
 - name: 'DriftgaugeConceptDrift is quiet: it was found while catching up'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 0x10 1x30
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 0x10 1x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: _x10 60x30
   - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
     values: 1x40
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
@@ -856,10 +871,14 @@ tests:
 - name: 'DriftgaugeConceptDrift is quiet: its model was removed'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x10 stale
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", field="income"}
-    values: 1x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="concept", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -869,12 +888,480 @@ tests:
 - name: 'DriftgaugeConceptDrift is quiet: it is of another kind'
   interval: 1m
   input_series:
-  - series: driftgauge_alert_active{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
-    values: 1x40
-  - series: driftgauge_alert_active{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
-    values: 1x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 60x40
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessGapChanged fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessGapChanged fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessGapChanged fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessGapChanged fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessGapChanged fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessGapChanged fires: one follows another'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeFairnessGapChanged is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessGapChanged is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessGapChanged is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessGapChanged is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="parity_gap", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeFairnessGapChanged is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="parity_gap"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="parity_gap"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeImpactRatioPastLimit fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeImpactRatioPastLimit fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeImpactRatioPastLimit fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeImpactRatioPastLimit fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeImpactRatioPastLimit fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeImpactRatioPastLimit fires: one follows another'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeImpactRatioPastLimit is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeImpactRatioPastLimit is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeImpactRatioPastLimit is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeImpactRatioPastLimit is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="fairness", metric="impact_ratio", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeImpactRatioPastLimit is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="impact_ratio"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="impact_ratio"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePsiHigh fires: it is above both'
+  interval: 1m
+  input_series:
+  - series: driftgauge_psi{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.3x40
+  - series: driftgauge_psi{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.3x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.02x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.02x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePsiHigh", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePsiHigh fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_psi{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.3x24 stale
+  - series: driftgauge_psi{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.3x24 stale
+  - series: driftgauge_psi_noise{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.02x24 stale
+  - series: driftgauge_psi_noise{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.02x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePsiHigh", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugePsiHigh is quiet: a small window is within its noise'
+  interval: 1m
+  input_series:
+  - series: driftgauge_psi{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.3x40
+  - series: driftgauge_psi{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.3x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.4x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.4x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePsiHigh", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePsiHigh is quiet: it is under the limit'
+  interval: 1m
+  input_series:
+  - series: driftgauge_psi{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.2x40
+  - series: driftgauge_psi{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.2x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.02x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.02x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePsiHigh", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePsiHigh is quiet: it has fallen back'
+  interval: 1m
+  input_series:
+  - series: driftgauge_psi{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.3x27 0.1x12
+  - series: driftgauge_psi{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.3x27 0.1x12
+  - series: driftgauge_psi_noise{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.02x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.02x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePsiHigh", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugePsiHigh is quiet: the window is an old one'
+  interval: 1m
+  input_series:
+  - series: driftgauge_psi{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.3x40
+  - series: driftgauge_psi{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.3x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="a", model="credit", field="income"}
+    values: 0.02x40
+  - series: driftgauge_psi_noise{job="driftgauge", instance="b", model="credit", field="income"}
+    values: 0.02x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugePsiHigh", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
@@ -1189,6 +1676,49 @@ tests:
     values: 5000x40
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeOffsetsLost", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLabelsOverdue fires: labels have stopped'
+  interval: 1m
+  input_series:
+  - series: driftgauge_labels_overdue{job="driftgauge", instance="a", model="credit"}
+    values: 0x10 1x30
+  - series: driftgauge_labels_overdue{job="driftgauge", instance="b", model="credit"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLabelsOverdue", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLabelsOverdue is quiet: a batch came a little late'
+  interval: 1m
+  input_series:
+  - series: driftgauge_labels_overdue{job="driftgauge", instance="a", model="credit"}
+    values: 0x20 1x8 0x10
+  - series: driftgauge_labels_overdue{job="driftgauge", instance="b", model="credit"}
+    values: 0x20 1x8 0x10
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLabelsOverdue", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLabelsOverdue is quiet: old labels are yet to be read'
+  interval: 1m
+  input_series:
+  - series: driftgauge_labels_overdue{job="driftgauge", instance="a", model="credit"}
+    values: 1x40
+  - series: driftgauge_labels_overdue{job="driftgauge", instance="b", model="credit"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLabelsOverdue", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'

@@ -4,99 +4,141 @@ groups:
   rules:
   - alert: DriftgaugeDataDrift
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="data"}) == 1
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="data"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
-      or
-      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="data"}[15m])) == 1
-        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}
-        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="data"}) == 0
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="data"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="data"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}
     for: 30s
     labels:
       severity: warning
     annotations:
       summary: A feature's distribution has moved
-      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Ask the feature''s owner what changed upstream at that time.'
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the feature''s owner what changed upstream at that time.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=493269
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugePredictionDrift
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="prediction"}) == 1
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="prediction"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
-      or
-      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="prediction"}[15m])) == 1
-        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}
-        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="prediction"}) == 0
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="prediction"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="prediction"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}
     for: 30s
     labels:
       severity: critical
     annotations:
       summary: The model's scores or decisions have moved
-      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Look for a feature that moved at the same time, or else a release of the model.'
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Look for a feature that moved at the same time, or else a release of the model.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=887734
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
-  - alert: DriftgaugeQualityDrift
+  - alert: DriftgaugeDataQuality
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="quality"}) == 1
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="quality"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
-      or
-      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="quality"}[15m])) == 1
-        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugeQualityDrift", alertstate="firing"}
-        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="quality"}) == 0
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="quality"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="quality"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}
     for: 30s
     labels:
       severity: warning
     annotations:
       summary: Values are missing, invalid or in new categories
-      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Ask the field''s owner why values are missing or spelt anew.'
-      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=146368
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the field''s owner why values are missing or spelt anew.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=555616
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
-  - alert: DriftgaugeFairnessDrift
+  - alert: DriftgaugePerformanceChanged
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="fairness"}) == 1
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="performance"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
-      or
-      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="fairness"}[15m])) == 1
-        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugeFairnessDrift", alertstate="firing"}
-        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="fairness"}) == 0
-    for: 30s
-    labels:
-      severity: critical
-    annotations:
-      summary: A gap between groups has changed, or an impact ratio is past its limit
-      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Tell the model''s owner and whoever answers for fair treatment.'
-      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=843193
-      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
-  - alert: DriftgaugePerformanceDrift
-    expr: |-
-      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="performance"}) == 1
-        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
-      or
-      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="performance"}[15m])) == 1
-        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugePerformanceDrift", alertstate="firing"}
-        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="performance"}) == 0
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="performance"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="performance"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}
     for: 30s
     labels:
       severity: warning
     annotations:
       summary: The model does worse on its labels
-      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Read the diagnosis: it says whether the inputs or the concept moved.'
-      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=749743
-      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Read the diagnosis: it says whether the inputs or the concept moved.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=372659
+      dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeConceptDrift
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="concept"}) == 1
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="concept"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
-      or
-      max by (namespace, job, model, kind, metric, field, group) (last_over_time(driftgauge_alert_active{kind="concept"}[15m])) == 1
-        and on (namespace, job, model, kind, metric, field, group) ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}
-        unless on (namespace, job, model, kind, metric, field, group) max by (namespace, job, model, kind, metric, field, group) (driftgauge_alert_active{kind="concept"}) == 0
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="concept"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="concept"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}
     for: 30s
     labels:
       severity: critical
     annotations:
       summary: The same inputs now lead to other outcomes
-      description: '{{ $labels.model }} has an open alert on {{ $labels.metric }}{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}. Old labels now mislead: plan to retrain on labels from since the change.'
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Old labels now mislead: plan to retrain on labels from since the change.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=456718
+      dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeFairnessGapChanged
+    expr: |-
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}
+    for: 30s
+    labels:
+      severity: critical
+    annotations:
+      summary: A gap between groups has changed
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell the model''s owner and whoever answers for fair treatment.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=60449
+      dashboard_url: http://localhost:3000/d/driftgauge-fairness{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeImpactRatioPastLimit
+    expr: |-
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"})
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}
+    for: 30s
+    labels:
+      severity: critical
+    annotations:
+      summary: A group's impact ratio is past its limit
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell the model''s owner and whoever answers for fair treatment.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=171504
+      dashboard_url: http://localhost:3000/d/driftgauge-fairness{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+- name: driftgauge-policy
+  rules:
+  - alert: DriftgaugePsiHigh
+    expr: |-
+      max by (namespace, job, model, field) ((driftgauge_psi > 0.25) > driftgauge_psi_noise)
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        max by (namespace, job, model, field) ((driftgauge_psi > 0.25) > driftgauge_psi_noise)
+        or max by (namespace, job, model, field) (last_over_time(driftgauge_psi[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, field) ALERTS{alertname="DriftgaugePsiHigh", alertstate="firing"}
+    for: 30s
+    labels:
+      severity: info
+    annotations:
+      summary: A field's PSI is above 0.25 and above its noise level
+      description: '{{ $labels.field }} of {{ $labels.model }} has a PSI of {{ $value | printf "%.2f" }} in the newest judged window. This is a policy limit, and opens no incident.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=39168
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
 - name: driftgauge-health
   rules:
@@ -187,3 +229,15 @@ groups:
       description: About {{ $value | humanize }} offsets of {{ $labels.model }} were lost in an hour.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=535860
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeLabelsOverdue
+    expr: |-
+      max by (namespace, job, model) (driftgauge_labels_overdue) == 1
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: A model's labels have stopped coming
+      description: Decisions of {{ $labels.model }} are past their wait with no labels, so its performance and concept are not being judged.
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=659124
+      dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}

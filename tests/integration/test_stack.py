@@ -1,6 +1,7 @@
 """The lender's story through real Kafka, two replicas, Prometheus and Alertmanager."""
 
 import json
+import re
 import time
 import urllib.request
 from contextlib import ExitStack
@@ -19,6 +20,12 @@ from tests.support.project import Project
 WINDOW_MS = 600_000
 STABLE, INCOMES_FALL, *LATER = (chapter.windows for chapter in lender.CHAPTERS)
 INCOME = {"alertname": "DriftgaugeDataDrift", "model": "m", "field": "income"}
+# The lender's events as the other two tasks would read them, for the panels that only those fill.
+OTHER_TASKS = {
+    "multiclass": {"timestamp": "timestamp", "decision": "decision", "label": "label"},
+    "regression": {"timestamp": "timestamp", "score": "score", "label": "label"},
+}
+MODELS = ["m", *OTHER_TASKS]
 
 
 class Story:
@@ -28,6 +35,11 @@ class Story:
         model = lender.model_config(lender.TOPIC, "10m", "1s", "reference.parquet")
         del model["topic"], model["reference"]  # the project has its own
         self.project = Project(folder, kafka, reference=lender.reference(0).to_pandas(), **model)
+        models = self.project.config["models"]
+        shared = {key: models["m"][key] for key in ("topic", "window", "grace", "reference")}
+        for task, fields in OTHER_TASKS.items():
+            models[task] = shared | {"task": task, "fields": fields, "features": {"debt_ratio": "numeric"}}
+        self.project.url = self.project.write_config()
         self._start_ms = (int(time.time() * 1000) // WINDOW_MS - sum(LATER) - 20) * WINDOW_MS
         self._told = 0
 
@@ -38,7 +50,13 @@ class Story:
         messages = [message for number in range(first, self._told + 1) for message in self._messages(number)]
         self.send(messages[half if first else 0 : -half])
         end_s = (self._start_ms + self._told * WINDOW_MS) / 1000
-        return self.project.scrape_when(lambda scrape: scrape("window_end_timestamp_seconds") == end_s)
+        return self.project.scrape_when(
+            lambda scrape: all(
+                scrape(f"{which}_end_timestamp_seconds", model=model) == end_s
+                for which in ("window", "mature_window")
+                for model in MODELS
+            )
+        )
 
     def send(self, messages):
         self.project.kafka.send(self.project.topic, messages)
@@ -60,28 +78,35 @@ def test_drift_pages_and_resolves_dashboards_fill_and_a_dead_monitor_pages(tmp_p
             wait_for(lambda url=url: get(f"{url}/-/healthy"), what="driftgauge")
         server = stack.enter_context(prometheus(tmp_path, instances, address))
 
-        assert story.tell(STABLE).status == "ok"
+        assert story.tell(STABLE)("status", model="m", state="ok") == 1
         wait_until_scraped(server)
         assert not server.values('ALERTS{model="m"}')
 
         story.send([b"not JSON"])
         story.tell(INCOMES_FALL)
         alert = pager.wait_for("firing", **INCOME)
-        assert alert["annotations"]["description"].startswith("m has an open alert on psi of income.")
+        assert re.match(
+            r"m, incident \d+: income under [\d,]+: \d+% → \d+% of events, since \d{4}-.* UTC\.",
+            alert["annotations"]["description"],
+        )
         assert alert["annotations"]["dashboard_url"].endswith("/d/driftgauge-model?var-model=m")
-        pager.wait_for("firing", alertname="DriftgaugePredictionDrift", field="score")
+        pager.wait_for("firing", alertname="DriftgaugePredictionDrift", model="m", field="score")
         assert not pager.alerts("resolved", **INCOME)
 
-        quiet_s = time.time()
         scrape = story.tell(sum(LATER))
         pager.wait_for("resolved", **INCOME)
+        for name in ("ConceptDrift", "PerformanceChanged", "FairnessGapChanged", "ImpactRatioPastLimit"):
+            pager.wait_for("firing", alertname=f"Driftgauge{name}", model="m")
+        pager.wait_for("firing", alertname="DriftgaugePsiHigh", field="history_years")
         run_program("promtool", "check", "metrics", input=scrape.text)
         at_s = wait_until_scraped(server)
         for dashboard in grafana.DASHBOARDS.values():
             check_queries(server, dashboard, instances, at_s)
-        assert shown(server, "Status", "model") == {"m": "ALERTING"}
-        raised_ms = shown(server, "Open alerts", "field")
-        assert "income" not in raised_ms and quiet_s - 2 < raised_ms["history_years"] / 1000 < at_s
+        assert shown(server, "Status", "model") == dict.fromkeys(MODELS, "ALERTING")
+        began = scrape.find("incident_began_timestamp_seconds")
+        assert shown(server, "Open alerts", "incident") == {
+            each.labels["incident"]: each.value * 1000 for each in began
+        }
 
         pager.wait_for("firing", field="history_years")
         pager.notifications.clear()
@@ -89,7 +114,7 @@ def test_drift_pages_and_resolves_dashboards_fill_and_a_dead_monitor_pages(tmp_p
             replica.kill()
         pager.wait_for("firing", alertname="DriftgaugeDown", job="driftgauge")
         assert not pager.alerts("resolved", field="history_years"), "a dead monitor is no good news"
-        assert shown(server, "Status", "model") == {"m": "NO SIGNAL"}
+        assert shown(server, "Status", "model") == dict.fromkeys(MODELS, "NO SIGNAL")
 
 
 def wait_until_scraped(server):
@@ -100,8 +125,9 @@ def wait_until_scraped(server):
 
 
 def check_queries(server, dashboard, instances, at_s):
-    chosen = grafana.opening_choices(dashboard, server.label_values)
+    opening = grafana.opening_choices(dashboard, server.label_values)
     for query in grafana.queries(dashboard):
+        chosen = opening | {"model": model_for(query, opening["model"])}
         expr = grafana.expand(query.expr, chosen)
         both = server.values(expr, at_s)
         assert both and (query.is_instant or server.over_time(expr, at_s)), f"{query.where}: no data"
@@ -114,6 +140,13 @@ def check_queries(server, dashboard, instances, at_s):
         assert alone[0].keys() == alone[1].keys() == both.keys(), query.where
         for labels, value in both.items():
             assert value in [pytest.approx(each[labels], rel=slack, abs=0) for each in alone], query.where
+
+
+def model_for(query, opening):
+    """The lender must fill every panel but those of another task."""
+    if re.search(r"driftgauge_(mae|rmse|bias)", query.expr):
+        return "regression"
+    return "multiclass" if "driftgauge_macro_f1" in query.expr else opening
 
 
 def shown(server, title, label):

@@ -6,8 +6,10 @@ from itertools import combinations
 
 import pytest
 
+from stream.outputs.rules.rule import sample
 from stream.outputs.series import PREFIX, SERIES
-from tests.support.grafana import DASHBOARDS, panels, queries
+from tests.support.alerting import promtool_test
+from tests.support.grafana import DASHBOARDS, expand, panels, queries
 
 each_dashboard = pytest.mark.parametrize("dashboard", DASHBOARDS.values(), ids=DASHBOARDS)
 QUERIES = [query for dashboard in DASHBOARDS.values() for query in queries(dashboard)]
@@ -62,6 +64,38 @@ def test_query_matches_job_and_instance_and_takes_rates_of_counters(query):
         assert not is_rate or span == "[$__rate_interval]"
 
 
-def test_a_single_model_is_matched_exactly():
-    for query in queries(DASHBOARDS["model"]):
+@pytest.mark.parametrize("name", ["model", "performance", "fairness"])
+def test_a_single_model_is_matched_exactly(name):
+    for query in queries(DASHBOARDS[name]):
         assert 'model="$model"' in query.expr and "model=~" not in query.expr
+
+
+@pytest.mark.parametrize(
+    "standing, low, high, too_small, alert",
+    [
+        ("WITHIN THE LIMIT", 0.9, 1.1, 0, None),
+        ("NEAR THE LIMIT", 0.75, 0.9, 0, None),
+        ("UNDER THE LIMIT", 0.5, 0.7, 0, None),
+        ("TOO SMALL TO JUDGE", 0.5, 1.5, 1, None),
+        ("ALERT: PAST THE LIMIT", 0.5, 1.5, 1, "impact_ratio"),
+        ("ALERT: GAP CHANGED", 0.9, 1.1, 0, "parity_gap"),
+    ],
+)
+def test_a_group_is_within_the_limit_only_if_its_whole_interval_is(
+    tmp_path, standing, low, high, too_small, alert
+):
+    panel = next(each for each in panels(DASHBOARDS["fairness"]) if each["title"] == "Standing over time")
+    words = panel["fieldConfig"]["defaults"]["mappings"][0]["options"]
+    code = next(int(code) for code, look in words.items() if look["text"] == standing)
+    group = {"field": "sex", "group": "f"}
+    figures = {"impact_ratio": (low + high) / 2, "impact_ratio_low": low, "impact_ratio_high": high}
+    values = {sample(name, **group): value for name, value in (figures | {"too_small": too_small}).items()}
+    values[sample("min_impact_ratio")] = 0.8
+    for metric in ("impact_ratio", "parity_gap"):
+        values[sample("alert_active", kind="fairness", metric=metric, **group)] = int(metric == alert)
+    check = {
+        "expr": expand(panel["targets"][0]["expr"], {"job": "", "instance": "", "model": "credit"}),
+        "exp_samples": [{"labels": '{field="sex", group="f"}', "value": code}],
+    }
+    series = [{"series": name, "values": str(value)} for name, value in values.items()]
+    assert "SUCCESS" in promtool_test(tmp_path, series, promql_expr_test=[check])

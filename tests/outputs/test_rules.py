@@ -3,16 +3,19 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 
 from stream.monitor.catalogue import KINDS
-from stream.outputs.rules.render import RULES, Site
+from stream.outputs.rules.render import RULES, Site, rule_file
+from stream.outputs.rules.responses import RESPONSES
+from stream.outputs.rules.rule import sample
 from stream.outputs.series import PREFIX, SERIES
+from tests.support.alerting import promtool_test
 from tests.support.grafana import DASHBOARDS
 from tests.support.processes import ROOT
 from tests.support.programs import run_program
 
 SHIPPED = ROOT / "prometheus"
+DATA = RESPONSES["data"]
 
 
 def test_promtool_accepts_the_config_and_rules():
@@ -54,15 +57,32 @@ def assert_firing(folder, scrape, fields):
         if line.startswith(PREFIX)
     ]
     check = {
-        "expr": 'count by (field) (ALERTS{model="m", alertstate="firing"})',
+        "expr": 'count by (field) (ALERTS{model="m", severity!="info", alertstate="firing"})',
         "eval_time": "2m",
         "exp_samples": [{"labels": f'{{field="{field}"}}', "value": 1} for field in fields],
     }
-    test = {"interval": "1m", "input_series": series, "promql_expr_test": [check]}
-    (folder / "case.yml").write_text(
-        yaml.safe_dump({"rule_files": [str(SHIPPED / "rules.yml")], "tests": [test]})
-    )
-    assert "SUCCESS" in run_program("promtool", "test", "rules", folder / "case.yml")
+    assert "SUCCESS" in promtool_test(folder, series, promql_expr_test=[check])
+
+
+@pytest.mark.parametrize(
+    "provisional, caveat",
+    [
+        ("false", ""),
+        ("true", " Thresholds were provisional when it was raised, so it may be a daily or weekly cycle."),
+    ],
+)
+def test_an_alert_says_what_moved_since_when_and_its_incident(tmp_path, provisional, caveat):
+    labels = {"model": "m", "kind": "data", "incident": "7", "what": "x: 1% → 9%", "provisional": provisional}
+    rule = next(rule for rule in rule_file(Site())["groups"][0]["rules"] if rule["alert"] == DATA.rule)
+    words = f"m, incident 7: x: 1% → 9%, since 2026-03-01 00:00:00 +0000 UTC.{caveat} {DATA.first_step}"
+    link = "http://localhost:3000/d/driftgauge-model?var-model=m"
+    alert = {
+        "exp_labels": labels | {"severity": "warning"},
+        "exp_annotations": rule["annotations"] | {"description": words, "dashboard_url": link},
+    }
+    series = [{"series": sample("incident_began_timestamp_seconds", **labels), "values": "1772323200x5"}]
+    check = {"eval_time": "2m", "alertname": DATA.rule, "exp_alerts": [alert]}
+    assert "SUCCESS" in promtool_test(tmp_path, series, alert_rule_test=[check])
 
 
 def test_case_16_a_series_disappears_and_an_alert_from_before_the_first_scrape_fires(drive, tmp_path):

@@ -11,7 +11,7 @@ import yaml
 
 from stream.config.values import duration_ms
 from tests.support.processes import ROOT, free_port, get, running, wait_for
-from tests.support.programs import program
+from tests.support.programs import program, run_program
 
 _HOLDS_SHORTER_BY = 20
 
@@ -85,6 +85,14 @@ def prometheus(folder, targets, alertmanager_address):
         "prometheus", ["--config.file=prometheus.yml", "--storage.tsdb.path=tsdb"], folder
     ) as address:
         yield Prometheus(address)
+
+
+def promtool_test(folder, series, **checks):
+    """promtool's verdict on these checks, given the shipped rules and one sample a minute."""
+    test = {"interval": "1m", "input_series": series, **checks}
+    rules = str(ROOT / "prometheus/rules.yml")
+    (folder / "case.yml").write_text(yaml.safe_dump({"rule_files": [rules], "tests": [test]}))
+    return run_program("promtool", "test", "rules", folder / "case.yml")
 
 
 def _shipped(name):

@@ -1,7 +1,8 @@
 """A dashboard: its panels flow left to right, under the variables and links that all dashboards share."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from stream.outputs.dashboards.looks import Json
 from stream.outputs.dashboards.panels import DATASOURCE, Panel
@@ -12,6 +13,15 @@ from stream.outputs.series import PREFIX
 _TAG = "driftgauge"
 
 
+class Choice(NamedTuple):
+    """A label to choose by, and the series that holds its values."""
+
+    label: str
+    series: str
+    where: str = ""
+    many: bool = True
+
+
 @dataclass(frozen=True)
 class Board:
     name: str
@@ -20,8 +30,7 @@ class Board:
     panels: Sequence[Panel]
     one_model: bool = False
     """Whether one model is chosen at a time. Its alerts are then drawn on every graph."""
-    variables: Mapping[str, str] = field(default_factory=dict)
-    """More labels to choose by, each with the series that holds its values."""
+    variables: Sequence[Choice] = ()
 
     def json(self, time_range: str) -> Json:
         return {
@@ -45,8 +54,8 @@ class Board:
         yield _variable("job", f"{PREFIX}build_info")
         yield _variable("instance", f'{PREFIX}build_info{{job=~"$job"}}')
         yield _variable("model", f"{PREFIX}status{{{TARGET}}}", many=not self.one_model)
-        for label, series in self.variables.items():
-            yield _variable(label, select(series))
+        for label, series, where, many in self.variables:
+            yield _variable(label, select(series, where), many)
 
     def _laid_out(self) -> Iterator[Json]:
         x = y = bottom = 0

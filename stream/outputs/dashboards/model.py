@@ -1,10 +1,10 @@
 """One model, in the order that a person on call asks: is it all right, what moved, does it matter."""
 
 from stream.monitor.catalogue import METRICS
-from stream.outputs.dashboards.board import Board
+from stream.outputs.dashboards.board import Board, Choice
 from stream.outputs.dashboards.looks import ANY_IS_BAD, PLAIN, PSI_BANDS, bands, words
-from stream.outputs.dashboards.panels import Panel, bars, graph, repeated, row, stat, timeline
-from stream.outputs.dashboards.queries import Query, gauge, latest, select
+from stream.outputs.dashboards.panels import Column, Panel, bars, graph, repeated, row, stat, table, timeline
+from stream.outputs.dashboards.queries import Query, gauge, latest, select, with_interval
 from stream.outputs.dashboards.shared import (
     OPEN_ALERTS,
     STATUS,
@@ -12,8 +12,10 @@ from stream.outputs.dashboards.shared import (
     STATUS_LOOK,
     WATCH,
     WINDOW_END_MS,
+    diagnosis_stat,
     open_alerts_table,
 )
+from stream.outputs.series import SERIES
 
 _FEATURES, _OUTPUTS = 'field!~"score|decision"', 'field=~"score|decision"'
 _EVERYONE = 'field=""'
@@ -22,6 +24,7 @@ _PSI_HELP = (
     "By custom, under 0.1 is stable and over 0.25 is a large shift. Alerts come from Page-Hinkley, which "
     "allows for the number of events, not from these bands."
 )
+_DISTANCES = ("psi", "psi_noise", "js_distance", "ks", "p_value")
 _HAD_ALERT = f"max by ({WATCH}) (max_over_time({select('alert_active')}[$__range] @ end())) == 1"
 
 
@@ -37,7 +40,8 @@ MODEL = Board(
     "One model",
     "What moved, since when, and what is to be done?",
     [
-        stat("$model", STATUS_HELP, STATUS, look=STATUS_LOOK, width=8, filled=True),
+        stat("$model", STATUS_HELP, STATUS, look=STATUS_LOOK, filled=True),
+        diagnosis_stat(),
         stat("Alerts", "Alerts that are open now.", Query(OPEN_ALERTS), look=ANY_IS_BAD | {"noValue": "?"}),
         stat(
             "Highest PSI",
@@ -85,13 +89,58 @@ MODEL = Board(
             width=8,
             height=9,
         ),
+        row("Change or chance"),
+        graph(
+            "PSI over its noise level",
+            "Chance alone stays under 1 in 95% of windows. A small window has a high noise level, so its PSI "
+            "can be large and mean nothing.",
+            Query(f"{latest('psi', 'field')} / ({latest('psi_noise', 'field')} > 0)", "{{field}}"),
+            look=bands("transparent", (1, "yellow")) | {"decimals": 1},
+            reach=2,
+        ),
+        table(
+            "Fields in the newest window",
+            " ".join(f"{METRICS[name].title}: {METRICS[name].help}." for name in _DISTANCES),
+            {"field": Column("Field")}
+            | {
+                name: Column(METRICS[name].title, latest(name, "field"), {"decimals": 3})
+                for name in _DISTANCES
+            },
+            sort_by="PSI",
+            empty="No window has been judged",
+            width=12,
+            height=9,
+        ),
+        graph(
+            "The floor",
+            f"{SERIES['floor_sd'].help}. A larger reference lowers it.",
+            gauge("floor_sd", "metric, field, group"),
+            look={"decimals": 2},
+            reach=0.2,
+            width=16,
+        ),
+        stat(
+            "Thresholds",
+            "PROVISIONAL while daily and weekly cycles are still being learnt: an alert may then be a cycle.",
+            gauge("thresholds_provisional"),
+            look=PLAIN | words({0: ("SETTLED", "green"), 1: ("PROVISIONAL", "orange")}) | {"noValue": "?"},
+            width=8,
+            height=9,
+        ),
+        graph(
+            METRICS["joint_drift"].title,
+            f"{METRICS['joint_drift'].help}. Its alert names the pairs.",
+            gauge("joint_drift"),
+            look={"decimals": 2, "noValue": "Needs two numeric features"},
+            reach=0.3,
+            width=24,
+            height=6,
+        ),
         row("Score and decisions"),
         graph(
             "Favourable rate",
             f"{METRICS['favourable_rate'].help}, with its 95% interval.",
-            Query(latest("favourable_rate", where=_EVERYONE), "rate"),
-            Query(latest("favourable_rate_low", where=_EVERYONE), "low"),
-            Query(latest("favourable_rate_high", where=_EVERYONE), "high"),
+            *with_interval("favourable_rate", _EVERYONE, "rate"),
             unit="percentunit",
             band=True,
             width=8,
@@ -143,5 +192,5 @@ MODEL = Board(
         ),
     ],
     one_model=True,
-    variables={"field": "mean"},
+    variables=[Choice("field", "mean")],
 )

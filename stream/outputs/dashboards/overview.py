@@ -5,6 +5,8 @@ from stream.outputs.dashboards.looks import ANY_IS_BAD, COLOURED_CELL, FILLED_CE
 from stream.outputs.dashboards.panels import Column, stat, table, timeline
 from stream.outputs.dashboards.queries import latest, per_second
 from stream.outputs.dashboards.shared import (
+    DIAGNOSIS,
+    DIAGNOSIS_LOOK,
     OPEN_ALERTS,
     STATUS,
     STATUS_HELP,
@@ -42,6 +44,7 @@ OVERVIEW = Board(
                     look=link("Open this model", to_dashboard("model", "${__value.text:percentencode}")),
                 ),
                 "status": Column("Status", STATUS.expr, STATUS_LOOK | FILLED_CELL),
+                "diagnosis": Column("Diagnosis", DIAGNOSIS.expr, DIAGNOSIS_LOOK | COLOURED_CELL),
                 "alerts": Column("Open alerts", OPEN_ALERTS, ANY_IS_BAD | COLOURED_CELL),
                 "psi": Column("Highest PSI", latest("psi"), PSI_BANDS | COLOURED_CELL | {"decimals": 3}),
                 "end": Column("Newest window ended", WINDOW_END_MS, {"unit": "dateTimeFromNow"}),

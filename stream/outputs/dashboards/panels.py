@@ -91,7 +91,7 @@ def graph(
 ) -> Panel:
     """Values over time. The axis runs from 0 to at least `reach`, so that noise looks small.
 
-    With `band`, the space between the queries named "low" and "high" is shaded.
+    With `band`, the space between the queries named "low" and "high" is shaded. One named "limit" is dashed.
     """
     look = look or {}
     custom: Json = {
@@ -113,6 +113,10 @@ def graph(
         edge = {"custom.lineWidth": 0, "color": {"mode": "fixed", "fixedColor": "blue"}}
         shade = {"custom.fillBelowTo": "low", "custom.fillOpacity": 20}
         json["fieldConfig"]["overrides"] = [_override("low", edge), _override("high", edge | shade)]
+    if any(query.legend == "limit" for query in queries):
+        dashes = {"custom.lineStyle": {"fill": "dash", "dash": [10, 10]}}
+        red = {"color": {"mode": "fixed", "fixedColor": "red"}}
+        json["fieldConfig"]["overrides"].append(_override("limit", dashes | red))
     return Panel(width, height, json)
 
 

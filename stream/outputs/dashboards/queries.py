@@ -36,6 +36,12 @@ def gauge(name: str, by: str = "model", where: str = "") -> Query:
     return Query(latest(name, by, where), _legend(by))
 
 
+def with_interval(name: str, where: str = "", legend: str = "value") -> list[Query]:
+    """A metric and the ends of its interval, as a graph with a band takes them."""
+    ends = (Query(latest(f"{name}_{end}", where=where), end) for end in ("low", "high"))
+    return [Query(latest(name, where=where), legend), *ends]
+
+
 def rate(name: str, by: str = "model") -> Query:
     return Query(per_second(name, by), _legend(by))
 

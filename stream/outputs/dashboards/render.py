@@ -3,9 +3,11 @@
 import json
 
 from stream.outputs.dashboards.board import Board
+from stream.outputs.dashboards.fairness import FAIRNESS
 from stream.outputs.dashboards.model import MODEL
 from stream.outputs.dashboards.overview import OVERVIEW
 from stream.outputs.dashboards.panels import text
+from stream.outputs.dashboards.performance import PERFORMANCE
 from stream.outputs.dashboards.pipeline import PIPELINE
 from stream.outputs.dashboards.queries import MODELS
 from stream.outputs.rules.render import RULES
@@ -17,7 +19,7 @@ RUNBOOKS = Board(
     "What is to be done about this alert?",
     [text(rule.name, f"{rule.summary}.", runbook(rule)) for rule in RULES],
 )
-BOARDS = (OVERVIEW, MODEL, PIPELINE, RUNBOOKS)
+BOARDS = (OVERVIEW, MODEL, PERFORMANCE, FAIRNESS, PIPELINE, RUNBOOKS)
 
 
 def dashboard_files(time_range: str) -> dict[str, str]:

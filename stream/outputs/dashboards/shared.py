@@ -1,11 +1,12 @@
 """Figures that several dashboards show, and that must look alike on each."""
 
+from stream.monitor.diagnosis import DIAGNOSES, State
 from stream.monitor.status import STATUSES, Status
-from stream.outputs.dashboards.looks import FILLED_CELL, bands, link, words
-from stream.outputs.dashboards.panels import Column, Panel, table
+from stream.outputs.dashboards.looks import COLOURED_CELL, FILLED_CELL, bands, link, words
+from stream.outputs.dashboards.panels import Column, Panel, stat, table
 from stream.outputs.dashboards.queries import Query, latest, select
 from stream.outputs.links import dashboard_path
-from stream.outputs.rules.drift import RESPONSES
+from stream.outputs.rules.responses import RESPONSES
 
 WATCH = "kind, metric, field, group"
 # From best to worst. Replicas are scraped at different moments, and the worse state is the one shown.
@@ -37,6 +38,26 @@ STATUS_HELP = " ".join(
         f"{_SILENT}: The monitor or its store is down, or the model was removed.",
     ]
 )
+_DIAGNOSIS_COLOURS: dict[State, str] = {
+    "no_drift": "green",
+    "data_drift": "orange",
+    "concept_drift": "red",
+    "both": "dark-red",
+    "awaiting_labels": "blue",
+}
+_DIAGNOSED = " or ".join(
+    select("diagnosis", f'state="{state}"') + f" * {code}" for code, state in enumerate(DIAGNOSES)
+)
+DIAGNOSIS = Query(f"max by (model) ({_DIAGNOSED})", "{{model}}")
+DIAGNOSIS_LOOK = {
+    **bands("gray"),
+    **words({code: (DIAGNOSES[state][0], _DIAGNOSIS_COLOURS[state]) for code, state in enumerate(DIAGNOSES)}),
+    "noValue": "No diagnosis",
+}
+DIAGNOSIS_HELP = (
+    "Data drift: the inputs have moved. Concept drift: the same inputs now lead to other outcomes, which "
+    "only labels can show. A model that is stale, or has no judged window, has no diagnosis."
+)
 OPEN_ALERTS = f"sum by (model) ({latest('alert_active', f'model, {WATCH}')})"
 WINDOW_END_MS = f"{latest('window_end_timestamp_seconds')} * 1000"
 _KEEP = "${datasource:queryparam}&${job:queryparam}&${__url_time_range}"
@@ -46,33 +67,37 @@ def to_dashboard(name: str, model: str) -> str:
     return f"{dashboard_path(name)}?var-model={model}&{_KEEP}"
 
 
-def open_alerts_table(height: int = 7) -> Panel:
-    active = latest("alert_active", f"model, {WATCH}")
-    last_quiet_ms = f"max_over_time(timestamp({active} == 0)[$__range:$__interval]) * 1000"
-    since = f"{last_quiet_ms} and {active} == 1 or ({active} == 1) * 0"
+def diagnosis_stat(width: int = 4) -> Panel:
+    return stat("Diagnosis", DIAGNOSIS_HELP, DIAGNOSIS, look=DIAGNOSIS_LOOK, width=width, filled=True)
+
+
+def open_alerts_table(height: int = 7, where: str = "") -> Panel:
+    began = latest("incident_began_timestamp_seconds", "model, incident, kind, what, provisional", where)
     advice = words({kind: (response.first_step, "text") for kind, response in RESPONSES.items()})
+    thresholds = words({"true": ("provisional", "orange"), "false": ("settled", "text")})
     return table(
         "Open alerts",
-        "What has moved, when its alert was raised, and what to do first. The advice links to the runbooks.",
+        "What has moved, since when in event time, and what to do first. An alert raised on provisional "
+        "thresholds may be a daily or weekly cycle. The advice links to the runbooks.",
         {
             "model": Column(
                 "Model",
                 look=link("Open this model", to_dashboard("model", "${__value.text:percentencode}"))
                 | {"custom.width": 140},
             ),
+            "incident": Column("Incident", look={"custom.width": 80}),
             "kind": Column("Kind", look=FILLED_CELL | bands("red") | {"custom.width": 110}),
-            "field": Column("Field", look={"custom.width": 160}),
-            "group": Column("Group", look={"custom.width": 100}),
-            "metric": Column("Metric", look={"custom.width": 160}),
+            "what": Column("What moved"),
             "since": Column(
-                "Raised",
+                "Since",
                 # A copy of the kind, for the last column to turn into advice.
-                f'label_replace({since}, "advice", "$1", "kind", "(.*)")',
-                words({0: ("before this range", "text")}) | {"unit": "dateTimeAsIso", "custom.width": 170},
+                f'label_replace({began} * 1000, "advice", "$1", "kind", "(.*)")',
+                {"unit": "dateTimeAsIso", "custom.width": 170},
             ),
+            "provisional": Column("Thresholds", look=thresholds | COLOURED_CELL | {"custom.width": 110}),
             "advice": Column("What to do", look=advice | link("Runbooks", dashboard_path("runbooks"))),
         },
-        sort_by="Raised",
+        sort_by="Since",
         empty="No open alert is reported",
         height=height,
     )

@@ -1,118 +1,75 @@
-"""One rule for each kind of alert in the catalogue.
+"""A rule for each kind of incident.
 
 The service decides what has drifted. These rules only decide when a person hears of it.
 """
 
-from typing import NamedTuple
-
 from stream.monitor.catalogue import KINDS, Kind
-from stream.outputs.rules.rule import MODEL, Case, Rule, Severity, in_state, sample
+from stream.outputs.rules.responses import PAST_LIMIT, RESPONSES, Response
+from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, Case, Rule, lasting, sample
 from stream.outputs.series import PREFIX
 
-
-class Response(NamedTuple):
-    severity: Severity
-    first_step: str
-    """One short line of plain text: it also stands beside the alert on the dashboards."""
-    next_steps: tuple[str, ...]
-    dashboard: str = "model"
-
-
-RESPONSES: dict[Kind, Response] = {
-    "data": Response(
-        "warning",
-        "Ask the feature's owner what changed upstream at that time.",
-        (
-            "Run `driftgauge history --model MODEL` to see which values moved, and from which window.",
-            "Features that moved together usually share a source: look for a release, a new unit or a "
-            "failed join there.",
-            "See whether the score and the decisions moved too. If they did not, this can wait for "
-            "working hours.",
-            "If the data is wrong, mend its source; the alert then clears by itself. If the population has "
-            "really changed, have the model's owner check the model on it, and replace the reference.",
-        ),
-    ),
-    "prediction": Response(
-        "critical",
-        "Look for a feature that moved at the same time, or else a release of the model.",
-        (
-            "Read the favourable rate on the model's dashboard: it says how many people now get another "
-            "decision.",
-            "If a feature moved too, it is the likely cause: follow DriftgaugeDataDrift.",
-            "If none did, look for a new model version, a new cut-off, or an input that is not monitored.",
-            "Roll back a change that was not meant. After one that was, replace the reference.",
-        ),
-    ),
-    "quality": Response(
-        "warning",
-        "Ask the field's owner why values are missing or spelt anew.",
-        ("Look for a renamed key, a failed join or a new category in the producer's last release.",),
-    ),
-    "fairness": Response(
-        "critical",
-        "Tell the model's owner and whoever answers for fair treatment.",
-        ("Look for a feature that moved for that group at the same time.",),
-    ),
-    "performance": Response(
-        "warning",
-        "Read the diagnosis: it says whether the inputs or the concept moved.",
-        ("Check that labels still arrive, and still mean the same.",),
-    ),
-    "concept": Response(
-        "critical",
-        "Old labels now mislead: plan to retrain on labels from since the change.",
-        ("First rule out a change in how labels are defined or collected.",),
-    ),
-}
-_WATCH = f"{MODEL}, kind, metric, field, group"
+_BEGAN = "incident_began_timestamp_seconds"
+_INCIDENT = f"{MODEL}, kind, metric, field, group, incident, what, direction, provisional"
 _DESCRIPTION = (
-    "{{ $labels.model }} has an open alert on {{ $labels.metric }}"
-    "{{ with $labels.field }} of {{ . }}{{ end }}{{ with $labels.group }} for {{ . }}{{ end }}."
+    "{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, "
+    "since {{ $value | humanizeTimestamp }}."
+    '{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, '
+    "so it may be a daily or weekly cycle.{{ end }}"
 )
 
 
-def _expr(name: str, kind: Kind) -> str:
-    """The second half keeps a firing alert through a restart or a backlog, which would else page twice."""
-    active = f'{PREFIX}alert_active{{kind="{kind}"}}'
-    return (
-        f"max by ({_WATCH}) ({active}) == 1\n"
-        f"  unless on ({MODEL}) {in_state('catching_up')}\n"
-        "or\n"
-        f"max by ({_WATCH}) (last_over_time({active}[15m])) == 1\n"
-        f'  and on ({_WATCH}) ALERTS{{alertname="{name}", alertstate="firing"}}\n'
-        f"  unless on ({_WATCH}) max by ({_WATCH}) ({active}) == 0"
-    )
-
-
-def _rule(kind: Kind) -> Rule:
-    name, response = f"Driftgauge{kind.title()}Drift", RESPONSES[kind]
-    active = sample("alert_active", kind=kind, metric="psi", field="income")
+def _rule(kind: Kind, response: Response, summary: str, metric: str = "psi", only: str = "") -> Rule:
+    """`only` narrows the kind's incidents, and `metric` is one that it lets through."""
+    matchers = ", ".join(filter(None, (f'kind="{kind}"', only)))
+    began = f"{PREFIX}{_BEGAN}{{{matchers}}}"
+    first, second = (sample(_BEGAN, kind=kind, metric=metric, incident=each) for each in "12")
     catching_up = sample("status", state="catching_up")
     return Rule(
-        name,
+        response.rule,
         response.severity,
-        _expr(name, kind),
-        # As long as the service takes to call a backlog catching up.
-        hold="30s",
-        summary=KINDS[kind],
+        lasting(
+            response.rule,
+            _INCIDENT,
+            now=f"max by ({_INCIDENT}) ({began})",
+            lately=f"max by ({_INCIDENT}) (last_over_time({began}[15m]))",
+        ),
+        hold=CATCHING_UP_HOLD,
+        summary=summary,
         description=f"{_DESCRIPTION} {response.first_step}",
         steps=(response.first_step, *response.next_steps),
         firing=(
-            Case("an alert is raised", {active: "0x20 1x20", catching_up: "0x40"}),
-            Case("it was raised before the first scrape", {active: "1x40"}, at="2m"),
-            Case("it is still open after catching up", {active: "1x40", catching_up: "1x20 0x20"}),
-            Case("a backlog does not resolve it", {active: "1x40", catching_up: "0x10 1x30"}),
-            Case("a restart does not resolve it", {active: "1x24 stale"}),
+            Case("an alert is raised", {first: "_x20 60x20", catching_up: "0x40"}),
+            Case("it was raised before the first scrape", {first: "60x40"}, at="2m"),
+            Case("it is still open after catching up", {first: "60x40", catching_up: "1x20 0x20"}),
+            Case("a backlog does not resolve it", {first: "60x40", catching_up: "0x10 1x30"}),
+            Case("a restart does not resolve it", {first: "60x24 stale", catching_up: "0x24 stale"}),
+            Case("one follows another", {first: "60x24 stale", second: "_x25 90x15", catching_up: "0x40"}),
         ),
         quiet=(
-            Case("no alert is open", {active: "0x40"}),
-            Case("it has cleared", {active: "1x28 0x10"}),
-            Case("it was found while catching up", {active: "0x10 1x30", catching_up: "1x40"}),
-            Case("its model was removed", {active: "1x10 stale"}),
-            Case("it is of another kind", {sample("alert_active", kind="other", metric="psi"): "1x40"}),
+            Case("no alert is open", {catching_up: "0x40"}),
+            Case("it has cleared", {first: "60x28 stale", catching_up: "0x40"}),
+            Case("it was found while catching up", {first: "_x10 60x30", catching_up: "1x40"}),
+            Case("its model was removed", {first: "60x10 stale", catching_up: "0x10 stale"}),
+            Case("it is of another kind", {sample(_BEGAN, kind="other", metric=metric): "60x40"}),
         ),
         dashboard=response.dashboard,
     )
 
 
-DRIFT_RULES = [_rule(kind) for kind in KINDS]
+DRIFT_RULES = [
+    *(_rule(kind, RESPONSES[kind], summary) for kind, summary in KINDS.items() if kind != "fairness"),
+    _rule(
+        "fairness",
+        RESPONSES["fairness"],
+        "A gap between groups has changed",
+        metric="parity_gap",
+        only='metric!="impact_ratio"',
+    ),
+    _rule(
+        "fairness",
+        PAST_LIMIT,
+        "A group's impact ratio is past its limit",
+        metric="impact_ratio",
+        only='metric="impact_ratio"',
+    ),
+]

@@ -19,7 +19,7 @@ _REFUSED = f"sum by ({MODEL}) ({_rate('rejected_events_total', f'{MODEL}, reason
 _EVENTS, _LATE, _LOST = sample("events_total"), sample("late_events_total"), sample("lost_offsets_total")
 _BAD_JSON = sample("rejected_events_total", reason="invalid_json")
 _STALE, _CATCHING_UP = sample("status", state="stale"), sample("status", state="catching_up")
-_LAG = sample("consumer_lag")
+_LAG, _OVERDUE = sample("consumer_lag"), sample("labels_overdue")
 
 HEALTH_RULES = [
     Rule(
@@ -163,5 +163,30 @@ HEALTH_RULES = [
         ),
         firing=(Case("retention overtook the monitor", {_LOST: "0x20 5000x20"}),),
         quiet=(Case("the loss was long ago", {_LOST: "5000x40"}),),
+    ),
+    Rule(
+        "DriftgaugeLabelsOverdue",
+        "warning",
+        f"max by ({MODEL}) ({PREFIX}labels_overdue) == 1\n  unless on ({MODEL}) {in_state('catching_up')}",
+        hold="15m",
+        summary="A model's labels have stopped coming",
+        description="Decisions of {{ $labels.model }} are past their wait with no labels, so its performance "
+        "and concept are not being judged.",
+        steps=(
+            "Read the labels' rate on the performance dashboard. If it is zero, check the job that publishes "
+            "them. For labels in the events, check that `fields.label` is still filled.",
+            "If labels are read but stay unmatched or expire, compare their ids with the decisions': they "
+            "are matched as text. If they are refused, read the reason on the pipeline dashboard.",
+            "If labels now take longer, raise `labels.wait`.",
+            "Send the missing labels soon. Decisions are dropped after twice the wait; from then on, only "
+            "`driftgauge replay --labels` can judge them.",
+            "Meanwhile, figures from labels and the diagnosis are those of the newest mature window.",
+        ),
+        firing=(Case("labels have stopped", {_OVERDUE: "0x10 1x30"}),),
+        quiet=(
+            Case("a batch came a little late", {_OVERDUE: "0x20 1x8 0x10"}),
+            Case("old labels are yet to be read", {_OVERDUE: "1x40", _CATCHING_UP: "1x40"}),
+        ),
+        dashboard="performance",
     ),
 ]

@@ -8,9 +8,14 @@ from typing import Any
 from stream.outputs.links import dashboard_path, panel_id
 from stream.outputs.rules.drift import DRIFT_RULES
 from stream.outputs.rules.health import HEALTH_RULES
+from stream.outputs.rules.policy import POLICY_RULES
 from stream.outputs.rules.rule import DEFAULT_JOB, Rule
 
-GROUPS = {"driftgauge-drift": DRIFT_RULES, "driftgauge-health": HEALTH_RULES}
+GROUPS = {
+    "driftgauge-drift": DRIFT_RULES,
+    "driftgauge-policy": POLICY_RULES,
+    "driftgauge-health": HEALTH_RULES,
+}
 RULES = [rule for rules in GROUPS.values() for rule in rules]
 _OF_MODEL = "{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}"
 
