@@ -1,7 +1,7 @@
 """Page-Hinkley sums whose thresholds follow from a false-alert budget.
 
 Each channel has four sums: a rise and a fall, each near and far. The near sums allow for wander, so a
-noisy channel deafens them. The far sums do not: they fire on what lies beyond anything seen before.
+noisy channel deafens them. The far sums do not: they fire on what lies well beyond the usual straying.
 Where there is no rhythm they look for twice the effect, which finds larger changes sooner.
 """
 
@@ -19,7 +19,8 @@ from detectors.expectation import HOURS, LEARNING_DAYS, SETTLED_DAYS, Expectatio
 State = Mapping[str, NDArray[Any]]
 _NEAR_WINDOWS, _FAR_WINDOWS = 3, 2
 """The fewest windows in which a channel with a rhythm can fire, so that one odd window raises nothing."""
-_FAR_SD, _FAR_MARGIN, _FAR_WIDTH_SD = 0.6, 1.5, 0.2
+_FAR_SD, _FAR_STRAYS, _FAR_WIDTH_SD = 0.6, 4.5, 0.2
+_TWICE_FROM_Z = 4
 _ROUNDING = 1 + 1e-9
 
 
@@ -37,6 +38,7 @@ class BudgetedPageHinkley:
     ):
         self._channels, self._pace = channels, pace or Pace()
         self.threshold = channels.threshold
+        self._worth_twice = (_TWICE_FROM_Z / (2 * channels.effect_sd)) ** 2
         shape = (2, 2, len(self.threshold))
         if state:
             self.expected = Expectation(
@@ -95,7 +97,9 @@ class BudgetedPageHinkley:
 
     def _step(self, mean: Floats, events: Floats, slot: Slot | None) -> Floats:
         mean, events = _measured(mean - self.expected.offset(slot) if slot else mean, events)
-        by_reach = np.array([self.expected.effective_events(events), events])[:, None]
+        # In small windows a sum for twice the effect is no quicker, and would only spend budget.
+        far_events = np.where(self.expected.has_rhythm | (events >= self._worth_twice), events, 0)
+        by_reach = np.array([self.expected.effective_events(events), far_events])[:, None]
         return np.asarray(np.minimum(self._evidence.of(mean, by_reach), self._largest_step))
 
     def _refit(self) -> None:
@@ -129,7 +133,7 @@ class BudgetedPageHinkley:
             self.threshold,
             sides & ~expected.has_rhythm,
         )
-        far = _far_evidence(baseline, expected.envelope, sides & expected.has_rhythm)
+        far = _far_evidence(baseline, expected.stray_sd, sides & expected.has_rhythm)
         self._evidence = Evidence(
             np.array([near.slope, far.slope + twice.slope]),
             np.array([near.intercept, far.intercept + twice.intercept]),
@@ -137,21 +141,20 @@ class BudgetedPageHinkley:
         fewest = np.where(
             expected.has_rhythm & ~np.asarray(channels.is_abrupt), [[_NEAR_WINDOWS], [_FAR_WINDOWS]], 1
         )
+        fewest[1] += 2 * (expected.stray_sd > _FAR_SD / 2)  # such a channel's odd windows come in runs
         self._largest_step = (_ROUNDING * self.threshold / fewest)[:, None]
         self.floor_sd = baseline.floor_sd(self.threshold)
         # A baseline that wanders is never sure enough, and topping it up for ever would follow any drift.
         self._wants_more = (self.floor_sd > channels.effect_sd) & ~expected.has_rhythm
 
 
-def _far_evidence(baseline: Baseline, envelope_sd: Floats, sides: Mask) -> Evidence:
-    """For lying well past the envelope or, where there is no room for that, half way from it to the end."""
-    room_sd = np.array([1 - baseline.mean, baseline.mean]) / baseline.sd
-    bound_sd = np.maximum(_FAR_SD, np.minimum(_FAR_MARGIN * envelope_sd, (envelope_sd + room_sd) / 2))
-    width_sd = np.minimum(_FAR_WIDTH_SD, (room_sd - bound_sd) / 2)
+def _far_evidence(baseline: Baseline, stray_sd: Floats, sides: Mask) -> Evidence:
+    """For lying several times as far out as the channel usually strays, where there is room for that."""
+    bound_sd = np.maximum(_FAR_SD, _FAR_STRAYS * stray_sd)
     same, changed = (
-        baseline.mean + SIDES * (bound_sd + each) * baseline.sd for each in (-width_sd, width_sd)
+        baseline.mean + SIDES * (bound_sd + each) * baseline.sd for each in (-_FAR_WIDTH_SD, _FAR_WIDTH_SD)
     )
-    return Evidence.between(same, changed, baseline.dispersion, sides & (width_sd > _FAR_WIDTH_SD / 10))
+    return Evidence.between(same, changed, baseline.dispersion, sides & (changed > 0) & (changed < 1))
 
 
 def _measured(mean: Floats, events: Floats) -> tuple[Floats, Floats]:

@@ -17,10 +17,11 @@ _LIKELY_Z = 2.0
 _FEWEST_FOR_MEDIAN, _MEDIAN_DEVIATE = 5, 0.6745
 _MOST_CORRELATION = 0.9
 _MOST_PRICE = 4.0
+_FEWEST_FOR_PRICE = 7
 _MOSTLY, _PLAINLY = 0.6, 0.85
 _LEAST_DAY_VARIANCE = 0.003
 """Any stream that follows the calendar has odd days, holidays among them, whether or not one was seen."""
-_SAMPLING_Z = 3.0
+_LIKE_THE_WIDEST = 0.7
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Rhythm:
     """The long-run variance of a day's mean, beyond sampling."""
     hour_variance: Floats
     """The variance of an hour's mean, beyond sampling."""
-    envelope: Floats
-    """The farthest that any hour strayed up, and down, beyond sampling."""
+    stray_sd: Floats
+    """How far an hour strays from its cycle, beyond sampling."""
     level: Floats
     """The history's own mean, with the cycles taken out."""
 
@@ -82,12 +83,15 @@ def fit_rhythm(
     )
     is_present = _in_any(families, wanders | (hour_variance > 0) | offsets.any(axis=(0, 1)))
     day_variance = _long_run_variance(residuals, day_events, day_dof, threshold) * _in_any(families, wanders)
-    strayed, chance = within_days + doubted[:, None], _SAMPLING_Z / np.sqrt(np.maximum(events, 1e-9))
+    squares = np.sum(events * (within_days + doubted[:, None]) ** 2 - (events > 0), axis=(0, 1))
+    stray_sd = np.sqrt(np.maximum(squares, 0) / np.maximum(events.sum(axis=(0, 1)), 1))
+    widest_sd = np.zeros(families.max() + 1)
+    np.maximum.at(widest_sd, families, stray_sd)
     return Rhythm(
         offsets=offsets,
         day_variance=np.maximum(day_variance, _LEAST_DAY_VARIANCE) * is_present,
         hour_variance=hour_variance,
-        envelope=np.array([(side * strayed - chance).max(axis=(0, 1)) for side in (1, -1)]),
+        stray_sd=np.maximum(stray_sd, _LIKE_THE_WIDEST * widest_sd[families]),
         level=_mean(history.means - offsets[history.days % WEEK], events, (0, 1)),
         is_present=is_present,
     )
@@ -176,6 +180,7 @@ def _long_run_variance(residuals: Floats, events: Floats, dof: Floats, threshold
     long_run = variance * (1 + (days - dof) / days) * (1 + correlation) / (1 - correlation)
     free = np.maximum(dof / 3, 1)
     price = np.minimum(free * np.expm1(2 * threshold / free) / (2 * threshold), _MOST_PRICE)
+    price = np.where(days < _FEWEST_FOR_PRICE, 1, price)  # it would deafen the first days altogether
     # What sampling explains is known exactly, so only the rest is paid for.
     return np.asarray(price * np.maximum(long_run - 1, 0) / usual_events)
 

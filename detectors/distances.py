@@ -61,7 +61,8 @@ def psi_noise(reference: Floats, events: Floats, unseen_rows: float = 0) -> Floa
     bins, rows = len(occupied), occupied.sum()
     noise = (ratio(1, events) + 1 / rows) * (special.chdtri(bins - 1, 1 - _NOISE_QUANTILE) if bins > 1 else 0)
     # Where bins can come out empty, the 0.0001 that fills them makes the tail far heavier than chi-squared.
-    sparse = (events > 0) & (np.minimum(events, rows) * occupied.min() / rows < _ENOUGH_EXPECTED)
+    sparse = (np.minimum(events, rows) * occupied.min() / rows < _ENOUGH_EXPECTED) | (unseen_rows > 0)
+    sparse &= events > 0
     if sparse.any():
         position = 2 * np.log2(events[sparse])
         grid = np.unique([np.floor(position), np.ceil(position)])

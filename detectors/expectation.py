@@ -18,7 +18,7 @@ SETTLED_DAYS = 28
 """With fewer days than this behind them, thresholds are provisional."""
 LEARNING_DAYS = 56
 _REFIT_DAYS = frozenset((1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 24, 28, 35, 42, 49, LEARNING_DAYS))
-PER_CHANNEL = ("mean", "error", "offsets", "window_variance", "envelope", "has_rhythm", "is_steady", "totals")
+PER_CHANNEL = ("mean", "error", "offsets", "window_variance", "stray_sd", "has_rhythm", "is_steady", "totals")
 """The fields of an `Expectation` whose last axis is the channel."""
 _STEADY_DAYS = 14
 _CONSISTENT_Z = 3
@@ -48,7 +48,7 @@ class Expectation:
     offsets: Floats
     window_variance: Floats
     """What each window adds to sampling, for a sum that collects many of them."""
-    envelope: Floats
+    stray_sd: Floats
     has_rhythm: Mask
     is_steady: Mask
     fitted_days: Ints
@@ -66,7 +66,7 @@ class Expectation:
             error=reference.error,
             offsets=np.zeros((WEEK, hours, channels), np.float32),
             window_variance=np.zeros(channels),
-            envelope=np.zeros((2, channels)),
+            stray_sd=np.zeros(channels),
             has_rhythm=np.zeros(channels, bool),
             is_steady=np.zeros(channels, bool),
             fitted_days=np.array(0),
@@ -138,7 +138,7 @@ def learn(expected: Expectation, channels: Channels, pace: Pace, firing: Mask | 
     expected.error = np.where(changes, error, expected.error)
     expected.offsets = np.where(changes, rhythm.offsets * reference.sd, expected.offsets).astype(np.float32)
     expected.window_variance = np.where(changes, per_window, expected.window_variance)
-    expected.envelope = np.where(changes, rhythm.envelope, expected.envelope)
+    expected.stray_sd = np.where(changes, rhythm.stray_sd, expected.stray_sd)
     expected.has_rhythm = np.where(changes, rhythm.is_present, expected.has_rhythm)
     expected.fitted_days = np.array(len(history.days))
     return np.asarray(changes)

@@ -29,9 +29,10 @@ def normals(random, rows: int) -> dict:
 def detection(outcomes: list[Outcome], change_at: int, key: Key = CHANGED) -> Detection:
     delays, alerts, errors = [], [], []
     for outcome in outcomes:
-        found = [
-            each for each in outcome.incidents if each.key == key and outcome.raised_in(each) >= change_at
-        ]
+        mine = [each for each in outcome.incidents if each.key == key]
+        found = [each for each in mine if outcome.raised_in(each) >= change_at]
+        if any(each.raised_ms <= outcome.starts_ms[change_at] < (each.cleared_ms or np.inf) for each in mine):
+            continue  # a false alert was open already, so the run has no delay
         delays.append(
             outcome.raised_in(found[0]) - change_at + 1 if found else len(outcome.starts_ms) - change_at
         )

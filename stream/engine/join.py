@@ -10,7 +10,7 @@ from itertools import takewhile
 import numpy as np
 
 from stream.config.model import ModelConfig
-from stream.config.values import DAY_MS
+from stream.config.values import DAY_MS, WEEK_MS
 from stream.engine.judging import MOST_AT_ONCE, judge_labels
 from stream.store.ledger import Ledger
 from stream.store.windows import Progress
@@ -20,6 +20,7 @@ from stream.windows.outcomes import label_part
 from stream.windows.watermark import Partition, caught_up_at_ms
 
 _ALL = 10**9
+_BACKFILL_QUIET_MS = 600_000
 
 
 class Join:
@@ -30,6 +31,7 @@ class Join:
         self._partitions: Sequence[Partition] = [
             *ledger.partitions((config.labels and config.labels.topic) or "").values()
         ]
+        self._absent = absent_label(config)
 
     def run(self) -> int:
         """Returns how many windows it moved on."""
@@ -57,6 +59,7 @@ class Join:
                 if len(rows) and (cohort := pending.take_decisions(start_ms)):
                     self._keep(progress[start_ms], cohort.with_labels(rows, found.values, found.times_ms))
             expired = unused & (labels.times_ms < expired_before_ms)
+            self._ledger.tally.matched_labels += int(np.sum(~unused))
             self._ledger.tally.expired_labels += int(expired.sum())
             pending.add_labels(labels[unused & ~expired], is_fresh=False, chunk_id=group.chunk_ids[0])
 
@@ -70,48 +73,63 @@ class Join:
         unlabelled = int(np.isnan(cohort.labels).sum())
         self._ledger.windows.save({each.window: {"unlabelled": unlabelled, "ripe_at_ms": None}})
         # Where no label means one thing, the labels so far are all of the other, and their figures false.
-        if unlabelled < len(cohort) and (not unlabelled or np.isnan(absent_label(self._config))):
-            self._ledger.windows.save_labels(each, *label_part(self._ledger.panel(each.plan_id).plan, cohort))
+        if unlabelled < len(cohort) and (each.labels_judged or not unlabelled or np.isnan(self._absent)):
+            self._summarise(each, cohort)
+
+    def _summarise(self, each: Progress, cohort: Cohort) -> None:
+        plan = self._ledger.panel(each.plan_id).plan
+        self._ledger.windows.save_labels(each, *label_part(plan, cohort.with_absent(self._absent)))
 
     def _ripen(self) -> int:
-        windows = list(takewhile(lambda each: each.judged, self._ledger.windows.open_to_labels(_ALL)))
-        label_time_ms = min(self._now_ms, max((each.newest_ms or 0 for each in self._partitions), default=0))
-        ripe = [each for each in windows if label_time_ms >= each.window.end_ms + self._config.wait_ms]
-        self._ledger.windows.save(
+        ledger = self._ledger
+        windows = list(takewhile(lambda each: each.judged, ledger.windows.open_to_labels(_ALL)))
+        ripe = list(takewhile(self._is_ripe, windows))
+        ledger.windows.save(
             {each.window: {"ripe_at_ms": self._now_ms} for each in ripe if not each.ripe_at_ms}
         )
-        over = list(takewhile(self._has_settled, ripe))[:MOST_AT_ONCE]
-        abandoned = (
-            list(takewhile(self._is_abandoned, windows[len(ripe) :])) if len(over) == len(ripe) else []
-        )
-        for each in (*over, *abandoned):
-            cohort = self._ledger.pending.take_decisions(each.window.start_ms)
-            if (
-                cohort
-                and each in over
-                and each.unlabelled
-                and not np.isnan(absent := absent_label(self._config))
-            ):
-                plan = self._ledger.panel(each.plan_id).plan
-                self._ledger.windows.save_labels(each, *label_part(plan, cohort.with_absent(absent)))
+        abandoned = list(takewhile(self._is_abandoned, windows[len(ripe) :]))
         unseen = [each.window for each in abandoned if not each.labels_judged]
-        self._ledger.windows.save_label_verdicts(unseen, [None] * len(unseen))
-        later = takewhile(
-            lambda each: each.labels_judged or not each.unlabelled, windows[len(over) + len(abandoned) :]
+        ledger.windows.save_label_verdicts(unseen, [None] * len(unseen))
+        waiting = [each for each in (*ripe, *windows[len(ripe) + len(abandoned) :]) if not each.labels_judged]
+        mature = list(takewhile(lambda each: not each.unlabelled or self._has_settled(each), waiting))[
+            :MOST_AT_ONCE
+        ]
+        for each in mature if not np.isnan(self._absent) else ():
+            if each.unlabelled and (cohort := ledger.pending.take_decisions(each.window.start_ms)):
+                ledger.pending.add_decisions(each.window.start_ms, cohort, is_fresh=False)
+                self._summarise(each, cohort)
+        judge_labels(ledger, mature)
+        closed = [each for each in ripe if (each.labels_judged or each in mature) and self._has_waited(each)]
+        for each in (*closed, *abandoned):
+            ledger.pending.drop_decisions(each.window.start_ms)
+        ledger.windows.save({each.window: {"labels_closed": True} for each in (*closed, *abandoned)})
+        return len(mature) + len(closed) + len(abandoned)
+
+    def _is_ripe(self, each: Progress) -> bool:
+        """Until a label has matched, the ids may be wrong, and no label cannot be taken to mean anything."""
+        label_time_ms = min(self._now_ms, max((one.newest_ms or 0 for one in self._partitions), default=0))
+        return (
+            self._ledger.tally.matched_labels > 0
+            and label_time_ms >= each.window.end_ms + self._config.wait_ms
         )
-        mature = [each for each in over if not each.labels_judged]
-        mature += [each for each in later if not each.labels_judged][:MOST_AT_ONCE]
-        judge_labels(self._ledger, mature)
-        self._ledger.windows.save({each.window: {"labels_closed": True} for each in (*over, *abandoned)})
-        return len(mature) + len(over) + len(abandoned)
 
     def _has_settled(self, each: Progress) -> bool:
-        """A shuffled batch of labels passes the wait at once, so it must all be read, and then be quiet."""
-        quiet_from_ms = (each.ripe_at_ms or self._now_ms) + self._config.grace_ms
-        return self._is_final or caught_up_at_ms(self._partitions) >= quiet_from_ms
+        """A batch of labels can pass the wait at once, so it must all be read, and then be quiet.
+
+        Old decisions that were only just read may get their labels in several batches.
+        """
+        quiet_ms = self._config.grace_ms
+        if each.filling.grew_at_ms > each.window.end_ms + self._config.wait_ms:
+            quiet_ms = max(quiet_ms, min(self._config.wait_ms, _BACKFILL_QUIET_MS))
+        is_quiet = caught_up_at_ms(self._partitions) >= (each.ripe_at_ms or self._now_ms) + quiet_ms
+        return self._is_ripe(each) and (self._is_final or is_quiet)
+
+    def _has_waited(self, each: Progress) -> bool:
+        """Decisions are kept for the wait by the wall clock too, so that a backfill's labels find them."""
+        return caught_up_at_ms(self._partitions) >= each.filling.grew_at_ms + self._config.wait_ms
 
     def _is_abandoned(self, each: Progress) -> bool:
-        """Labels have stopped. After twice the wait, the window's decisions go without being judged."""
-        return (self._ledger.watermark_ms or 0) > each.window.end_ms + 2 * self._config.wait_ms and (
-            self._now_ms > each.filling.grew_at_ms + 2 * self._config.wait_ms + self._config.grace_ms
-        )
+        """Labels have stopped for good, so the window's decisions go without being judged."""
+        patience_ms = self._config.wait_ms + max(self._config.wait_ms, WEEK_MS)
+        is_past = (self._ledger.watermark_ms or 0) > each.window.end_ms + patience_ms
+        return is_past and caught_up_at_ms(self._partitions) > each.filling.grew_at_ms + patience_ms

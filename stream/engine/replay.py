@@ -141,6 +141,9 @@ def _join(plan: Plan, parts: list[Part], sources: Sequence[Rows], tally: Tally) 
         if cohort and (is_mature[-1] or np.isnan(absent)):
             summary[plan.layout.labels], sample = label_part(plan, cohort.with_absent(absent))
         parts[at] = Part(window, summary, sample)
+    if sources and unused.all() and not plan.config.where:
+        cause = next((REFUSALS[reason] for reason in tally.refused), "check that both hold the same ids")
+        raise InputError(f"{', '.join(map(name_of, sources))}: no label matches a decision: {cause}.")
     tally.expired_labels = int(unused.sum())
     return len(list(takewhile(bool, is_mature)))
 

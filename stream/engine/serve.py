@@ -20,7 +20,7 @@ def served(config: Config, store: Store, broker: Broker) -> Iterator[tuple[Servi
     with closing(Service(config, store, broker)) as service:
         read = partial(snapshots, store, config.models)
         routes = {
-            "/metrics": metrics_app(StoreCollector(read, wall_clock_ms, broker.name)),
+            "/metrics": metrics_app(StoreCollector(read, wall_clock_ms, broker.name, config.models)),
             "/-/healthy": probe_app(service.is_healthy),
             "/-/ready": probe_app(service.is_ready),
         }

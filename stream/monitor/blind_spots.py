@@ -9,9 +9,10 @@ from stream.monitor import rates
 from stream.monitor.figures.fairness import group_figures
 from stream.monitor.results import Findings
 from stream.monitor.wording import category, percent
-from stream.windows.layout import Sum
+from stream.windows.layout import EVENTS, Sum
 
 _LISTED = 6
+_FEW_ROWS = 100
 
 
 def blind_spots(found: Findings) -> Iterator[str]:
@@ -27,6 +28,8 @@ def blind_spots(found: Findings) -> Iterator[str]:
         yield f"The reference cannot reveal shifts under these standard deviations: {_listed(coarse)}."
     else:
         yield f"Shifts well under {plan.config.alerts.min_effect:g} standard deviations are not looked for."
+    if (rows := int(plan.reference[EVENTS])) < _FEW_ROWS:
+        yield f"The reference has only {rows} rows, so the first windows were taken as normal too."
     if verdict.is_provisional:
         yield "Thresholds are provisional: cycles and wander are learnt from four weeks of history."
     small = [

@@ -24,7 +24,8 @@ class Board:
                 self._each(lambda watch: watch.reference.error),
             ),
             effect_sd=self._each(lambda watch: watch.effect_sd),
-            false_alerts_per_window=false_alerts_each * self._each(lambda watch: watch.budget_shares),
+            false_alerts_per_window=false_alerts_each
+            * self._each(lambda watch: watch.weight * watch.budget_shares),
             tolerance_sd=self._each(lambda watch: watch.tolerance_sd),
             sides=np.array(
                 [self._each(lambda watch: watch.sides[0]), self._each(lambda watch: watch.sides[1])]

@@ -39,11 +39,18 @@ class Diagnosis(NamedTuple):
         return f"{DIAGNOSES[self.state][0]}. {self.evidence} {self.next_step}"
 
 
-def diagnose(plan: Plan, still_open: Sequence[Incident], mature: Stretch | None) -> Diagnosis:
-    """`mature` is the newest window that has been judged on its labels."""
+def diagnose(
+    plan: Plan, still_open: Sequence[Incident], mature: Stretch | None, now_end_ms: int
+) -> Diagnosis:
+    """`mature` is the newest window that was judged on its labels; the newest of all ends at `now_end_ms`."""
     moved = [each for each in still_open if each.kind in ("data", "prediction")]
     concept = next((each for each in still_open if each.kind == "concept"), None)
     inputs = f"Inputs have moved ({_fields(moved)})." if moved else "Inputs are as in the reference."
+    only_outputs = bool(moved and plan.config.features) and all(each.kind == "prediction" for each in moved)
+    if only_outputs:
+        inputs = f"Outputs have moved ({_fields(moved)}), though no monitored feature has."
+    if mature and labels_are_overdue(plan.config, mature.windows[-1].end_ms, now_end_ms):
+        mature = None
     state: State
     if concept:
         state, labels = "both" if moved else "concept_drift", f"The concept has moved ({concept.what})."
@@ -55,6 +62,8 @@ def diagnose(plan: Plan, still_open: Sequence[Incident], mature: Stretch | None)
         state, labels = "data_drift" if moved else "no_drift", "Labels show no change for the same inputs."
     split = _split(mature) if mature and state not in ("no_drift", "awaiting_labels") else ""
     next_step = DIAGNOSES["no_drift" if state == "awaiting_labels" and not moved else state][1]
+    if only_outputs and not concept:
+        next_step = "Look for a new model version, a new cut-off, or an input that is not monitored."
     if state == "no_drift" and still_open:
         next_step = "Follow up the open alerts, which are not about drift."
     return Diagnosis(state, f"{inputs} {labels}{split}", next_step)
@@ -62,7 +71,12 @@ def diagnose(plan: Plan, still_open: Sequence[Incident], mature: Stretch | None)
 
 def diagnosis_of(found: Findings) -> Diagnosis:
     """At the end of its last window."""
-    return diagnose(found.stretches[-1].panel.plan, found.still_open, found.newest_mature)
+    return diagnose(
+        found.stretches[-1].panel.plan,
+        found.still_open,
+        found.newest_mature,
+        found.stretches[-1].windows[-1].end_ms,
+    )
 
 
 def _has_spoken(mature: Stretch, moved: Sequence[Incident]) -> bool:

@@ -1,4 +1,4 @@
-"""All that can alert under a plan, with the model's false-alert budget shared equally among it."""
+"""All that can alert under a plan, with the model's false-alert budget shared among it."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,9 @@ class Panel:
         self.decision_alerts |= dict.fromkeys(limits, "fairness")
         self.label_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_labels}
         budget = plan.config.alerts.false_alerts_per_1000_windows / 1000
-        self.false_alerts_each = budget / (len(self.decision_alerts) + len(self.label_alerts))
+        self.false_alerts_each = budget / (
+            len(limits) + sum(watch.weight for watch in (*on_decisions, *on_labels))
+        )
         self.decisions = Board(on_decisions, self.false_alerts_each)
         self.labels = Board(on_labels, self.false_alerts_each) if on_labels else None
 

@@ -57,6 +57,7 @@ class Tally:
     late: int = 0
     labels: int = 0
     """Those that came on their own, matched or not."""
+    matched_labels: int = 0
     expired_labels: int = 0
     lost: int = 0
     """Offsets that Kafka deleted before they were read."""

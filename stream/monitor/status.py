@@ -17,7 +17,7 @@ Status = Literal["ok", "alerting", "learning", "catching_up", "stale"]
 STATUSES: dict[Status, str] = {
     "ok": "Windows are being judged and no alert is open",
     "alerting": "At least one alert is open",
-    "learning": "No window has been judged yet",
+    "learning": "The reference is being gathered, or no window has been judged yet",
     "catching_up": "Old events are being read, so alerts speak of the past",
     "stale": "No window was judged within expect_every, or the topic is not being read",
 }
@@ -26,6 +26,10 @@ _SILENT_MS = 90_000
 _ARRIVING_MS = 10_000
 # A nightly batch of yesterday's events is news; anything older is a backfill.
 _OLD_MS = 2 * DAY_MS
+
+
+def labels_are_overdue(config: ModelConfig, labelled_to_ms: int, judged_to_ms: int) -> bool:
+    return judged_to_ms - labelled_to_ms > config.wait_ms + max(config.expect_every_ms, config.wait_ms // 4)
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,10 @@ class Snapshot:
     """Whether the watermark has passed windows that are yet to be judged."""
 
     @property
+    def judged_to_ms(self) -> int:
+        return self.newest.windows[-1].end_ms if self.newest else 0
+
+    @property
     def lag(self) -> int | None:
         ends = [(each.end_offset, each.next_offset) for each in (*self.partitions, *self.label_partitions)]
         known = [max(end - at, 0) for end, at in ends if end is not None and at is not None]
@@ -65,8 +73,7 @@ class Snapshot:
         """Whether judged windows have run well ahead of the newest one with mature, or any, labels."""
         if not self.newest or self.labels_due_from_ms is None:
             return False
-        allowed_ms = self.config.wait_ms + max(self.config.expect_every_ms, self.config.wait_ms // 4)
-        return self.newest.windows[-1].end_ms - self.labels_due_from_ms > allowed_ms
+        return labels_are_overdue(self.config, self.labels_due_from_ms, self.newest.windows[-1].end_ms)
 
     def status(self, now_ms: int) -> Status:
         if now_ms - self.read_at_ms > _SILENT_MS:

@@ -11,6 +11,7 @@ from stream.monitor.board import Board
 from stream.monitor.calendar import Calendar, Pieces
 from stream.monitor.catalogue import Key
 from stream.monitor.incidents import Incident, IncidentLog
+from stream.monitor.watches.base import PRIOR_COUNT
 from stream.windows.plan import Plan
 from stream.windows.tumbling import Window
 
@@ -146,5 +147,8 @@ class Sums:
         before, now = (
             ratio((events * each).sum(axis=0), events.sum(axis=0)) for each in (expected, observed)
         )
-        change = watch.describe(np.clip(before, 0, 1), now)
+        never_seen = watch.reference.mean <= 1.001 * PRIOR_COUNT * watch.reference.error
+        change = watch.describe(
+            np.where(never_seen & (before < 2 * watch.reference.mean), 0, np.clip(before, 0, 1)), now
+        )
         return Incident(watch.key, watch.kind, *change, began_ms, window.end_ms, self.is_provisional)

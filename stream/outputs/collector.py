@@ -4,7 +4,7 @@ and a series that has no value is absent at once.
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from importlib.metadata import version
 
 import numpy as np
@@ -29,10 +29,15 @@ Sample = tuple[str, dict[str, str], float]
 
 class StoreCollector(Collector):
     def __init__(
-        self, snapshots: Callable[[], Mapping[str, Snapshot]], clock: Callable[[], int], client: str
-    ):
+        self,
+        snapshots: Callable[[], Mapping[str, Snapshot]],
+        clock: Callable[[], int],
+        client: str,
+        models: Collection[str],
+    ) -> None:
         self._snapshots = snapshots
         self._clock = clock
+        self._models = models
         self._build = {"version": version("driftgauge"), "kafka_client": client}
 
     def collect(self) -> Iterable[Metric]:
@@ -54,6 +59,10 @@ class StoreCollector(Collector):
             yield "store_up", {}, 0
             return
         yield "store_up", {}, 1
+        for model in (each for each in self._models if each not in snapshots):  # it has no plan yet
+            yield from (
+                ("status", {"model": model, "state": state}, state == "learning") for state in STATUSES
+            )
         for model, snapshot in snapshots.items():
             for name, labels, value in (*_state(snapshot, self._clock()), *_pipeline(snapshot)):
                 yield name, {"model": model, **labels}, value
@@ -65,7 +74,9 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
         yield "status", {"state": state}, state == status
     for kind in KINDS:
         yield "alerts_total", {"kind": kind}, snapshot.alerts[kind]
-    diagnosis = diagnose(snapshot.panel.plan, snapshot.incidents, snapshot.mature).state
+    diagnosis = diagnose(
+        snapshot.panel.plan, snapshot.incidents, snapshot.mature, snapshot.judged_to_ms
+    ).state
     for each in DIAGNOSES if snapshot.newest and status != "stale" else ():
         yield "diagnosis", {"state": each}, each == diagnosis
     if snapshot.config.groups:

@@ -62,8 +62,13 @@ class Pending:
             ).one()
             part = replace(blobs.unpack_cohort(row.rest), ids=np.frombuffer(row.ids, "<u8"))
             joined = Cohort.gather(joined, part) if joined or row.is_fresh else part
-        self._db.execute(delete(cohorts).where(*mine))
+        self.drop_decisions(start_ms)
         return joined
+
+    def drop_decisions(self, start_ms: int) -> None:
+        self._db.execute(
+            delete(cohorts).where(cohorts.c.model == self._model, cohorts.c.start_ms == start_ms)
+        )
 
     def add_labels(self, chunk: Labels, is_fresh: bool = True, chunk_id: int | None = None) -> None:
         if len(chunk):

@@ -93,9 +93,9 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
         )
     if column.key == "fields.decision" and model.fields.decision:
         # A decision that the config names is known, though this reference may happen to lack it.
-        named = category_names([*(model.favourable or ()), *(model.fields.decision.positive or ())])
-        if set(named) & set(counts):
-            counts |= {name: 0 for name in named if name not in counts}
+        for named in map(category_names, (model.favourable or (), model.fields.decision.positive or ())):
+            if set(named) & set(counts):
+                counts |= {name: 0 for name in named if name not in counts}
         if set(counts) <= set(FALSE):
             counts[TRUE[FALSE.index(next(iter(counts)))]] = 0
     return CategoryBins.fit(column.name, counts)

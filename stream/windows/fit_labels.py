@@ -7,7 +7,7 @@ from scipy import special
 
 from detectors.arrays import Floats, Ints
 from stream.config.model import ModelConfig
-from stream.errors import ConfigError
+from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
 from stream.windows.binning import Bins, CategoryBins, NumericBins
 from stream.windows.labelling import Axis, Labelling, read_labels
@@ -22,7 +22,7 @@ def fit_labelling(
 ) -> Labelling:
     labels, by_name = read_labels(model, model.fields.label, reference), {bins.name: bins for bins in fields}
     if model.task == "binary" and "label" in reference.categories:
-        _check_binary(reference, labels)
+        _check_binary(model, reference, labels)
     predictions = reference.numbers.get(
         "score", reference.numbers.get("decision", np.full(len(labels), np.nan))
     )
@@ -42,8 +42,13 @@ def fit_labelling(
     )
 
 
-def _check_binary(reference: Events, labels: Floats) -> None:
+def _check_binary(model: ModelConfig, reference: Events, labels: Floats) -> None:
     values = reference.categories["label"].counts()
+    if model.positive_labels and len(values) > 1 and not np.any(labels == 1):
+        wanted = model.positive_labels[0]
+        raise ConfigError(
+            f'fields.label.positive: no label in the reference is "{wanted}". {suggest(wanted, values)}'
+        )
     if np.sum(~np.isnan(labels)) < sum(values.values()) / 2:
         raise ConfigError(
             f"fields.label: the reference's labels are not 0 and 1 but {', '.join(list(values)[:5])}. "

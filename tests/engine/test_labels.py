@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stream.errors import InputError
 from stream.events.identity import to_ids
 from stream.windows import cohort
 from tests.support.driver import START_MS
@@ -119,6 +120,7 @@ def test_after_the_wait_a_window_is_judged_and_its_decisions_are_deleted(start, 
     driver.produce_frame(frame.drop(columns="label"))
     label(driver, frame[::2], 0)
     settle(driver)
+    driver.skip(600)
     assert driver.scrape()("mature_window_end_timestamp_seconds") == START_MS / 1000 + 19 * 60
     with driver.store.read("m") as ledger:
         assert len(ledger.pending.windows()) == 11
@@ -136,6 +138,7 @@ def test_only_bad_outcomes_are_ever_reported(start, random):
     assert np.isnan(values(driver.report(), "label_rate")).all()
     label(driver, frame[:1].assign(id="a later one"), 3600)
     settle(driver)
+    driver.skip(600)
     assert values(driver.report(), "label_rate") == pytest.approx(
         frame.groupby("timestamp")["label"].mean().tolist()
     )
@@ -155,8 +158,44 @@ def test_labels_that_stop_are_overdue_and_never_taken_for_good_outcomes(start, r
     settle(driver)
     driver.skip(1500)
     assert (driver.scrape()("labels_overdue"), driver.scrape()("label_rate")) == (1, None)
+    driver.skip(8 * 86_400)
+    driver.send(8 * 86_400, id="much later")
+    settle(driver)
     with driver.store.read("m") as ledger:
-        assert len(ledger.pending.windows()) <= 21
+        assert len(ledger.pending.windows()) == 1
+
+
+def test_a_backfill_of_labels_in_batches_loses_none(start, random):
+    driver, frame = start(fields={"label": "label"}), decisions(random, 6, 200)
+    driver.produce_frame(frame.drop(columns="label"))
+    settle(driver)
+    for part in (frame[:100], frame[100:]):
+        label(driver, part, 0)
+        driver.wait(60)
+    assert values(driver.report(), "label_coverage") == [1] * 6
+    assert driver.report().diagnosis["m"].state == "no_drift"
+
+
+def test_an_outage_loses_no_label_that_is_in_kafka(start, random):
+    driver, frame = start(), decisions(random, 2, 200)
+    driver.produce_frame(frame.drop(columns="label"))
+    settle(driver)
+    driver.produce_frame(frame[["id", "label"]].assign(at=frame["timestamp"]), 0, "labels")
+    driver.now_ms += 30 * 86_400_000
+    driver.produce(29 * 86_400, count=3000, id="later")
+    driver.restart()
+    for _ in range(10):  # slow polls, so that batches are written before the labels' turn comes
+        driver.now_ms += 1100
+        driver.service.step()
+    settle(driver)
+    assert values(driver.report(), "label_coverage")[:2] == [1, 1]
+
+
+def test_labels_that_match_nothing_are_not_taken_for_good_outcomes(random):
+    frame = decisions(random, 2)
+    settings = {"window": "1m", "labels": {"wait": "1m", "absent": 0, "fields": {"id": "id"}}}
+    with pytest.raises(InputError, match="no label matches a decision"):
+        replay(frame, frame, X, FIELDS, frame.assign(id="other"), **settings)
 
 
 def test_the_label_baseline_is_learnt_once_and_survives_restarts(start, random):

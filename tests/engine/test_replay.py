@@ -14,7 +14,7 @@ def test_case_1_a_constant_changes():
     report = replay(in_windows({"x": [36] * 200}, {"x": [60] * 200}), {"x": [36] * 200}, X)
     assert values(report, "psi", "x") == pytest.approx([0, 18.42], abs=0.01)
     assert alerts(report, "psi", "x") == ["", "data"]
-    assert report.incidents["what"].tolist() == ["x over 36: 0.12% → 100% of events"]
+    assert report.incidents["what"].tolist() == ["x over 36: 0% → 100% of events"]
 
 
 def test_case_2_a_dominant_value_has_its_own_bin():

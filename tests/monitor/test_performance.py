@@ -208,3 +208,24 @@ def test_a_multiclass_concept_moves():
     )
     assert alerts(report, "concept_shift_absolute") == ["", "concept"]
     assert alerts(report, "accuracy") == ["", "performance"]
+
+
+def test_the_diagnosis_claims_no_more_than_was_seen():
+    frame, reference = in_windows(*(scored(random, 2000) for _ in range(8))), scored(random, 10_000)
+    stopped = replay(frame.assign(label=frame["label"].where(frame.index < 4000)), reference, X, OUTPUTS)
+    assert stopped.diagnosis["m"].state == "awaiting_labels"
+    new_cut_off = replay(frame.assign(decision=1 * (frame["score"] > 0.8)), reference, X, OUTPUTS).diagnosis[
+        "m"
+    ]
+    assert "no monitored feature has" in new_cut_off.evidence and "cut-off" in new_cut_off.next_step
+
+
+@pytest.mark.parametrize("favourable, positive", [("Yes", "good"), ("yes", "Good")])
+def test_a_misspelt_value_is_an_error(favourable, positive):
+    frame = in_windows({"decision": ["yes", "no"], "label": ["good", "bad"]})
+    fields = {
+        "decision": {"from": "decision", "positive": "yes"},
+        "label": {"from": "label", "positive": positive},
+    }
+    with pytest.raises(ConfigError, match="Did you mean"):
+        replay(frame, frame, None, fields, favourable=favourable)

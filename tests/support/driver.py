@@ -97,6 +97,8 @@ class Driver:
     def scrape(self):
         registry = CollectorRegistry()
         registry.register(
-            StoreCollector(lambda: snapshots(self.store, self.config.models), self.clock, "memory")
+            StoreCollector(
+                lambda: snapshots(self.store, self.config.models), self.clock, "memory", self.config.models
+            )
         )
         return Scrape(generate_latest(registry).decode())

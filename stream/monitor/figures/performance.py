@@ -70,7 +70,9 @@ def expected_figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
     if plan.labelling and plan.config.has_classes:
         axis = plan.labelling.axes[0]
         mix = shares(plan.counts(summaries, axis.field) @ np.eye(axis.size)[axis.bins])
-        yield Figure(Key("estimated_accuracy"), summaries[:, EVENTS], 1 - mix @ _reference_losses(plan))
+        has_basis = mix @ (plan.reference[plan.layout.measured] > 0) > 0.5
+        estimate = np.where(has_basis, 1 - mix @ _reference_losses(plan), np.nan)
+        yield Figure(Key("estimated_accuracy"), summaries[:, EVENTS], estimate)
 
 
 def _scores(plan: Plan, summaries: Floats) -> Iterator[Figure]:

@@ -39,6 +39,8 @@ class Watch:
     """From the channels' expected and observed means since a change began, to plain words."""
     tolerance_sd: Floats | float = 0
     sides: tuple[bool, bool] = (True, True)
+    weight: float = 1
+    """Its part of the model's budget, against the other watches'."""
     is_abrupt: bool = False
     can_learn: Mask | bool = True
     explained_by: Sequence[tuple[str, ...]] = ()

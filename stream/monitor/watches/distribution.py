@@ -17,10 +17,10 @@ from stream.monitor.watches.base import (
     small_category_tolerance,
 )
 from stream.monitor.wording import bin_labels, percent, span
-from stream.windows.binning import Bins, CategoryBins, NumericBins
+from stream.windows.binning import OWN_BIN_CATEGORIES, Bins, CategoryBins, NumericBins
 from stream.windows.plan import Plan
 
-_LEVEL_SHARE, _SPREAD_SHARE, _BINS_SHARE = 0.5, 0.25, 0.25
+_LEVEL_SHARE, _SPREAD_SHARE, _BINS_SHARE = 0.6, 0.25, 0.15
 _FAR_SHARE, _FAR_EFFECT_SD = 0.01, 1.0
 # Below this, nearly all events share one value, and the rare others are better seen as a bin's rate.
 _LEAST_DISPERSION = 0.15
@@ -34,6 +34,8 @@ def distribution_watch(plan: Plan, bins: Bins) -> Watch:
         describe = partial(_describe_numbers, bins)
     else:
         weights, shares = np.eye(bins.value_bins)[: bins.unseen], np.ones(bins.unseen)
+        # A reference overstates its rarest categories by as much as it understates new ones.
+        weights[-1, -1] = len(bins.categories) > OWN_BIN_CATEGORIES
         describe = partial(_describe_categories, bins)
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:

@@ -25,6 +25,7 @@ from stream.windows.groups import Attribute
 from stream.windows.plan import Plan
 
 _PRIOR_ROWS = 20
+_SKEW = 1.3  # a rate that has moved has lost its skew too, which the likelihood ratio still counts on
 
 
 def gap_watches(plan: Plan, attribute: Attribute, metric: str) -> Iterator[Watch]:
@@ -50,6 +51,8 @@ def _gap_watch(
     # A handful of rows can put a rate near 0, where it would seem far steadier than it is.
     everyone = (hits.sum() + PRIOR_COUNT) / (events.sum() + 2 * PRIOR_COUNT)
     usual = (hits + _PRIOR_ROWS * everyone) / (events + _PRIOR_ROWS)
+    seen = (hits + PRIOR_COUNT) / rows
+    offset = usual[small] - (seen[small] - seen[large])
     relative_variance = usual[large] * (1 - usual[large]) / (usual[small] * (1 - usual[small]))
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
@@ -60,11 +63,11 @@ def _gap_watch(
             ratio(each, events.sum(axis=1)) for each in (hits.sum(axis=1), events @ usual[[small, large]])
         )
         noisier = np.maximum(1, overall * (1 - overall) / (foreseen * (1 - foreseen)))
-        effective = 1 / (ratio(1, events[:, 0]) + ratio(relative_variance, events[:, 1])) / noisier
-        return (own - other + usual[large])[:, None], np.nan_to_num(effective)[:, None]
+        effective = 1 / (ratio(1, events[:, 0]) + ratio(relative_variance, events[:, 1])) / noisier**_SKEW
+        return (own - other + offset)[:, None], np.nan_to_num(effective)[:, None]
 
     def describe(before: Floats, now: Floats) -> Change:
-        was, became = ((each[0] - usual[large]) * (1 if is_smaller else -1) for each in (before, now))
+        was, became = ((each[0] - offset) * (1 if is_smaller else -1) for each in (before, now))
         who = versus(attribute, group, baseline)
         return Change(
             direction_of(was, became),

@@ -12,6 +12,10 @@ from stream.windows.binning import Bins
 from stream.windows.layout import EVENTS
 from stream.windows.plan import Plan
 
+_WEIGHT = (
+    0.05  # these rates are mostly 0 and change abruptly, so a higher threshold costs them next to nothing
+)
+
 
 def quality_watches(plan: Plan, bins: Bins) -> Iterator[Watch]:
     def watch(metric: str, subject: str, codes: slice, reference: Floats) -> Watch:
@@ -20,7 +24,9 @@ def quality_watches(plan: Plan, bins: Bins) -> Iterator[Watch]:
 
         plain = rate_watch(Key(metric, bins.name), "quality", f"{bins.name} {subject}", count, reference)
         # A rate that was 0 would otherwise alert on a handful of events in a million.
-        return replace(plain, effect_sd=np.array([RATE_EFFECT_SD]), sides=RISE, is_abrupt=True)
+        return replace(
+            plain, effect_sd=np.array([RATE_EFFECT_SD]), sides=RISE, weight=_WEIGHT, is_abrupt=True
+        )
 
     yield watch("missing_rate", "missing or invalid", slice(-2, None), plan.reference)
     if bins.type == "categorical":
