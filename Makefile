@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .cache/peers
 
-.PHONY: demo test lint generate bench scoreboard constraints
+.PHONY: demo test lint generate bench chaos scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
@@ -22,6 +22,9 @@ generate: .venv/installed
 
 bench: .venv/installed-dev $(PEERS)/streaming/installed
 	$(BIN)/python -m benchmarks.throughput --peers $(PEERS)/streaming/bin/python $(ARGS)
+
+chaos: .venv/installed-dev
+	DRIFTGAUGE_CHAOS=long $(BIN)/pytest tests/integration/test_faults.py $(ARGS)
 
 scoreboard: .venv/installed-dev $(PEERS)/drift/installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.scoreboard --peers $(PEERS)/drift/bin/python $(ARGS)

@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from tests.support.driver import Driver
 from tests.support.kafka import KafkaServer, UnavailableError
+from tests.support.postgres import PostgresServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -44,12 +45,35 @@ def client(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    try:
+        server = PostgresServer()
+    except UnavailableError as error:
+        pytest.skip(str(error))
+    yield server
+    server.remove()
+
+
 @pytest.fixture
-def drive(tmp_path):
+def store_url(request, tmp_path):
+    """SQLite, unless the test is marked with `on_each_store`."""
+    if getattr(request, "param", "sqlite") == "postgresql":
+        return request.getfixturevalue("postgres").database()
+    return f"sqlite:///{tmp_path / 'driftgauge.db'}"
+
+
+def pytest_generate_tests(metafunc):
+    if "store_url" in metafunc.fixturenames and metafunc.definition.get_closest_marker("on_each_store"):
+        metafunc.parametrize("store_url", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+def drive(tmp_path, store_url):
     drivers = []
 
     def start(**options):
-        drivers.append(Driver(tmp_path, **options))
+        drivers.append(Driver(tmp_path, store_url, **options))
         return drivers[-1]
 
     yield start

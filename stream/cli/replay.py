@@ -12,6 +12,7 @@ from stream.cli.common import (
     deliver,
     progress_bar,
 )
+from stream.errors import ConfigError
 
 
 def replay(
@@ -21,6 +22,7 @@ def replay(
     model: ModelName = None,
     labels: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Labels that came later.")] = None,
     window: PooledWindow = None,
+    spark: Annotated[str | None, typer.Option(metavar="MASTER", help="Summarise on this Spark.")] = None,
 ) -> None:
     """Judge events in files, sorted or not, as the service would have."""
     from stream.config.load import load_config
@@ -30,6 +32,12 @@ def replay(
     models = load_config(config_file).select(model)
 
     def find() -> Report:
+        if spark:
+            from stream.engine.spark import replay_on_spark
+
+            if labels:
+                raise ConfigError("--labels: on Spark, labels must be in the rows already.")
+            return Report(replay_on_spark(spark, files, models)).pooled(window)
         with progress_bar("Replaying") as progress:
             return Report(engine.replay(files, models, None, labels or [], progress)).pooled(window)
 

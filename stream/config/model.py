@@ -21,6 +21,7 @@ from stream.config.parts import (
     check_paths,
 )
 from stream.config.values import (
+    DAY_MS,
     Duration,
     Name,
     Section,
@@ -37,6 +38,7 @@ from stream.config.values import (
 
 MAX_FEATURES = 2000
 MAX_ATTRIBUTES = 20
+RETAINED_WINDOWS = 100_000
 
 
 class ModelConfig(Section):
@@ -49,6 +51,7 @@ class ModelConfig(Section):
     window: WindowText
     grace: Duration = "1m"
     expect_every: Duration | None = None
+    retention: Duration | None = None
     timezone: Zone = "UTC"
     reference: Reference | None = None
     fields: Fields = Fields()
@@ -118,7 +121,9 @@ class ModelConfig(Section):
 
     def needs_new_plan(self, stored: "ModelConfig") -> bool:
         timing: Any = {
-            **dict.fromkeys(("topic", "format", "start", "segments", "grace", "expect_every"), True),
+            **dict.fromkeys(
+                ("topic", "format", "start", "segments", "grace", "expect_every", "retention"), True
+            ),
             "labels": {"topic", "format", "wait"},
         }
         changed = self.model_dump(exclude=timing) != stored.model_dump(exclude=timing)
@@ -137,6 +142,12 @@ class ModelConfig(Section):
         if self.expect_every:
             return duration_ms(self.expect_every)
         return 2 * self.window_size.nominal_ms + self.grace_ms
+
+    @property
+    def retention_ms(self) -> int:
+        if self.retention:
+            return duration_ms(self.retention)
+        return min(RETAINED_WINDOWS * self.window_size.nominal_ms, 36_525 * DAY_MS)
 
     @cached_property
     def watched(self) -> list[Column]:

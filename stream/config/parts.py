@@ -21,6 +21,7 @@ from stream.config.values import (
 
 ValueType = Literal["numeric", "categorical"]
 Format = Literal["json", "json_schema", "avro", "protobuf"]
+MAX_NESTING = 32
 HEADER = "header:"
 """Starts the path of a value that is in a Kafka header."""
 
@@ -141,6 +142,8 @@ def check_paths(columns: Sequence[Column]) -> None:
     paths = {column.path for column in columns}
     by_lower_case = {path.lower(): path for path in paths}
     for column in columns:
+        if column.path.count(".") >= MAX_NESTING:
+            raise problem(column.key, f"a path may go {MAX_NESTING} objects deep at most.")
         if (other := by_lower_case[column.path.lower()]) != column.path:
             raise problem(column.key, f'"{column.path}" and "{other}" differ only in case. Read one of them.')
         if any(column.path[:at] in paths for at, letter in enumerate(column.path) if letter == "."):

@@ -37,9 +37,11 @@ class Config(Section):
     @field_validator("store")
     @classmethod
     def _beside_the_config(cls, url: str, info: ValidationInfo) -> str:
+        if re.match(r"postgres(ql)?(\+psycopg)?://", url):
+            return re.sub(r"^[^:]+", "postgresql", url)
         file = url.removeprefix(_SQLITE)
         if file in (url, "", ":memory:"):
-            raise ValueError(f"this must name a SQLite file, as in {_SQLITE}driftgauge.db")
+            raise ValueError(f"write {_SQLITE}FILE, or postgresql://USER:PASSWORD@HOST/DATABASE")
         return f"{_SQLITE}{Path((info.context or {}).get('folder', '')) / file}"
 
     @field_validator("listen")

@@ -23,6 +23,7 @@ from stream.windows.watermark import newest_so_far
 
 log = logging.getLogger(__name__)
 _LOG_EVERY_MS = 60_000
+_SERIES_A_FIELD, _SERIES_A_GROUP = 16, 40
 
 
 @dataclass
@@ -30,7 +31,6 @@ class Batch:
     dropped: dict[str, Ints] = field(default_factory=dict)
     newest_ms: dict[int, int] = field(default_factory=dict)
     """For each partition that gave an event or a label."""
-    events: int = 0
     additions: list[Addition] = field(default_factory=list)
     labels: Labels | None = None
 
@@ -59,6 +59,11 @@ class Intake:
             span.id: formats.decoder(config.format, span.panel.plan.config.columns) for span in older
         }
         self.headers = frozenset(name for decoder in self._decoders.values() for name in decoder.headers)
+        plan = plans[0].panel.plan
+        self.series = _SERIES_A_FIELD * len(plan.fields) + _SERIES_A_GROUP * sum(
+            len(each.named) for each in plan.attributes
+        )
+        """About how many the model exports."""
         self._logged_at_ms: dict[str, int] = {}
 
     def take(
@@ -84,10 +89,7 @@ class Intake:
             )
             if not self._of_labels:
                 behind_ms = np.sort(events.times_ms[running_ms - events.times_ms > self._config.grace_ms])
-                batch.events, batch.additions = (
-                    len(events),
-                    list(self._additions(messages, events, behind_ms)),
-                )
+                batch.additions = list(self._additions(messages, events, behind_ms))
         return batch
 
     def _additions(self, messages: Messages, events: Events, behind_ms: Ints) -> Iterator[Addition]:

@@ -1,8 +1,8 @@
 """The same engine over files or a DataFrame, in any order, touching no store."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, takewhile
+from itertools import takewhile
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from stream.engine.clock import wall_clock_ms
 from stream.engine.reference import about_model, fit_period, fit_rows, reference_file
 from stream.engine.segments import values_in, with_segments
 from stream.errors import ConfigError, InputError
-from stream.events.batch import REFUSALS, Events, admit, cast_events
+from stream.events.batch import REFUSALS, Events, RawBatch, admit, cast_events
 from stream.monitor.incidents import IncidentLog
 from stream.monitor.judge import DecisionJudge, LabelJudge, Verdict
 from stream.monitor.results import Findings, Stretch, Tally
@@ -27,6 +27,8 @@ from stream.windows.plan import Plan
 from stream.windows.summary import Part, add_parts, summarise_windows
 from stream.windows.tumbling import Window
 
+MAX_WINDOWS, _MOST_CELLS = 1_000_000, 500_000_000
+
 
 def replay(
     sources: Sequence[Rows],
@@ -35,7 +37,7 @@ def replay(
     labels: Sequence[Rows] = (),
     progress: Progress = no_progress,
 ) -> dict[str, Findings]:
-    found, ids = {}, count(1)
+    found = {}
     if labels and not any(model.labels_come_later for model in models.values()):
         raise ConfigError(
             "--labels: no model expects labels that come later. Add labels: {wait: 30d} to one."
@@ -46,8 +48,12 @@ def replay(
             found[name] = _replay_model(
                 sources, model, reference, labels, _part_of(progress, done, len(models))
             )
-        for incident in found[name].incidents:
-            incident.id = next(ids)
+    return numbered(found)
+
+
+def numbered(found: dict[str, Findings]) -> dict[str, Findings]:
+    for number, incident in enumerate((each for model in found.values() for each in model.incidents), 1):
+        incident.id = number
     return found
 
 
@@ -62,20 +68,49 @@ def _replay_model(
         raise ConfigError(
             'fields.timestamp: a file has no record times. Name the time column, or set window: "200 rows".'
         )
-    trained, tally = fit_for_replay(sources, model, reference), Tally()
-    plan = trained.panel.plan
-    totals: dict[Window, Part] = {}
-    for events in _read(sources, model, tally, progress):
-        for part in summarise_windows(plan, events):
-            totals[part.window] = add_parts(plan, totals.get(part.window), part, model.labels_come_later)
-    if not totals:
-        reason = next((REFUSALS[reason] for reason, _ in tally.refused.most_common(1)), "there are no rows")
-        if tally.skipped["filter"] and not tally.refused:  # a quiet segment or canary is no mistake
-            return Findings([], [], tally)
-        raise InputError(f"{', '.join(map(name_of, sources))}: no event could be read: {reason}.")
-    parts = [totals.pop(window) for window in sorted(totals)]
-    mature = _join(plan, parts, labels, tally) if model.labels_come_later else len(parts)
-    return judge_parts(trained, parts, mature, tally)
+    trained = fit_for_replay(sources, model, reference)
+    totals = Totals(trained.panel.plan)
+    totals.read(_batches(sources, model, progress))
+    return totals.judged(trained, ", ".join(map(name_of, sources)), labels)
+
+
+class Totals:
+    """Every window's summary so far. Its size follows the windows, not the events."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.parts: dict[Window, Part] = {}
+        self.tally = Tally()
+
+    def read(self, batches: Iterable[RawBatch]) -> None:
+        for events in _events(batches, self._plan.config, self.tally):
+            self.add(summarise_windows(self._plan, events))
+
+    def add(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            self.parts[part.window] = add_parts(
+                self._plan, self.parts.get(part.window), part, self._plan.config.labels_come_later
+            )
+            if len(self.parts) > MAX_WINDOWS or len(self.parts) * self._plan.layout.size > _MOST_CELLS:
+                raise ConfigError(
+                    f"window: the events span over {len(self.parts) - 1:,} windows. Use longer ones."
+                )
+
+    def judged(self, trained: Trained, source: str, labels: Sequence[Rows] = ()) -> Findings:
+        if not self.parts:
+            if self.tally.skipped["filter"] and not self.tally.refused:  # a quiet segment is no mistake
+                return Findings([], [], self.tally)
+            reason = next(
+                (REFUSALS[reason] for reason, _ in self.tally.refused.most_common(1)), "there are no rows"
+            )
+            raise InputError(f"{source}: no event could be read: {reason}.")
+        parts = [self.parts.pop(window) for window in sorted(self.parts)]
+        mature = (
+            _join(self._plan, parts, labels, self.tally)
+            if self._plan.config.labels_come_later
+            else len(parts)
+        )
+        return judge_parts(trained, parts, mature, self.tally)
 
 
 def fit_for_replay(sources: Sequence[Rows], model: ModelConfig, reference: "Rows | None") -> Trained:
@@ -85,7 +120,7 @@ def fit_for_replay(sources: Sequence[Rows], model: ModelConfig, reference: "Rows
         return fit_rows(model, rows, wall_clock_ms())
     assert model.reference
     period = Period(model, model.reference)
-    for events in _read(sources, model, Tally(), no_progress):
+    for events in _events(_batches(sources, model, no_progress), model, Tally()):
         period.add(events)
     return fit_period(model, period, wall_clock_ms())
 
@@ -107,22 +142,22 @@ def judge_parts(trained: Trained, parts: Sequence[Part], mature: int, tally: Tal
     return Findings([Stretch(panel, windows, summaries, verdicts, on_labels)], in_order, tally)
 
 
-def _read(sources: Sequence[Rows], model: ModelConfig, tally: Tally, progress: Progress) -> Iterator[Events]:
-    now_ms = wall_clock_ms()
+def _batches(sources: Sequence[Rows], model: ModelConfig, progress: Progress) -> Iterator[RawBatch]:
     for done, source in enumerate(sources):
-        for raw in read_columns(source, model.columns, progress=_part_of(progress, done, len(sources))):
-            tally.count_dropped(raw.dropped)
-            by_rows = model.window_size.unit == "rows"
-            undated = np.zeros(len(raw.rows), np.int64) if by_rows else None
-            events, refused = admit(
-                cast_events(raw, model.columns, model.timezone, undated), model.where, now_ms
-            )
-            tally.count_dropped(refused)
-            if by_rows:
-                row_numbers = tally.events + np.arange(len(events))
-                events = replace(events, times_ms=row_numbers // model.window_size.count * DAY_MS)
-            tally.events += len(events)
-            yield events
+        yield from read_columns(source, model.columns, progress=_part_of(progress, done, len(sources)))
+
+
+def _events(batches: Iterable[RawBatch], model: ModelConfig, tally: Tally) -> Iterator[Events]:
+    now_ms, by_rows = wall_clock_ms(), model.window_size.unit == "rows"
+    for raw in batches:
+        undated = np.zeros(len(raw.rows), np.int64) if by_rows else None
+        events, dropped = admit(cast_events(raw, model.columns, model.timezone, undated), model.where, now_ms)
+        tally.count_dropped({**raw.dropped, **dropped})
+        if by_rows:
+            row_numbers = tally.events + np.arange(len(events))
+            events = replace(events, times_ms=row_numbers // model.window_size.count * DAY_MS)
+        tally.events += len(events)
+        yield events
 
 
 def _join(plan: Plan, parts: list[Part], sources: Sequence[Rows], tally: Tally) -> int:

@@ -17,6 +17,7 @@ from stream.sources.kafka.interface import Broker, Wanted
 from stream.store.database import Store
 
 log = logging.getLogger(__name__)
+MAX_SERIES = 250_000
 
 
 class Roster:
@@ -28,6 +29,11 @@ class Roster:
             with about_model(name):
                 _check(model)
                 self._enrol(name, model, broker)
+        if (series := sum(each.intake.series for each in self.trackers if not each.of_labels)) > MAX_SERIES:
+            raise ConfigError(
+                f"models: they would export about {series:,} series, and the limit is {MAX_SERIES:,}. "
+                "Watch fewer segments or intersections, or split the models over several services."
+            )
 
     def _enrol(self, name: str, model: ModelConfig, broker: Broker) -> None:
         with self._store.write(name) as ledger:

@@ -27,7 +27,7 @@ TICK_MS = 500
 # A decoding query costs 2 ms however small, and memory follows the batch.
 _BATCH_RECORDS = 60_000
 _BATCH_BYTES = 16 * 2**20
-_LIST_PARTITIONS_EVERY_MS = 30_000
+_TIDY_EVERY_MS = 30_000
 _JOIN_EVERY_MS, _JOIN_REST = 1000, 10
 _RETRY_S = 2
 _UNHEALTHY_AFTER_MS = 120_000
@@ -83,6 +83,7 @@ class Service:
                 pass
         for tracker in [] if stop.is_set() else trackers:
             tracker.finish(started_ms)
+            tracker.prune()
 
     def step(self) -> bool:
         """Polls once, and writes the buffer if it is full or due. Returns whether it wrote."""
@@ -161,8 +162,10 @@ class Service:
                     tracker.join_labels(started_ms)
             # A join looks through all that is pending, so the longer it takes the less often it runs.
             self._join_at_ms = self._clock() + max(_JOIN_EVERY_MS, _JOIN_REST * (self._clock() - started_ms))
-        if started_ms - self._listed_at_ms > _LIST_PARTITIONS_EVERY_MS:
+        if started_ms - self._listed_at_ms > _TIDY_EVERY_MS:
             self._list_partitions()
+            for tracker in self._roster.trackers:
+                tracker.prune()
         self._warm_up()
 
     def _warm_up(self, is_final: bool = False) -> None:

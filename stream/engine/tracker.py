@@ -5,6 +5,7 @@ and only if the stored offsets and plan are still those that the batch started f
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -17,10 +18,12 @@ from stream.engine.join import Join
 from stream.engine.judging import judge_due_windows
 from stream.events.batch import RawBatch
 from stream.events.messages import Messages
+from stream.events.times import EARLIEST_MS
 from stream.sources.formats import Formats
 from stream.store.database import Store
 from stream.store.ledger import Ledger
 from stream.windows import watermark
+from stream.windows.layout import EVENTS
 from stream.windows.watermark import Partition
 
 log = logging.getLogger(__name__)
@@ -121,6 +124,13 @@ class Tracker:
                 judge_due_windows(self.config, ledger, partitions, now_ms)
         self._owned = owned
 
+    def prune(self) -> None:
+        """Retention counts back from the watermark, never from the wall clock, so old data is kept whole."""
+        with self._store.write(self.name) as ledger:
+            if ledger.watermark_ms is not None:
+                end_ms = ledger.windows.delete_before(ledger.watermark_ms - self.config.retention_ms)
+                ledger.deleted_to_ms = max(filter(None, (end_ms, ledger.deleted_to_ms)), default=None)
+
     def join_labels(self, now_ms: int) -> None:
         with self._store.write(self.name) as ledger:
             Join(self.config, ledger, now_ms).run()
@@ -153,7 +163,15 @@ class Tracker:
 
 def _add(ledger: Ledger, batch: Batch, now_ms: int) -> None:
     for start in range(0, len(batch.additions), _WINDOWS_PER_STATEMENT):
-        late, awaiting = ledger.windows.add(batch.additions[start : start + _WINDOWS_PER_STATEMENT], now_ms)
+        given = batch.additions[start : start + _WINDOWS_PER_STATEMENT]
+        kept = [each for each in given if each.part.window.end_ms > (ledger.deleted_to_ms or EARLIEST_MS)]
+        taken = ledger.windows.with_room(kept)
+        events = [int(sum(each.part.summary[EVENTS] for each in some)) for some in (given, kept, taken)]
+        ledger.tally.refused += Counter(
+            deleted_window=events[0] - events[1], too_many_windows=events[1] - events[2]
+        )
+        ledger.tally.events += events[2]
+        late, awaiting = ledger.windows.add(taken, now_ms)
         ledger.tally.late += late
         for window, _, cohort in awaiting:
             if cohort:
@@ -161,7 +179,6 @@ def _add(ledger: Ledger, batch: Batch, now_ms: int) -> None:
     if batch.labels:
         ledger.pending.add_labels(batch.labels)
         ledger.tally.labels += len(batch.labels)
-    ledger.tally.events += batch.events
     ledger.tally.count_dropped(batch.dropped)
 
 

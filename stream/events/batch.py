@@ -29,6 +29,8 @@ REFUSALS = {
     "missing_timestamp": "the event has no time; check fields.timestamp",
     "invalid_timestamp": "the time is neither ISO 8601 nor an epoch; set fields.timestamp.format",
     "ambiguous_timestamp": 'the date is ambiguous; set fields.timestamp.format, as in "%d-%m-%Y"',
+    "deleted_window": "its window is past the retention",
+    "too_many_windows": "too many windows are open; check the events' times, or lengthen the window",
     "future_timestamp": "the time is over a day in the future; check the producer's clock",
 }
 SKIPS = {"tombstone": "the message has a null value", "filter": "the event does not match the model's where"}

@@ -7,6 +7,7 @@ from stream.monitor.concept_check import TOO_FEW_LABELS
 from stream.monitor.figures.performance import performance_figures
 from stream.monitor.incidents import Incident
 from stream.monitor.results import Findings, Stretch
+from stream.monitor.status import labels_are_overdue
 from stream.monitor.wording import number, points
 from stream.windows.plan import Plan
 

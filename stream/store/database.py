@@ -1,67 +1,97 @@
 """Connections and transactions. A writer holds its model's lock from its first read to its commit."""
 
-import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, create_engine, event, insert, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from stream.errors import StoreError
-from stream.store import tables
+from stream.errors import ConfigError, StoreError
+from stream.store import migrations, tables
 from stream.store.ledger import Ledger, PanelCache
 
 _LOCK_WAIT_S = 20
+_LOCK_SPACE = 0x64726966  # keeps our advisory locks apart from other programs'
+_POSTGRES_SETTINGS = {
+    # A replica that freezes in mid-transaction must not keep its model's lock for ever.
+    "options": "-c idle_in_transaction_session_timeout=60000",
+    "connect_timeout": "10",
+    "tcp_user_timeout": "30000",
+    "keepalives_idle": "30",
+    "application_name": "driftgauge",
+}
 
 
 class Store:
     def __init__(self, url: str, create: bool = True) -> None:
-        self._engine = _sqlite_engine(url)
+        try:
+            parsed = make_url(url)
+        except (ArgumentError, ValueError):
+            raise ConfigError(
+                "store: this is not a URL. Percent-encode any @, : or / in its password."
+            ) from None
+        self._is_sqlite = parsed.get_backend_name() == "sqlite"
+        self._engine = _sqlite_engine(parsed) if self._is_sqlite else _postgres_engine(parsed)
+        self.name = str(parsed.database if self._is_sqlite else parsed.set(query={}).render_as_string())
         self._panels: PanelCache = {}
-        if not create and not Path(self.name).exists():
-            raise StoreError(f"there is no store at {self.name}. `driftgauge run` makes one.")
-        with self._transaction(write=create) as connection:
-            tables.metadata.create_all(connection)
-            self.id: str = connection.scalar(select(tables.identity.c.id)) or _new_identity(connection)
-
-    @property
-    def name(self) -> str:
-        return str(self._engine.url.database)
+        missing = StoreError(f"there is no store at {self.name}. `driftgauge run` makes one.")
+        if self._is_sqlite and not create and not Path(self.name).exists():
+            raise missing
+        with self._transaction() as connection:
+            version = migrations.stored_version(connection)
+        if version is None and not create:
+            raise missing
+        if version != migrations.CURRENT:
+            with self._transaction(lock="") as connection:
+                migrations.upgrade(connection, self.name)
+        with self._transaction() as connection:
+            self.id: str = connection.execute(select(tables.identity.c.id)).scalar_one()
 
     @contextmanager
     def write(self, model: str) -> Iterator[Ledger]:
-        with self._transaction(write=True) as connection:
+        with self._transaction(lock=model) as connection:
             ledger = Ledger(connection, model, self._panels)
             yield ledger
             ledger.save()
 
     @contextmanager
     def read(self, model: str) -> Iterator[Ledger]:
-        with self._transaction(write=False) as connection:
+        """Sees the store as it was at one moment, and waits for no writer."""
+        with self._transaction() as connection:
             yield Ledger(connection, model, self._panels)
 
     def model_names(self) -> list[str]:
-        with self._transaction(write=False) as connection:
-            return list(connection.scalars(select(tables.models.c.name).order_by(tables.models.c.name)))
+        with self._transaction() as connection:
+            return sorted(connection.scalars(select(tables.models.c.name)))
 
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self, write: bool) -> Iterator[Connection]:
+    def _transaction(self, lock: str | None = None) -> Iterator[Connection]:
         try:
             with self._engine.begin() as connection:
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                if self._is_sqlite:
+                    connection.exec_driver_sql("BEGIN" if lock is None else "BEGIN IMMEDIATE")
+                elif lock is None:
+                    connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                else:  # advisory, since a new model has no row to lock yet
+                    key = _LOCK_SPACE << 32 | zlib.crc32(lock.encode())
+                    connection.execute(select(func.pg_advisory_xact_lock(key)))
                 yield connection
-        except DBAPIError as error:
+        except (DBAPIError, PoolTimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
             raise StoreError(
-                f"the store at {self.name} failed: {error.orig}. Check its path, permissions and free space."
+                f"the store at {self.name} failed: {cause}. Check that it is there and has space."
             ) from None
 
 
-def _sqlite_engine(url: str) -> Engine:
+def _sqlite_engine(url: URL) -> Engine:
     engine = create_engine(url, connect_args={"timeout": _LOCK_WAIT_S, "isolation_level": None})
 
     @event.listens_for(engine, "connect")
@@ -70,11 +100,14 @@ def _sqlite_engine(url: str) -> Engine:
         # their offsets go with them, so those records are read again.
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
 
     return engine
 
 
-def _new_identity(connection: Connection) -> str:
-    store_id = uuid.uuid4().hex[:12]
-    connection.execute(insert(tables.identity).values(id=store_id))
-    return store_id
+def _postgres_engine(url: URL) -> Engine:
+    if not find_spec("psycopg"):
+        raise ConfigError('store: PostgreSQL needs psycopg. Install the "postgres" extra.')
+    url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_SETTINGS, **url.query})
+    # A writer must see what the last holder of its lock committed, whatever the server's default.
+    return create_engine(url, isolation_level="READ COMMITTED")

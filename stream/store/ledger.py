@@ -57,6 +57,7 @@ class Ledger:
         self.exists = row is not None
         self.plan_id: int | None = row.plan_id if row else None
         self.watermark_ms: int | None = row.watermark_ms if row else None
+        self.deleted_to_ms: int | None = row.deleted_to_ms if row else None
         self.tally = _TALLY.validate_json(row.tally) if row else Tally()
         self.added_at_ms: int = row.added_at_ms if row else 0
         self.judged_at_ms: int = row.judged_at_ms if row else 0
@@ -68,6 +69,7 @@ class Ledger:
         values = {
             "plan_id": self.plan_id,
             "watermark_ms": self.watermark_ms,
+            "deleted_to_ms": self.deleted_to_ms,
             "tally": _TALLY.dump_json(self.tally).decode(),
             "added_at_ms": self.added_at_ms,
             "judged_at_ms": self.judged_at_ms,

@@ -21,11 +21,12 @@ identity = Table(
 )
 
 models = Table(
-    "models",
+    "driftgauge_models",
     metadata,
     Column("name", Text, primary_key=True),
     Column("plan_id", Integer),
     Column("watermark_ms", BigInteger),
+    Column("deleted_to_ms", BigInteger),
     Column("tally", Text, nullable=False),
     Column("added_at_ms", BigInteger, nullable=False),
     Column("judged_at_ms", BigInteger, nullable=False),
@@ -33,7 +34,7 @@ models = Table(
 )
 
 plans = Table(
-    "plans",
+    "driftgauge_plans",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("model", Text, nullable=False, index=True),
@@ -45,11 +46,12 @@ plans = Table(
 )
 
 partitions = Table(
-    "partitions",
+    "driftgauge_partitions",
     metadata,
     Column("model", Text, primary_key=True),
     Column("topic", Text, primary_key=True),
     Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("topic_id", Text),
     Column("next_offset", BigInteger),
     Column("end_offset", BigInteger),
     Column("newest_ms", BigInteger),
@@ -58,7 +60,7 @@ partitions = Table(
 )
 
 windows = Table(
-    "windows",
+    "driftgauge_windows",
     metadata,
     Column("model", Text, primary_key=True),
     Column("start_ms", BigInteger, primary_key=True, autoincrement=False),
@@ -76,14 +78,14 @@ windows = Table(
     Column("label_verdict", LargeBinary),
     Column("summary", LargeBinary, nullable=False),
     Column("sample", LargeBinary),
-    Index("ix_windows_judged", "model", "judged", "start_ms"),
-    Index("ix_windows_labels", "model", "labels_closed", "start_ms"),
+    Index("ix_driftgauge_windows_judged", "model", "judged", "start_ms"),
+    Index("ix_driftgauge_windows_labels", "model", "labels_closed", "start_ms"),
 )
 
 _ROW_ID = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers only INTEGER keys by itself
 
 cohorts = Table(
-    "cohorts",
+    "driftgauge_cohorts",
     metadata,
     Column("id", _ROW_ID, primary_key=True),
     Column("model", Text, nullable=False),
@@ -91,11 +93,11 @@ cohorts = Table(
     Column("is_fresh", Boolean, nullable=False),
     Column("ids", LargeBinary, nullable=False),
     Column("rest", LargeBinary, nullable=False),
-    Index("ix_cohorts_window", "model", "start_ms", "is_fresh"),
+    Index("ix_driftgauge_cohorts_window", "model", "start_ms", "is_fresh"),
 )
 
 labels = Table(
-    "labels",
+    "driftgauge_labels",
     metadata,
     Column("id", _ROW_ID, primary_key=True),
     Column("model", Text, nullable=False, index=True),
@@ -106,7 +108,7 @@ labels = Table(
 )
 
 incidents = Table(
-    "incidents",
+    "driftgauge_incidents",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("model", Text, nullable=False),
@@ -121,5 +123,5 @@ incidents = Table(
     Column("is_provisional", Boolean, nullable=False),
     Column("cleared_ms", BigInteger),
     Column("note", Text, nullable=False),
-    Index("ix_incidents_open", "model", "cleared_ms"),
+    Index("ix_driftgauge_incidents_open", "model", "cleared_ms"),
 )

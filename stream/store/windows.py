@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
 
 from detectors.arrays import Floats
 from stream.monitor.judge import Verdict
@@ -31,6 +31,10 @@ _OLDEST = (
     .limit(bindparam("most"))
 )
 _UNJUDGED, _UNCLOSED = _OLDEST.where(~windows.c.judged), _OLDEST.where(~windows.c.labels_closed)
+MAX_OPEN_WINDOWS = 200_000
+_PAST_THE_LIMIT = (
+    select(windows.c.start_ms).where(_MINE & ~windows.c.judged).offset(bindparam("most")).limit(1)
+)
 _NEWEST = _ALL_BUT_SAMPLE.order_by(windows.c.start_ms.desc()).limit(1)
 
 
@@ -118,6 +122,25 @@ class WindowRows:
         summary[self._panel(each.plan_id).plan.layout.labels] = part
         packed = None if each.labels_judged else blobs.pack_cohort(sample)
         self.save({each.window: {"summary": blobs.pack_floats(summary), "sample": packed}})
+
+    def delete_before(self, time_ms: int) -> int | None:
+        """Deletes the finished windows that ended by then. Returns where the newest of them ended."""
+        old = _MINE & (windows.c.start_ms < time_ms) & (windows.c.end_ms <= time_ms)
+        finished = old & windows.c.judged & windows.c.labels_closed
+        end_ms = self._db.execute(select(func.max(windows.c.end_ms)).where(finished), self._mine).scalar()
+        if end_ms is not None:
+            self._db.execute(delete(windows).where(finished), self._mine)
+        return end_ms
+
+    def with_room(self, additions: Sequence[Addition]) -> Sequence[Addition]:
+        """Those that open no window past the limit."""
+        if (
+            not additions
+            or self._db.execute(_PAST_THE_LIMIT, {**self._mine, "most": MAX_OPEN_WINDOWS - 1}).first() is None
+        ):
+            return additions
+        stored = self._among([each.part.window for each in additions])
+        return [each for each in additions if each.part.window.start_ms in stored]
 
     def last_end_ms(self) -> int | None:
         return self._db.execute(_LAST_END, self._mine).scalar()

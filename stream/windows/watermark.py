@@ -29,6 +29,8 @@ class Partition:
     """When it last gave this model an event."""
     caught_up_at_ms: int | None = None
     """Its owner has read everything that it held at this moment."""
+    topic_id: str | None = None
+    """Kafka's own, which changes if the topic is deleted and made again."""
 
     def is_idle(self, now_ms: int, grace_ms: int) -> bool:
         if self.caught_up_at_ms is None or now_ms - self.caught_up_at_ms > IDLE_MARK_LASTS_MS:

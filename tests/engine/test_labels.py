@@ -14,6 +14,7 @@ from tests.support.driver import START_MS
 from tests.support.frames import assert_same_results, in_windows, replay, values
 from tests.support.scored import OUTPUTS, X, scored, with_ids
 
+pytestmark = pytest.mark.on_each_store
 FIELDS = {"id": "id", "timestamp": "timestamp", **OUTPUTS}
 LABELS = {"topic": "labels", "wait": "10m", "fields": {"label": "label", "timestamp": "at"}}
 

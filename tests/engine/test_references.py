@@ -77,6 +77,7 @@ def test_an_empty_period_is_explained(random):
         stream.replay(minutes(random, 0), {"models": {"m": model | {"features": {"x": "numeric"}}}})
 
 
+@pytest.mark.on_each_store
 def test_reference_set_while_the_service_runs(drive, random, tmp_path):
     driver = drive()
     play(driver, minutes(random, 2, 2))
@@ -146,6 +147,7 @@ def test_models_on_one_topic_are_decoded_once_and_take_only_their_events(drive, 
     assert not any(each.value for each in driver.scrape().find("rejected_events_total"))
 
 
+@pytest.mark.on_each_store
 def test_each_segment_has_its_own_reference_and_alerts(drive, random, tmp_path):
     reference = pd.concat(
         [minutes(random, 0, rows=3000, channel="web"), minutes(random, 5, rows=3000, channel="app")]

@@ -14,6 +14,7 @@ from tests.support.driver import START_MS
 from tests.support.frames import assert_same_results, in_windows, replay, values
 
 DAY_S = 86_400
+pytestmark = pytest.mark.on_each_store
 
 
 def test_a_slow_partition_holds_the_window_open(drive):

@@ -7,21 +7,13 @@ from confluent_kafka import ConsumerGroupTopicPartitions
 
 from stream.store.database import Store
 from tests.support.driver import START_MS
-from tests.support.frames import assert_same_results, in_windows, replay
+from tests.support.frames import as_messages, assert_same_results, in_windows, replay
 from tests.support.processes import driftgauge, free_port, status_of, wait_for
 from tests.support.project import Project
 from tests.support.scored import OUTPUTS, X, scored, with_ids
 from tests.support.tables import AGE_GROUPS, FIELDS, assert_german_fairness, bank_reference, features_of
 
 EVENT = json.dumps({"timestamp": START_MS, "x": 1}).encode()
-
-
-def as_messages(frame):
-    return (
-        frame.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
-        .encode()
-        .splitlines()
-    )
 
 
 def test_bank_marketing_from_kafka_to_metrics_and_history(tmp_path, kafka, client, table):

@@ -31,7 +31,7 @@ def test_case_20_every_event_is_refused(drive):
 
 def test_case_20_the_store_is_down(drive, tmp_path):
     driver = healthy(drive)
-    sqlite3.connect(tmp_path / "driftgauge.db").execute("DROP TABLE windows")
+    sqlite3.connect(tmp_path / "driftgauge.db").execute("DROP TABLE driftgauge_windows")
     scrape = driver.scrape()
     assert (scrape("store_up"), scrape.status, scrape("psi")) == (0, None, None)
 

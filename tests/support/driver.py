@@ -14,9 +14,9 @@ from stream.outputs.report import Report
 from stream.sources.memory import MemoryBroker
 from stream.store.database import Store
 from stream.store.views import findings, snapshots
+from tests.support.frames import START_MS, as_messages
 from tests.support.processes import Scrape
 
-START_MS = 1_767_225_600_000  # 2026-01-01
 MODEL = {
     "topic": "events",
     "window": "1m",
@@ -34,20 +34,31 @@ def normal_reference(rows=5000):
 class Driver:
     """Event times count in seconds from START_MS. The wall clock starts `wall_s` after it."""
 
-    def __init__(self, folder, partitions=1, reference=None, wall_s=86_400, topics=None, **model):
-        self.folder = folder
+    def __init__(
+        self, folder, store_url, partitions=1, reference=None, wall_s=86_400, topics=None, fill=None, **model
+    ):
+        self.folder, self.store_url = folder, store_url
         self.now_ms = START_MS + wall_s * 1000
         (normal_reference() if reference is None else reference).to_parquet(folder / "reference.parquet")
         self.broker = MemoryBroker(
             {"events": partitions, **(topics or {})}, self.clock, self._pass, keep=True
         )
-        self.store = Store(f"sqlite:///{folder / 'driftgauge.db'}")
+        if fill:  # what the broker holds before the service starts
+            fill(self)
+        self.store = Store(store_url)
         self.restart({"m": model})
 
     def restart(self, models=None):
         if models:
             path = self.folder / "driftgauge.yaml"
-            path.write_text(json.dumps({"models": {name: MODEL | model for name, model in models.items()}}))
+            path.write_text(
+                json.dumps(
+                    {
+                        "store": self.store_url,
+                        "models": {name: MODEL | model for name, model in models.items()},
+                    }
+                )
+            )
             self.config = stored_segments(load_config(path), self.store, add_new=True)
         self.service = Service(self.config, self.store, self.broker, self.clock)
         self.service.step()  # takes its partitions
@@ -63,8 +74,7 @@ class Driver:
         self.broker.send("events", [json.dumps(event).encode()] * count, partition)
 
     def produce_frame(self, frame, partition=0, topic="events"):
-        lines = frame.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
-        self.broker.send(topic, lines.encode().splitlines(), partition)
+        self.broker.send(topic, as_messages(frame), partition)
 
     def send(self, at_s, partition=0, count=1, **fields):
         self.produce(at_s, partition, count, **fields)

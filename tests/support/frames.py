@@ -3,7 +3,8 @@
 import pandas as pd
 
 import stream
-from tests.support.driver import START_MS
+
+START_MS = 1_767_225_600_000  # 2026-01-01
 
 
 def in_windows(*windows, every="1h"):
@@ -37,3 +38,11 @@ def alerts(report, metric, field="", group=""):
 
 def assert_same_results(first, second):
     pd.testing.assert_frame_equal(first, second, rtol=1e-9, atol=1e-12)
+
+
+def as_messages(frame):
+    return (
+        frame.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
+        .encode()
+        .splitlines()
+    )

@@ -22,7 +22,7 @@ class Project:
 
     def write_config(self, name="driftgauge.yaml"):
         listen = f"127.0.0.1:{free_port()}"
-        (self.folder / name).write_text(yaml.safe_dump({**self.config, "listen": listen}, sort_keys=False))
+        (self.folder / name).write_text(yaml.safe_dump({"listen": listen, **self.config}, sort_keys=False))
         return f"http://{listen}"
 
     def run(self, *arguments, **options):

@@ -1,0 +1,31 @@
+"""The store's format, and the Alembic migrations that bring an older store up to it."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, column, inspect, select, table
+
+from stream.errors import StoreError
+
+CURRENT = "0001"
+VERSION_TABLE = "driftgauge_version"
+
+
+def stored_version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    version: str | None = connection.scalar(select(table(VERSION_TABLE, column("version_num"))))
+    return version
+
+
+def upgrade(connection: Connection, store_name: str) -> None:
+    """Within the caller's transaction, so that it happens whole or not at all."""
+    if (version := stored_version(connection) or "") > CURRENT:
+        raise StoreError(
+            f"the store at {store_name} has format {version}, from a newer driftgauge; "
+            f"this one reads up to {CURRENT}. Upgrade driftgauge."
+        )
+    from alembic import command, config  # slow to import, and seldom needed
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(settings, CURRENT)

@@ -1,0 +1,124 @@
+import gzip
+import threading
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine, text
+
+from stream.engine import replay as replay_engine
+from stream.engine import roster
+from stream.errors import ConfigError, StoreError
+from stream.store import migrations, tables, windows
+from stream.store.database import Store
+from tests.store import stories
+from tests.support.frames import assert_same_results, in_windows, replay
+
+pytestmark = pytest.mark.on_each_store
+FORMATS = Path(__file__).with_name("formats")
+
+
+def connect(url):
+    return create_engine(url.replace("postgresql:", "postgresql+psycopg:")).begin()
+
+
+def test_the_migrations_make_the_tables(store_url):
+    Store(store_url).close()
+    with connect(store_url) as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": migrations.VERSION_TABLE})
+        assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_store_from_a_newer_version_is_refused(store_url):
+    Store(store_url).close()
+    with connect(store_url) as connection:
+        connection.execute(text(f"UPDATE {migrations.VERSION_TABLE} SET version_num = '0099'"))
+    with pytest.raises(StoreError, match="format 0099, from a newer driftgauge"):
+        Store(store_url)
+
+
+@pytest.mark.parametrize("stored", sorted(FORMATS.glob("*.db.gz")), ids=lambda path: path.name)
+def test_every_released_format_opens_whole_and_carries_on(tmp_path, stored):
+    """The fixture has judged and open windows, open incidents, an accepted change and pending labels."""
+    (tmp_path / "driftgauge.db").write_bytes(gzip.decompress(stored.read_bytes()))
+    driver = stories.driver_for(tmp_path)
+    then = pd.read_parquet(stored.with_name(stored.name.replace(".db.gz", ".parquet")))
+    assert_same_results(
+        then.merge(driver.report().results[stories.KEY]), driver.report().results.merge(then[stories.KEY])
+    )
+    assert len(then.merge(driver.report().results[stories.KEY])) == len(then)
+    stories.carry_on(driver)
+    assert driver.closed() == dict.fromkeys(range(0, 600, 60), stories.EVENTS)
+    assert set(driver.report().results.query("metric == 'label_coverage'")["value"]) == {1}
+    incidents = driver.report().incidents.query("metric == 'psi' and kind == 'data'")
+    assert incidents[["field", "note"]].to_numpy().tolist() == [["x", "intended"], ["y", ""]]
+    assert incidents["cleared"].notna().all()
+
+
+def test_writers_take_turns_and_first_starts_agree(store_url):
+    ids = set()
+
+    def count():
+        store = Store(store_url)
+        ids.add(store.id)
+        for _ in range(30):
+            with store.write("m") as ledger:
+                ledger.tally.events += 1
+        store.close()
+
+    threads = [threading.Thread(target=count) for _ in range(4)]
+    for act in (threading.Thread.start, threading.Thread.join):
+        for thread in threads:
+            act(thread)
+    with Store(store_url).read("m") as ledger:
+        assert (ledger.tally.events, len(ids)) == (120, 1)
+
+
+def test_a_wrong_password_is_one_line_without_it(postgres):
+    with pytest.raises(StoreError, match="password authentication failed") as error:
+        Store(postgres.database().replace("test-password", "hunter2"))
+    assert "hunter2" not in str(error.value) and "\n" not in str(error.value)
+
+
+def test_retention_counts_back_from_the_watermark(drive):
+    driver = drive(retention="5m", wall_s=400 * 86_400)
+    for minute in range(10):
+        driver.send(60 * minute)
+    driver.skip(120)
+    driver.skip(60)
+    assert list(driver.closed()) == [300, 360, 420, 480, 540]
+    driver.send(10, count=2)
+    driver.send(310)
+    scrape = driver.scrape()
+    assert (scrape("rejected_events_total", reason="deleted_window"), scrape("events_total")) == (2, 11)
+
+
+def test_open_windows_are_limited(drive, monkeypatch):
+    monkeypatch.setattr(windows, "MAX_OPEN_WINDOWS", 3)
+    driver = drive(grace="1h")
+    for minute in (0, 1, 2, 3, 1):
+        driver.send(60 * minute)
+    assert (
+        driver.scrape()("rejected_events_total", reason="too_many_windows"),
+        driver.scrape()("events_total"),
+    ) == (1, 4)
+
+
+def test_other_limits_are_refused_by_name(drive, monkeypatch):
+    many = in_windows({"c": [f"v{at}" for at in range(50_001)], "decision": 1})
+    with pytest.raises(ConfigError, match="50,001 categories"):
+        replay(many, many, {"c": "categorical"})
+    with pytest.raises(ConfigError, match="50,001 groups"):
+        replay(many, many, None, {"decision": "decision"}, favourable=1, groups={"c": {}})
+    with pytest.raises(ConfigError, match="50,001 values"):
+        replay(many, many, None, {"decision": "decision"}, segments=["c"])
+    with pytest.raises(ConfigError, match="32 objects deep"):
+        replay(many, many, {"c": {"type": "numeric", "from": "a." * 32 + "b"}})
+    monkeypatch.setattr(replay_engine, "MAX_WINDOWS", 100)
+    with pytest.raises(ConfigError, match="over 100 windows"):
+        replay(many, many, None, {"decision": "decision"}, window="1 row")
+    monkeypatch.setattr(roster, "MAX_SERIES", 10)
+    with pytest.raises(ConfigError, match="series"):
+        drive()
