@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .cache/peers
 
-.PHONY: demo test lint generate bench chaos scoreboard constraints
+.PHONY: demo test lint generate bench bench-loads chaos scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
@@ -22,6 +22,9 @@ generate: .venv/installed
 
 bench: .venv/installed-dev $(PEERS)/streaming/installed
 	$(BIN)/python -m benchmarks.throughput --peers $(PEERS)/streaming/bin/python $(ARGS)
+
+bench-loads: .venv/installed-dev
+	$(BIN)/python -m benchmarks.loads $(ARGS)
 
 chaos: .venv/installed-dev
 	DRIFTGAUGE_CHAOS=long $(BIN)/pytest tests/integration/test_faults.py $(ARGS)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import pyarrow.parquet
 
-from benchmarks.events import events
+from benchmarks.events import events, model_config
 from stream.sources.files.as_json import to_json
 from tests.support.processes import ROOT
 
@@ -21,6 +21,12 @@ def fill(kafka, rows: int, table=events, encode=to_json) -> str:
         messages = encode(table(first, min(100_000, rows - first)))
         kafka.send(topic, messages, PARTITIONS, **{"linger.ms": 100})
     return topic
+
+
+def job_for(kafka, topic: str, events: int, **model) -> tuple[dict, dict]:
+    """What a contestant is told, and driftgauge's config."""
+    config = {"kafka": {"bootstrap.servers": kafka.address}, "models": {"m": model_config(topic) | model}}
+    return {"servers": kafka.address, "topic": topic, "events": events}, config
 
 
 def run(contestant: str, job: dict, config: dict, reference, python: str = sys.executable) -> dict:

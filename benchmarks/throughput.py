@@ -7,7 +7,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import race
-from benchmarks.events import events, model_config, peer_plan
+from benchmarks.events import events, peer_plan
 from tests.support.kafka import KafkaServer
 
 FAST, PLAIN = "driftgauge, confluent-kafka", "driftgauge, kafka-python"
@@ -41,13 +41,8 @@ def main() -> None:
         kafka = KafkaServer.named_or_started(Path(folder))
         try:
             topic, reference = race.fill(kafka, options.events), events(10**9, 50_000)
-            job = {
-                "servers": kafka.address,
-                "topic": topic,
-                "events": options.events,
-                "plan": peer_plan(reference),
-            }
-            config = {"kafka": {"bootstrap.servers": kafka.address}, "models": {"m": model_config(topic)}}
+            job, config = race.job_for(kafka, topic, options.events)
+            job["plan"] = peer_plan(reference)
             for _ in range(options.rounds):
                 for name, results in runs.items():
                     module, client, python = contestants[name]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.arrays import Floats, Mask, ratio
-from detectors.evidence import SIDES, Baseline, Channels, Evidence, accumulate
+from detectors.evidence import SIDES, Baseline, Channels, Evidence, accumulate, overshoot_credit
 from detectors.expectation import HOURS, LEARNING_DAYS, SETTLED_DAYS, Expectation, Pace, Slot, learn
 
 State = Mapping[str, NDArray[Any]]
@@ -100,7 +100,9 @@ class BudgetedPageHinkley:
         # In small windows a sum for twice the effect is no quicker, and would only spend budget.
         far_events = np.where(self.expected.has_rhythm | (events >= self._worth_twice), events, 0)
         by_reach = np.array([self.expected.effective_events(events), far_events])[:, None]
-        return np.asarray(np.minimum(self._evidence.of(mean, by_reach), self._largest_step))
+        credit = overshoot_credit(self._shift_sd * np.sqrt(by_reach)) * ~self.expected.has_rhythm
+        step = self._evidence.of(mean, by_reach) * self.threshold / (self.threshold - credit)
+        return np.asarray(np.minimum(step, self._largest_step))
 
     def _refit(self) -> None:
         """Fits the days so far, and drops the sums that the last of them no longer bears out."""
@@ -138,6 +140,7 @@ class BudgetedPageHinkley:
             np.array([near.slope, far.slope + twice.slope]),
             np.array([near.intercept, far.intercept + twice.intercept]),
         )
+        self._shift_sd = np.abs(self._evidence.slope) * baseline.sd
         fewest = np.where(
             expected.has_rhythm & ~np.asarray(channels.is_abrupt), [[_NEAR_WINDOWS], [_FAR_WINDOWS]], 1
         )

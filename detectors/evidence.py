@@ -15,6 +15,7 @@ from detectors.arrays import Floats, Ints, Mask
 SIDES = np.array([[1.0], [-1.0]])
 # The least value, over window sizes, of the run length between false alerts over e ** threshold.
 _RUN_LENGTH_FACTOR = 5
+_OVERSHOOT, _MOST_CREDIT = 1.166, 0.5
 _LEAST_THRESHOLD = 1.0
 _HEADROOM = (
     1.5  # past the threshold, so that a change only just large enough does not raise alert after alert
@@ -119,6 +120,17 @@ def arcsine(share: ArrayLike) -> Floats:
 def threshold_for(false_alerts_per_window: Floats) -> Floats:
     """The threshold at which a channel's two sides together stay within this rate."""
     return np.maximum(-np.log(_RUN_LENGTH_FACTOR * false_alerts_per_window / 2), _LEAST_THRESHOLD)
+
+
+def overshoot_credit(shift_z: Floats) -> Floats:
+    """How much lower the threshold can be where the shift sought is `shift_z` of a window's standard errors.
+
+    Large steps jump past a threshold, which lengthens the run between false alerts (Siegmund).
+    """
+    large = np.maximum(shift_z, 2 / _OVERSHOOT)  # where the run length is least
+    return np.asarray(
+        np.clip(_OVERSHOOT * large - np.log(large**2 / 2 * _RUN_LENGTH_FACTOR), 0, _MOST_CREDIT)
+    )
 
 
 def accumulate(sums: Floats, firing: Mask, step: Floats, threshold: Floats) -> tuple[Floats, Mask]:

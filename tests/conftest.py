@@ -23,7 +23,7 @@ def pytest_runtest_makereport(item, call):
 
 @pytest.fixture(scope="session")
 def table():
-    """Reads one of the public tables that docs/development.md describes."""
+    """Reads one of the public tables that CONTRIBUTING.md describes."""
     folder = os.environ.get("DRIFTGAUGE_TEST_DATA")
     if not folder:
         pytest.skip("set DRIFTGAUGE_TEST_DATA to the folder of public tables")

@@ -43,26 +43,45 @@ RETAINED_WINDOWS = 100_000
 
 class ModelConfig(Section):
     topic: Topic | None = None
+    """The topic of decisions. `replay` does not need it."""
     format: Format = "json"
+    """How its messages are encoded."""
     where: dict[Name, Values] = {}
+    """Only events whose fields have these values count. The rest are skipped."""
     segments: Segments = {}
+    """One more model for each value: `[channel]`, or `{channel: [web, app]}`."""
     start: Start = "earliest"
+    """Where a new model starts: `earliest`, `latest`, or a record time."""
     task: Literal["binary", "multiclass", "regression"] = "binary"
+    """What kind of label the model predicts."""
     window: WindowText
+    """Such as `5m`, `1h`, `1d`, `1w` or `3mo`. Files may use `200 rows`."""
     grace: Duration = "1m"
+    """How long after a window's end its events may still come."""
     expect_every: Duration | None = None
+    """The model is stale if nothing is judged for this long. By default two windows plus the grace."""
     retention: Duration | None = None
+    """How long results are kept, counted back from the newest events. By default 100,000 windows."""
     timezone: Zone = "UTC"
+    """The zone of windows, and of times that have no offset."""
     reference: Reference | None = None
+    """What windows are compared with."""
     fields: Fields = Fields()
+    """Where the event's own fields are. Each is optional."""
     features: dict[Name, Feature] = Field({}, max_length=MAX_FEATURES)
+    """Each feature, by its column's name in the reference."""
     favourable: Values | None = None
+    """The decisions that are good for the person. By default 1 or true; required with groups."""
     groups: dict[Name, Group] = Field({}, max_length=MAX_ATTRIBUTES)
+    """Each protected attribute by its name."""
     intersections: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = Field(
         (), max_length=MAX_ATTRIBUTES
     )
+    """Attributes to cross, as in `[[sex, age]]`."""
     labels: Labels | None = None
+    """For labels that come later, or only for some decisions."""
     alerts: Alerts = Alerts()
+    """How readily alerts are raised."""
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

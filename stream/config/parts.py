@@ -46,37 +46,51 @@ class Column:
 class SourceField(Section):
     short_form = "from"
     path: Name = Field(alias="from")
+    """Its key. Dots step into nested objects, and `header:NAME` is a Kafka header."""
 
 
 class TimestampField(SourceField):
     format: Name | None = None
+    """A strptime format, for times that are neither ISO 8601 nor epochs."""
 
 
 class ScoreField(SourceField):
     higher: Literal["positive", "negative"] = "positive"
+    """Which label a higher score predicts."""
 
 
 class ClassField(SourceField):
     positive: Values | None = None
+    """The values that are, or predict, label 1. By default 1 or true."""
 
 
 class Fields(Section):
     id: SourceField | None = None
+    """Matches labels that come later."""
     timestamp: TimestampField | None = None
+    """When the decision was made. Without it, the Kafka record's time is used."""
     score: ScoreField | None = None
+    """The model's output, on any scale."""
     scores: dict[Name, SourceField] = {}
     """A multiclass model's score for each class."""
     decision: ClassField | None = None
+    """What was decided; in a regression, the prediction if there is no score."""
     label: ClassField | None = None
+    """The outcome, where it is in the event or in the reference."""
 
 
 class Feature(Section):
     short_form = "type"
     type: ValueType
+    """A code, such as a postcode, is `categorical` even if it is written in digits."""
     path: Name | None = Field(None, alias="from")
+    """Its key in events, if that is not its name."""
     edges: Edges | None = None
+    """Your own inner edges for PSI, in place of the reference's deciles."""
     min_effect: float | None = Field(None, gt=0, le=2)
+    """In place of the model's `alerts.min_effect`."""
     decimal_scale: int | None = Field(None, ge=0, le=38)
+    """For a Kafka Connect decimal in base64: its digits after the point."""
 
     @model_validator(mode="after")
     def _edges_need_numbers(self) -> Self:
@@ -87,31 +101,47 @@ class Feature(Section):
 
 class Group(Section):
     path: Name | None = Field(None, alias="from")
+    """Its key in events, if that is not its name."""
     baseline: Name | None = None
+    """The group that others are measured against. By default the best treated."""
     cuts: Edges | None = None
+    """For a number: `[30]` makes the groups `<30` and `>=30`."""
 
 
 class LabelFields(Section):
     id: SourceField | None = None
+    """The decision's id. By default as in `fields`."""
     label: ClassField | None = None
+    """By default as in `fields`. With `absent` set and no label named here, each message means 1."""
     timestamp: TimestampField | None = None
+    """When the outcome became known. Without it, the Kafka record's time is used."""
 
 
 class Labels(Section):
     topic: Topic | None = None
+    """The topic of labels, with any key and partitioning."""
     format: Format | None = None
+    """By default the model's."""
     fields: LabelFields | None = None
+    """Where a label's fields are."""
     wait: Duration | None = None
+    """How long after its decision a label may come."""
     absent: Name | None = None
+    """The label of a decision that has none after the wait."""
     where: dict[Name, Values] = {}
+    """Which decisions can get a label at all."""
 
 
 class Reference(Section):
     short_form = "file"
     file: Path | None = None
+    """A Parquet, CSV or JSON Lines file."""
     start: Moment | None = Field(None, alias="from")
+    """With `to`: a period of the stream."""
     end: Moment | None = Field(None, alias="to")
+    """Where that period ends."""
     first: WindowText | None = None
+    """The stream's first part, such as `2d`. Files may use `5000 rows`."""
 
     _folder: Path = PrivateAttr(Path())
 
@@ -133,8 +163,11 @@ class Reference(Section):
 
 class Alerts(Section):
     false_alerts_per_1000_windows: float = Field(1, ge=1e-6, le=100)
+    """The budget for the whole model."""
     min_effect: float = Field(0.2, gt=0, le=2)
+    """The smallest shift in a feature or score that is worth an alert, in standard deviations."""
     min_impact_ratio: float = Field(0.8, gt=0, le=1)
+    """A group's impact ratio alerts when it is shown to be under this."""
 
 
 def check_paths(columns: Sequence[Column]) -> None:

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, model_validator
 
 from stream.config.model import ModelConfig
 from stream.config.parts import Column, check_paths
@@ -21,18 +21,28 @@ _SQLITE = "sqlite:///"
 class SchemaRegistry(Section):
     short_form = "url"
     url: str = Field(pattern=r"^https?://", repr=False)
+    """The registry's address."""
     username: Text | None = None
+    """For basic authentication."""
     password: Text | None = Field(None, repr=False)
+    """For basic authentication."""
     ca_file: Path | None = None
+    """The certificate authority to trust, if not the system's."""
 
 
 class Config(Section):
-    kafka: dict[str, Text] = Field({}, repr=False)
+    kafka: Annotated[dict[str, Text], WithJsonSchema({"type": "object"})] = Field({}, repr=False)
+    """Client settings under librdkafka's names, for either client. `bootstrap.servers` is required."""
     kafka_client: ClientName = "auto"
+    """`auto` uses confluent-kafka when it is installed."""
     schema_registry: SchemaRegistry | None = None
+    """Needed for Avro and Protobuf. It serves all models."""
     store: str = Field(f"{_SQLITE}driftgauge.db", validate_default=True, repr=False)
+    """`sqlite:///FILE`, or `postgresql://USER:PASSWORD@HOST/DATABASE`."""
     listen: Text = DEFAULT_LISTEN
+    """Where the page, the metrics and the probes are served."""
     models: dict[Name, ModelConfig] = Field(min_length=1)
+    """Each model by its name. The keys below belong to a model."""
 
     @field_validator("store")
     @classmethod

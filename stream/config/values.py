@@ -14,6 +14,8 @@ from pydantic import (
     ConfigDict,
     Field,
     FiniteFloat,
+    GetJsonSchemaHandler,
+    WithJsonSchema,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
@@ -37,8 +39,18 @@ def problem(key: str, message: str) -> PydanticCustomError:
 class Section(BaseModel):
     """A mapping in the config. It refuses unknown keys, and may have a one-word short form."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, use_attribute_docstrings=True
+    )
     short_form: ClassVar[str | None] = None
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """Lets editors accept the short form too."""
+        described = handler(schema)
+        if cls.short_form:
+            handler.resolve_ref_schema(described)["type"] = ["object", "string"]
+        return described
 
     @model_validator(mode="before")
     @classmethod
@@ -136,11 +148,14 @@ def _check_rising(edges: tuple[float, ...]) -> tuple[float, ...]:
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
-Name = Annotated[Text, Field(min_length=1, max_length=200)]
+Name = Annotated[
+    Text, Field(min_length=1, max_length=200), WithJsonSchema({"type": ["string", "number", "boolean"]})
+]
 Values = Annotated[
     tuple[Text, ...],
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
     Field(min_length=1),
+    WithJsonSchema({"type": ["array", "string", "number", "boolean"]}),
 ]
 Duration = Annotated[Text, AfterValidator(_check_duration)]
 WindowText = Annotated[Text, AfterValidator(_check_window)]
@@ -158,5 +173,6 @@ Segments = Annotated[
     BeforeValidator(
         lambda given: dict.fromkeys(map(str, given)) if isinstance(given, list | tuple) else given
     ),
+    WithJsonSchema({"type": ["array", "object"]}),
 ]
 """Each field with its values, or with none if they are to be taken from the reference."""

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from stream.outputs.dashboards.render import dashboard_files
+from stream.outputs.manual import config_page, config_schema, metrics_page
 from stream.outputs.rules.cases import promtool_tests
 from stream.outputs.rules.render import Site, rule_file
 from stream.outputs.rules.runbooks import runbooks_page
@@ -26,6 +27,9 @@ def generated_files() -> dict[str, str]:
         **{path: f"# {_NOTICE}\n{to_yaml(content)}" for path, content in in_yaml.items()},
         **{f"grafana/dashboards/{name}": text for name, text in dashboard_files(_DEMO_RANGE).items()},
         "docs/runbooks.md": f"<!-- {_NOTICE} -->\n{runbooks_page()}",
+        "docs/config.md": f"<!-- {_NOTICE} -->\n{config_page()}",
+        "docs/metrics.md": f"<!-- {_NOTICE} -->\n{metrics_page()}",
+        "docs/driftgauge.schema.json": config_schema(),
     }
 
 

@@ -1,6 +1,10 @@
 import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from stream.config.load import load_config
+from stream.config.root import Config
 from stream.errors import ConfigError
 from stream.sources.kafka import connect
 from stream.sources.kafka.interface import Wanted
@@ -71,3 +75,31 @@ def test_secrets_come_from_the_environment_and_are_not_shown(tmp_path, monkeypat
 def test_a_property_that_cannot_be_honoured_is_an_error(client, name):
     with pytest.raises(ConfigError, match=name):
         connect({"bootstrap.servers": "127.0.0.1:1", name: "x"}, client).consumer("group", Wanted())
+
+
+def every_key(schema):
+    return sorted({key for section in (schema, *schema["$defs"].values()) for key in section["properties"]})
+
+
+KEYS = st.sampled_from([*every_key(Config.model_json_schema()), "age", "a.b", 7])
+SCALARS = (
+    st.sampled_from(["1h", "numeric", "age", "0 rows", "2026-01-01", "${", ""])
+    | st.text(max_size=5)
+    | st.none()
+)
+VALUES = st.recursive(
+    SCALARS | st.floats() | st.integers() | st.booleans(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=600)
+@given(st.dictionaries(KEYS, VALUES, max_size=2), st.booleans())
+def test_any_config_loads_or_is_explained(changes, at_the_top):
+    config = yaml.safe_load(GOOD)
+    (config if at_the_top else config["models"]["credit"]).update(changes)
+    try:
+        assert load_config(config).models
+    except ConfigError as error:
+        assert ": " in str(error)

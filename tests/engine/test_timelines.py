@@ -6,14 +6,27 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from stream.engine.service import Service
+from stream.monitor.results import Tally
 from stream.sources.kafka.interface import TopicPartition
 from stream.sources.memory import MemoryConsumer
 from tests.support.driver import START_MS
 from tests.support.frames import assert_same_results, in_windows, replay, values
 
 DAY_S = 86_400
+ANYTHING = (
+    st.none()
+    | st.floats()
+    | st.integers()
+    | st.text(max_size=4)
+    | st.sampled_from([START_MS, "ours", [1], "2026-01-01"])
+)
+RECORDS = st.dictionaries(st.sampled_from(["timestamp", "x", "kind"]), ANYTHING).map(
+    lambda each: json.dumps(each).encode()
+)
 pytestmark = pytest.mark.on_each_store
 
 
@@ -225,3 +238,18 @@ def test_refusals_are_logged_at_a_limited_rate_and_without_content(drive, caplog
         driver.wait(1)
     assert caplog.text.count("not_an_object") == 1 and "private" not in caplog.text
     assert driver.scrape()("rejected_events_total", reason="not_an_object") == 20
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.none() | st.binary(max_size=9) | RECORDS, max_size=20))
+def test_read_equals_counted_plus_refused_plus_skipped(drive, records):
+    driver = drive(where={"kind": "ours"})
+    for model in driver.store.model_names():  # each example gets a broker of its own, and so starts afresh
+        with driver.store.write(model) as ledger:
+            ledger.set_partitions("events", [])
+            ledger.tally = Tally()
+    driver.restart()
+    driver.broker.send("events", records)
+    driver.wait(1)
+    tally = driver.findings().tally
+    assert tally.events + tally.refused.total() + tally.skipped.total() == len(records)
