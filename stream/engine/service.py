@@ -42,6 +42,7 @@ class Service:
         self._decoders: dict[str, Decoder] = {}
         self._buffers: dict[str, MessageBuffer] = defaultdict(lambda: MessageBuffer(_BATCH_BYTES))
         self._partitions: set[TopicPartition] = set()
+        self._topic_ids: dict[str, str | None] = {}
         self._committed: Offsets = {}
         self._must_resume = self._is_working = False
         self._stepped_at_ms = self._flushed_at_ms = self._listed_at_ms = self._join_at_ms = clock()
@@ -120,8 +121,7 @@ class Service:
         self._must_resume = True
         self._buffers.clear()
         assigned = self._consumer.assignment()
-        if not self._partitions.issuperset(assigned):
-            self._list_partitions(assigned)
+        self._list_partitions(assigned)
         first, ends = self._consumer.first_offsets(assigned), self._ends.restart(assigned, self._clock())
         offsets = dict(ends)  # a topic whose models are all warming up is not read yet
         for tracker in self._roster.trackers:
@@ -175,14 +175,12 @@ class Service:
 
     def _list_partitions(self, assigned: Collection[TopicPartition] = ()) -> None:
         self._listed_at_ms = self._clock()
-        found = {
-            *assigned,
-            *(each for topic in self._roster.topics for each in partitions_of(self._consumer, topic)),
-        }
-        if found != self._partitions:
+        found = {*assigned, *(each for topic in self._roster.topics for each in partitions_of(self._consumer, topic))}
+        topic_ids = {topic: self._consumer.topic_id(topic) for topic in self._roster.topics}
+        if (found, topic_ids) != (self._partitions, self._topic_ids):
             for tracker in self._roster.trackers:
-                tracker.expect_partitions(_of_topic(dict.fromkeys(found), tracker.topic))
-            self._partitions = found
+                tracker.expect_partitions(_of_topic(dict.fromkeys(found), tracker.topic), topic_ids[tracker.topic])
+            self._partitions, self._topic_ids = found, topic_ids
 
 
 def _of_topic(by_partition: Mapping[TopicPartition, T], topic: str) -> dict[int, T]:

@@ -58,13 +58,19 @@ class Tracker:
         self.name, self.config, self.topic, self.of_labels = name, config, topic, of_labels
         self._store, self._formats = store, formats
         self._owned: dict[int, Partition] = {}
+        self._past_the_end: set[tuple[int, int]] = set()
         with store.read(name) as ledger:
             self.start_ms = start_ms_of(config, ledger)
             self.intake = Intake(name, config, ledger.plans(), formats, of_labels)
 
-    def expect_partitions(self, numbers: Iterable[int]) -> None:
+    def expect_partitions(self, numbers: Iterable[int], topic_id: str | None) -> None:
         with self._store.write(self.name) as ledger:
-            ledger.set_partitions(self.topic, numbers)
+            stored = ledger.partitions(self.topic).values()
+            if topic_id and any(each.topic_id not in (None, topic_id) for each in stored):
+                ledger.tally.lost += len(stored)  # at least: what the old one still held cannot be known
+                ledger.forget_partitions(self.topic)
+                log.error("%s: the topic %s was made anew. Reading it from its start", self.name, self.topic)
+            ledger.add_partitions(self.topic, numbers, topic_id)
 
     def resume(self, logs: Mapping[int, range], starts: Mapping[int, int]) -> dict[int, int]:
         """Takes over the partitions, given the offsets that each holds. Returns where to read from."""
@@ -73,27 +79,29 @@ class Tracker:
             if ledger.plan_id != self.intake.plan_id:
                 self.intake = Intake(self.name, self.config, ledger.plans(), self._formats, self.of_labels)
             stored = ledger.partitions(self.topic)
+            if not stored.keys() >= logs.keys():
+                raise OvertakenError
             self._owned = {number: stored[number] for number in logs}
             for number, partition in self._owned.items():
-                at = starts[number] if partition.next_offset is None else partition.next_offset
-                offsets[number] = self._resume_at(
-                    ledger, number, at, logs[number], is_new=partition.next_offset is None
-                )
+                at = partition.next_offset
+                offsets[number] = starts[number] if at is None else self._resume_at(ledger, number, at, logs[number])
                 partition.next_offset, partition.end_offset = offsets[number], logs[number].stop
                 partition.caught_up_at_ms = None
             ledger.save_partitions(self.topic, self._owned)
         return offsets
 
-    def _resume_at(self, ledger: Ledger, number: int, stored: int, held: range, is_new: bool) -> int:
-        if is_new or held.start <= stored <= held.stop:
+    def _resume_at(self, ledger: Ledger, number: int, stored: int, held: range) -> int:
+        if held.start <= stored <= held.stop:
             return stored
-        ledger.tally.lost += max(held.start - stored, 1)
-        log.error(
-            "%s: partition %d no longer holds offset %d: its records expired unread, or the topic was made "
-            "anew. Reading on from offset %d",
-            *(self.name, number, stored, held.start),
-        )
-        return held.start
+        if stored > held.stop and (number, stored) not in self._past_the_end:
+            # The last owner may have written since the end was fetched, so it is fetched again.
+            self._past_the_end.add((number, stored))
+            raise OvertakenError
+        nearest = min(max(stored, held.start), held.stop)
+        ledger.tally.lost += abs(nearest - stored)
+        cause = "expired unread" if stored < held.start else "were cut from the log"
+        log.error("%s: in partition %d the records at offset %d %s. Reading on from %d", self.name, number, stored, cause, nearest)
+        return nearest
 
     def advance(
         self, decoded: tuple[Messages, RawBatch] | None, readings: Mapping[int, Reading], now_ms: int
@@ -149,7 +157,7 @@ class Tracker:
         """How many offsets lie before these ends, whichever replica is to read them."""
         with self._store.read(self.name) as ledger:
             stored = ledger.partitions(self.topic)
-        return sum(max(0, end - (stored[number].next_offset or 0)) for number, end in ends.items())
+        return sum(max(0, end - (stored.get(number, Partition()).next_offset or 0)) for number, end in ends.items())
 
     def _take(self, messages: Messages, raw: RawBatch, now_ms: int) -> Batch:
         # Models on one topic share a consumer, which starts at the offset of the one furthest behind.

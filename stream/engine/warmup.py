@@ -15,7 +15,7 @@ from stream.engine.intake import events_in
 from stream.engine.reference import fit_period
 from stream.errors import ConfigError
 from stream.events.batch import REFUSALS, admit
-from stream.events.messages import MessageBuffer
+from stream.events.messages import MessageBuffer, Messages
 from stream.monitor.training import Trained
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker, Wanted, partitions_of
@@ -25,7 +25,7 @@ from stream.windows.watermark import Partition
 
 log = logging.getLogger(__name__)
 _BATCH_BYTES = 8 * 2**20
-_POLL_S = 0.05
+_POLL_S, _TURN_MS = 0.05, 1000
 
 
 class Warmup:
@@ -53,16 +53,18 @@ class Warmup:
         first = self._consumer.first_offsets(everything)
         self._consumer.seek(first if since_ms is None else self._consumer.offsets_at(everything, since_ms))
         self._partitions = {each.partition: Partition() for each in everything}
-        self._refused: Counter[str] = Counter()
+        self._refused: set[str] = set()
         self._grew_at_ms = clock()
         self.is_caught_up = False
 
     def step(self, is_final: bool = False) -> Trained | None:
-        """Reads a batch. Returns the fitted plan once the period is over and has stopped filling.
+        """Reads for a second at most. Returns the fitted plan once the period is over and has stopped filling.
 
         With `is_final` nothing more is expected, and only the wall clock must have passed the period.
         """
-        self._read()
+        started_ms = self._clock()
+        while self._read() and self._clock() - started_ms < _TURN_MS:
+            pass
         now_ms, grace_ms, span = self._clock(), self._model.grace_ms, self._period.span
         readings = self._ends.readings(now_ms)
         for each, reading in readings.items():
@@ -82,9 +84,10 @@ class Warmup:
     def close(self) -> None:
         self._consumer.close()
 
-    def _read(self) -> None:
+    def _read(self) -> bool:
+        """Returns whether the batch was full, so that more is waiting."""
         buffer, started_ms = MessageBuffer(_BATCH_BYTES), self._clock()
-        while buffer.bytes < _BATCH_BYTES and self._clock() - started_ms < 1000:
+        while buffer.bytes < _BATCH_BYTES and self._clock() - started_ms < _TURN_MS:
             if not (messages := self._consumer.poll(_POLL_S).get(self._topic)):
                 break
             buffer.add(messages)
@@ -92,15 +95,17 @@ class Warmup:
             positions = self._consumer.positions()
             first = self._consumer.first_offsets(positions)
             self._consumer.seek({each: max(at, first[each]) for each, at in positions.items()})
-        if not buffer.records:
-            return
-        messages, now_ms = buffer.messages(), self._clock()
+        if buffer.records:
+            self._take(buffer.messages(), self._clock())
+        return buffer.bytes >= _BATCH_BYTES
+
+    def _take(self, messages: Messages, now_ms: int) -> None:
         raw = self._decoder.decode(messages)
         events, refused = admit(
             events_in(messages, raw, self._model.columns, self._model.timezone), self._model.where, now_ms
         )
-        for reason in ({*raw.dropped, *refused} & REFUSALS.keys()) - self._refused.keys():
-            self._refused[reason] += 1
+        for reason in ({*raw.dropped, *refused} & REFUSALS.keys()) - self._refused:
+            self._refused.add(reason)
             log.warning(
                 "%s: refusing events for the reference as %s: %s", self._topic, reason, REFUSALS[reason]
             )

@@ -63,6 +63,9 @@ class MemoryConsumer:
     def partitions(self, topic: str) -> list[int]:
         return [each.partition for each in self._broker.logs if each.topic == topic]
 
+    def topic_id(self, topic: str) -> str:
+        return topic
+
     def subscribe(self, topics: Collection[str]) -> None:
         self._topics, self.needs_seek = topics, True
 

@@ -128,16 +128,13 @@ class Ledger:
         rows = self._db.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
         return {number: Partition(*rest) for number, *rest in rows}
 
-    def set_partitions(self, topic: str, numbers: Iterable[int]) -> None:
-        """Makes the stored partitions those that the topic has."""
-        wanted, stored = set(numbers), set(self.partitions(topic))
-        if new := wanted - stored:
-            self._db.execute(
-                insert(partitions), [{"model": self.model, "topic": topic, "number": n} for n in new]
-            )
-        if gone := stored - wanted:
-            query = delete(partitions).where(_OF_TOPIC & partitions.c.number.in_(gone))
-            self._db.execute(query, {"model_name": self.model, "topic_name": topic})
+    def add_partitions(self, topic: str, numbers: Iterable[int], topic_id: str | None) -> None:
+        if new := set(numbers) - set(self.partitions(topic)):
+            rows = [{"model": self.model, "topic": topic, "number": number, "topic_id": topic_id} for number in new]
+            self._db.execute(insert(partitions), rows)
+
+    def forget_partitions(self, topic: str) -> None:
+        self._db.execute(delete(partitions).where(_OF_TOPIC), {"model_name": self.model, "topic_name": topic})
 
     def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
         if changed:

@@ -192,6 +192,26 @@ def test_a_batch_that_another_process_counted_is_dropped(drive):
     assert driver.closed() == {0: 100}
 
 
+def test_a_write_by_the_last_owner_during_a_takeover_is_not_taken_for_a_loss(drive, monkeypatch):
+    driver, end_offsets = drive(), MemoryConsumer.end_offsets
+    last_owner = driver.service
+    driver.send(10, count=5)
+
+    def overtaken_at_once(consumer, partitions):
+        ends = end_offsets(consumer, partitions)
+        if partitions:
+            monkeypatch.undo()
+            driver.produce(10, count=3)
+            while not last_owner.step():
+                pass
+        return ends
+
+    monkeypatch.setattr(MemoryConsumer, "end_offsets", overtaken_at_once)
+    driver.restart()
+    driver.wait(2)
+    assert (driver.scrape()("events_total"), driver.scrape()("lost_offsets_total")) == (8, 0)
+
+
 def test_a_model_added_later_reads_from_the_start(drive):
     driver = drive()
     driver.send(10, count=5)
@@ -246,7 +266,7 @@ def test_read_equals_counted_plus_refused_plus_skipped(drive, records):
     driver = drive(where={"kind": "ours"})
     for model in driver.store.model_names():  # each example gets a broker of its own, and so starts afresh
         with driver.store.write(model) as ledger:
-            ledger.set_partitions("events", [])
+            ledger.forget_partitions("events")
             ledger.tally = Tally()
     driver.restart()
     driver.broker.send("events", records)

@@ -34,6 +34,9 @@ class Consumer(Protocol):
     def partitions(self, topic: str) -> list[int]:
         """All of the topic's, whoever owns them; none if there is no such topic."""
 
+    def topic_id(self, topic: str) -> str | None:
+        """It changes if the topic is deleted and made again. Brokers before Kafka 2.8 have none."""
+
     def subscribe(self, topics: Collection[str]) -> None: ...
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
