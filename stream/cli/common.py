@@ -21,7 +21,10 @@ ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="
 Output = Annotated[
     Path | None,
     typer.Option(
-        "-o", "--output", metavar="OUT", help="A .csv, .jsonl or .parquet file, in place of a summary."
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="An .html page, or a .csv, .jsonl or .parquet table, in place of a summary.",
     ),
 ]
 PooledWindow = Annotated[

@@ -1,11 +1,14 @@
 """The demo: the lender produces on one thread, the service runs on another, and this one narrates."""
 
 import logging
+import os
+import sys
+import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Event
+from threading import Event, Thread
 
 from rich.console import Console
 
@@ -92,8 +95,12 @@ class Demo:
 
     def _narrate(self, store: Store, url: str, exit_after_story: bool) -> None:
         say = self._console.print
+        say(f"Watch it on the status page: {url}/", style="bold")
+        if not exit_after_story and _has_desktop():
+            # Some browsers do not return until they are closed.
+            Thread(target=webbrowser.open, args=[f"{url}/"], daemon=True).start()
         say(f"A simulated lender makes {lender.EVENTS_PER_WINDOW:,} decisions every {self._window}.")
-        say(f"Metrics: {url}/metrics", style="bold")
+        say(f"Metrics: {url}/metrics")
         told, last = 0, sum(chapter.windows for chapter in lender.CHAPTERS)
         while not self._stop.wait(_LOOK_EVERY_S) and told < last:
             with store.read(_MODEL) as ledger:
@@ -130,3 +137,9 @@ class Demo:
         if not number or chapter is not lender.chapter_at(number - 1):
             self._console.print(f"\n{lender.CHAPTERS.index(chapter) + 1}. {chapter.title}", style="bold")
             self._console.print(chapter.story)
+
+
+def _has_desktop() -> bool:
+    """With no display, a text browser would take over the terminal that the story is told in."""
+    has_display = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
+    return sys.stdout.isatty() and bool(has_display)

@@ -9,6 +9,7 @@ from stream.engine.clock import wall_clock_ms
 from stream.engine.service import Service
 from stream.outputs.collector import StoreCollector
 from stream.outputs.http import metrics_app, probe_app, serving
+from stream.outputs.page.live import page_routes
 from stream.sources.kafka.interface import Broker
 from stream.store.database import Store
 from stream.store.views import snapshots
@@ -20,6 +21,7 @@ def served(config: Config, store: Store, broker: Broker) -> Iterator[tuple[Servi
     with closing(Service(config, store, broker)) as service:
         read = partial(snapshots, store, config.models)
         routes = {
+            **page_routes(store, config.models, wall_clock_ms),
             "/metrics": metrics_app(StoreCollector(read, wall_clock_ms, broker.name)),
             "/-/healthy": probe_app(service.is_healthy),
             "/-/ready": probe_app(service.is_ready),

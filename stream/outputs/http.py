@@ -28,7 +28,7 @@ def metrics_app(collector: Collector) -> WSGIApplication:
 
 
 def probe_app(passes: Callable[[], bool]) -> WSGIApplication:
-    return lambda _, respond: _plain(respond, "200 OK" if passes() else "503 Service Unavailable")
+    return lambda _, respond: plain(respond, "200 OK" if passes() else "503 Service Unavailable")
 
 
 @contextmanager
@@ -37,9 +37,9 @@ def serving(listen: str, routes: Mapping[str, WSGIApplication]) -> Iterator[str]
 
     def app(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         if request["PATH_INFO"] not in routes:
-            return _plain(respond, "404 Not Found")
+            return plain(respond, "404 Not Found")
         if request["REQUEST_METHOD"] not in ("GET", "HEAD"):
-            return _plain(respond, "405 Method Not Allowed")
+            return plain(respond, "405 Method Not Allowed")
         return routes[request["PATH_INFO"]](request, respond)
 
     host, port = listen.rsplit(":", 1)
@@ -57,6 +57,6 @@ def serving(listen: str, routes: Mapping[str, WSGIApplication]) -> Iterator[str]
             server.shutdown()
 
 
-def _plain(respond: StartResponse, status: str) -> list[bytes]:
+def plain(respond: StartResponse, status: str) -> list[bytes]:
     respond(status, [("Content-Type", "text/plain; charset=utf-8")])
     return [f"{status}\n".encode()]

@@ -1,4 +1,4 @@
-"""What `replay` and `history` found, as tables, files or text."""
+"""What `replay` and `history` found, as tables, files, a page or text."""
 
 import os
 from collections.abc import Mapping
@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stream.config.values import WindowSize
-from stream.errors import ConfigError
+from stream.errors import ConfigError, DriftgaugeError
 from stream.monitor.diagnosis import Diagnosis, diagnosis_of
 from stream.monitor.results import Findings, incidents_table, results_table
-from stream.outputs.tables import WRITERS, write_table
+from stream.outputs.page.document import notebook_view, report_page
+from stream.outputs.tables import WRITERS, check_output, write_table
 from stream.outputs.text import losses, summary
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ENDINGS = tuple(WRITERS)
+ENDINGS = (".html", *WRITERS)
 
 
 class Report:
@@ -63,12 +64,23 @@ class Report:
         return Report(models)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the results as .csv, .jsonl or .parquet."""
-        write_table(results_table(self._models), Path(path))
+        """Writes a self-contained .html page, or the results as .csv, .jsonl or .parquet."""
+        path = Path(path)
+        check_output(path, ENDINGS)
+        if path.suffix.lower() != ".html":
+            write_table(results_table(self._models), path)
+            return
+        try:
+            path.write_bytes(report_page(self._models).encode())
+        except OSError as error:
+            raise DriftgaugeError(f"{path}: it cannot be written: {error}") from None
 
     def caveats(self) -> list[str]:
         """A line for each kind of record that the figures leave out."""
         return [f"{name}: {line}" for name, found in self._models.items() for line in losses(found.tally)]
+
+    def _repr_html_(self) -> str:
+        return notebook_view(self._models)
 
     def __repr__(self) -> str:
         return "\n\n".join(summary(name, found) for name, found in self._models.items())

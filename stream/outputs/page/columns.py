@@ -1,0 +1,92 @@
+"""Windows pooled into the columns of a chart, so that a page's size does not follow its history's length.
+
+A column keeps the worst of its windows' verdicts: pooling never hides an alert.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from stream.config.values import WindowSize
+from stream.monitor.judge import Verdict
+from stream.monitor.results import Stretch
+from stream.windows.plan import Plan
+from stream.windows.tumbling import Tumbling
+
+PAGE_CELLS = 12_000
+"""Fields times columns, over all of a page's models. A cell costs about 130 bytes."""
+MOST_PLANS = 4
+FEWEST_COLUMNS, _MOST_COLUMNS = 8, 120
+_LENGTHS = "2s 5s 10s 30s 1m 2m 5m 10m 30m 1h 2h 3h 6h 12h 1d 2d 1w 2w 1mo 3mo 6mo 12mo 120mo"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """One plan's windows, ready to draw."""
+
+    pooled: Stretch
+    windows: int
+    newest: Stretch
+    mature: Stretch | None
+    """The newest window that has been judged on its labels."""
+
+    @classmethod
+    def of(cls, stretch: Stretch, cells: int) -> "Columns":
+        parts = cuts(stretch.panel.plan, [window.start_ms for window in stretch.windows], cells)
+        return cls.joined([cls.single(stretch[part]) for part in parts])
+
+    @classmethod
+    def single(cls, stretch: Stretch) -> "Columns":
+        mature = [at for at, verdict in enumerate(stretch.label_verdicts) if verdict]
+        on_labels = _worst(list(filter(None, stretch.label_verdicts))) if mature else None
+        return cls(
+            replace(stretch.pooled(None), verdicts=[_worst(stretch.verdicts)], label_verdicts=[on_labels]),
+            len(stretch.windows),
+            _window(stretch, len(stretch.windows) - 1),
+            _window(stretch, mature[-1]) if mature else None,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Columns"]) -> "Columns":
+        return cls(
+            end_to_end([part.pooled for part in parts]),
+            sum(part.windows for part in parts),
+            parts[-1].newest,
+            next((part.mature for part in reversed(parts) if part.mature), None),
+        )
+
+
+def cuts(plan: Plan, starts_ms: Sequence[int], cells: int) -> list[slice]:
+    """Each column's windows. Columns follow the calendar, so a new window changes only the last."""
+    most = min(max(cells // len(plan.fields), FEWEST_COLUMNS), _MOST_COLUMNS)
+    starts, bounds = np.array(starts_ms), list(range(len(starts_ms) + 1))
+    if len(starts) > most:
+        sizes = [WindowSize.parse(length) for length in _LENGTHS.split()]
+        size = next((each for each in sizes if len(np.unique(starts // each.nominal_ms)) <= most), sizes[-1])
+        bounds = Tumbling(size, plan.config.timezone).split(starts).bounds.tolist()
+    return [slice(first, end) for first, end in pairwise(bounds)]
+
+
+def end_to_end(stretches: Sequence[Stretch]) -> Stretch:
+    return Stretch(
+        stretches[-1].panel,
+        [window for each in stretches for window in each.windows],
+        np.concatenate([each.summaries for each in stretches]),
+        [verdict for each in stretches for verdict in each.verdicts],
+        [verdict for each in stretches for verdict in each.label_verdicts],
+    )
+
+
+def _window(stretch: Stretch, at: int) -> Stretch:
+    """A copy, since a view would keep all the other windows in memory."""
+    return end_to_end([stretch[at : at + 1]])
+
+
+def _worst(verdicts: Sequence[Verdict]) -> Verdict:
+    return replace(
+        verdicts[-1],
+        alerting=np.any([each.alerting for each in verdicts], axis=0),
+        ratios=np.fmax.reduce([each.ratios for each in verdicts]),
+    )

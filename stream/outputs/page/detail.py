@@ -1,0 +1,85 @@
+"""All that is drawn of one model, below its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stream.monitor.blind_spots import blind_spots
+from stream.monitor.incidents import Incident
+from stream.monitor.results import Findings, Tally
+from stream.monitor.wording import category, counted
+from stream.outputs.page.columns import Columns, end_to_end
+from stream.outputs.page.fields import fields
+from stream.outputs.page.groups import attributes
+from stream.outputs.page.outcomes import concept, performance
+from stream.outputs.page.periods import FEWEST_EVENTS, Json, Periods
+from stream.outputs.page.provenance import provenance
+
+_CELLS_AN_INCIDENT, _FEWEST_INCIDENTS = 12, 20
+_MOST_WATCHES = 40
+
+
+def detail(plans: Sequence[Columns], incidents: Sequence[Incident], cells: int, notes: Sequence[str]) -> Json:
+    """`plans` is oldest first, and `cells` is the room that each has. `notes` say what is left out."""
+    listed = sorted(incidents, key=lambda each: (each.cleared_ms is not None, -each.raised_ms))
+    most = max(cells // _CELLS_AN_INCIDENT, _FEWEST_INCIDENTS)
+    if len(listed) > most:
+        notes = [*notes, f"Only {most:,} of {len(listed):,} incidents are shown, open and newest first."]
+    return {
+        "plans": [_plan(columns, incidents, cells) for columns in plans],
+        "incidents": [_incident(each) for each in listed[:most]],
+        "notes": notes,
+    }
+
+
+def _plan(columns: Columns, incidents: Sequence[Incident], cells: int) -> Json:
+    periods = Periods(columns)
+    plan, shown = periods.plan, fields(periods, cells)
+    unseen = _blind_spots(columns)
+    if hidden := len(plan.fields) - len(shown):
+        unseen.append(f"This page has no room for the {counted(hidden, 'field')} that moved least.")
+    if periods.events.min() < FEWEST_EVENTS:
+        unseen.append(f"Figures of fewer than {FEWEST_EVENTS} events are left out, to show no single event.")
+    return {
+        "windows": columns.windows,
+        "window": plan.config.window,
+        "isRows": plan.config.window_size.unit == "rows",
+        "periods": periods.described(),
+        "mature": [verdict is not None for verdict in columns.pooled.label_verdicts],
+        "fields": shown,
+        "watches": _watches(periods),
+        "limit": plan.config.alerts.min_impact_ratio,
+        "attributes": attributes(periods, cells),
+        "performance": performance(periods),
+        "concept": concept(periods, incidents),
+        "blindSpots": unseen,
+        **provenance(plan),
+    }
+
+
+def _blind_spots(columns: Columns) -> list[str]:
+    """They speak of the newest window alone and of the total, so it is split off from its column."""
+    whole, newest = columns.pooled.pooled(None), columns.newest
+    earlier = replace(whole, summaries=whole.summaries - newest.summaries)
+    return list(blind_spots(Findings([end_to_end([earlier, newest])], [], Tally())))
+
+
+def _watches(periods: Periods) -> list[Json]:
+    """The detectors that are not a field's own, those nearest to their threshold first."""
+    ratios = {key: np.nan_to_num(each) for key, each in periods.ratios.items() if key.metric != "psi"}
+    ranked = sorted(ratios, key=lambda key: (-ratios[key][-1], -ratios[key].max()))
+    return [{"name": category(key.subject), **periods.watch(key)} for key in ranked[:_MOST_WATCHES]]
+
+
+def _incident(incident: Incident) -> Json:
+    return {
+        "id": incident.id,
+        "kind": incident.kind,
+        "what": incident.what,
+        "field": incident.key.field if incident.key.metric == "psi" else None,
+        "began": int(incident.began_ms),
+        "raised": int(incident.raised_ms),
+        "cleared": incident.cleared_ms and int(incident.cleared_ms),
+        "isProvisional": bool(incident.is_provisional),
+    }

@@ -1,0 +1,75 @@
+"""Each field's PSI over time, and its distribution against the reference's."""
+
+import numpy as np
+
+from detectors.arrays import Floats, shares
+from detectors.psi import psi_terms
+from stream.monitor.catalogue import Key
+from stream.monitor.figures.fields import noise_of, psi_of
+from stream.monitor.wording import bin_labels, category, counted
+from stream.outputs.page.columns import FEWEST_COLUMNS
+from stream.outputs.page.periods import FEWEST_EVENTS, NEWEST, REFERENCE, Json, Periods, plain
+from stream.windows.binning import Bins, psi_counts
+
+_MOST_CATEGORIES = 12
+_MOST_EDGES = 40
+
+
+def fields(periods: Periods, cells: int) -> list[Json]:
+    """In the config's order. Where not all fit, those with alerts stay, and then those that moved most."""
+    plan = periods.plan
+    psi = {bins.name: psi_of(plan, bins, periods.summaries) for bins in plan.fields}
+
+    def concern(name: str) -> tuple[bool, bool, float]:
+        alerting = periods.alerting[Key("psi", name)]
+        return bool(alerting[-1]), bool(alerting.any()), float(np.nan_to_num(psi[name][NEWEST]))
+
+    ranked = sorted(psi, key=concern, reverse=True)[: max(cells // FEWEST_COLUMNS, 1)]
+    ranks = {name: rank for rank, name in enumerate(ranked)}
+    return [
+        {"rank": ranks[bins.name], **_field(periods, bins, psi[bins.name])}
+        for bins in plan.fields
+        if bins.name in ranks
+    ]
+
+
+def _field(periods: Periods, bins: Bins, psi: Floats) -> Json:
+    plan, few = periods.plan, periods.events < FEWEST_EVENTS
+    counts = psi_counts(bins, plan.counts(periods.summaries, bins.name))
+    terms = psi_terms(counts[REFERENCE], counts)
+    labels, merging = _shown_bins(bins, counts, terms)
+    floor_sd = periods.pooled.verdicts[-1].floors_sd[list(plan.bins).index(bins.name)]
+    return {
+        "name": bins.name,
+        "label": category(bins.name),
+        "psi": plain(np.where(few, np.nan, psi), 4),
+        "noise": plain(np.where(few, np.nan, noise_of(plan, bins, periods.summaries)), 4),
+        "floor": plain(np.array([floor_sd]), 2)[0],
+        "bins": labels,
+        "shares": _ten_thousandths(shares(counts) @ merging * ~few[:, None]),
+        "terms": _ten_thousandths(terms @ merging * ~few[:, None]),
+        **periods.watch(Key("psi", bins.name)),
+    }
+
+
+def _shown_bins(bins: Bins, counts: Floats, terms: Floats) -> tuple[list[str], Floats]:
+    """The labels, and a matrix that adds PSI's bins up into them. Bins that were always empty are dropped."""
+    labels, own = bin_labels(bins), counts.any(axis=0)
+    if bins.type == "categorical":
+        named = slice(bins.unseen)
+        # A category that the reference saw once may be somebody's name.
+        own[named] &= counts[REFERENCE, named] >= FEWEST_EVENTS
+        weight = np.nan_to_num(terms[:, named].max(axis=0) + shares(counts[REFERENCE])[named]) * own[named]
+        own[np.argsort(-weight)[_MOST_CATEGORIES:]] = False
+    else:
+        own[np.argsort(-counts.sum(axis=0))[_MOST_EDGES:]] = False
+    shown, rest = np.flatnonzero(own), counts.any(axis=0) & ~own
+    names, merging = [labels[at] for at in shown], np.eye(len(labels))[:, shown]
+    if rest.any():
+        return [*names, f"({counted(int(rest.sum()), 'other')})"], np.column_stack([merging, rest])
+    return names, merging
+
+
+def _ten_thousandths(values: Floats) -> list[list[int]]:
+    """Whole numbers are half as long in JSON, and these are most of the page's data."""
+    return list(np.rint(np.nan_to_num(values) * 10_000).astype(int).tolist())

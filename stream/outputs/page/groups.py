@@ -1,0 +1,55 @@
+"""Fairness figures by attribute and group, with their intervals."""
+
+import numpy as np
+
+from stream.monitor import rates
+from stream.monitor.catalogue import Key
+from stream.monitor.figures.fairness import group_figures, group_label_figures
+from stream.monitor.wording import category
+from stream.outputs.page.periods import WHOLE, Json, Periods
+from stream.windows.groups import Attribute
+
+_METRICS = ("favourable_rate", "impact_ratio", "parity_gap", "tpr_gap", "fpr_gap", "label_rate_gap")
+_CELLS_A_GROUP_AND_PERIOD = 2
+_FEWEST_GROUPS, _MOST_GROUPS = 2, 24
+
+
+def attributes(periods: Periods, cells: int) -> list[Json]:
+    every = periods.plan.attributes
+    room = cells // (_CELLS_A_GROUP_AND_PERIOD * len(periods.events) * max(len(every), 1))
+    return [_attribute(periods, each, min(max(room, _FEWEST_GROUPS), _MOST_GROUPS)) for each in every]
+
+
+def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
+    plan, summaries = periods.plan, periods.summaries
+    found = {each.key: each for each in group_figures(plan, attribute, summaries)}
+    if plan.labelling:
+        found |= {each.key: each for each in group_label_figures(plan, attribute, summaries)}
+    baseline = attribute.groups[rates.baseline_of(plan, attribute)]
+    events = {group: found[Key("share", attribute.name, group)].events for group in attribute.groups}
+
+    def keys(group: str) -> list[Key]:
+        return [key for metric in _METRICS if (key := Key(metric, attribute.name, group)) in found]
+
+    def concern(group: str) -> tuple[bool, bool, float]:
+        return group == baseline, any(map(periods.alerts, keys(group))), events[group][WHOLE]
+
+    def described(group: str) -> Json:
+        small = found.get(Key("too_small", attribute.name, group))
+        return {
+            "name": category(group),
+            "isBaseline": group == baseline,
+            "events": events[group].astype(int).tolist(),
+            "small": np.flatnonzero(small.value).tolist() if small else [],
+            "series": {key.metric: periods.series(found[key]) for key in keys(group)},
+        }
+
+    present = [group for group in attribute.groups if events[group][WHOLE]]
+    shown = sorted(present, key=concern, reverse=True)[:most]
+    return {
+        "name": category(attribute.name),
+        "baseline": category(baseline),
+        "againstBest": attribute.baseline is None,
+        "groups": [described(group) for group in present if group in shown],
+        "hidden": len(present) - len(shown),
+    }

@@ -1,0 +1,97 @@
+"""The periods that a reader can choose. Every series on the page has one value for each, in this order:
+
+the columns, the newest window, the newest mature window, all windows, and the reference.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from detectors.arrays import Floats
+from stream.config.values import DAY_MS
+from stream.monitor.catalogue import METRICS, Key
+from stream.monitor.figures.base import Figure
+from stream.monitor.wording import when
+from stream.outputs.page.columns import Columns
+from stream.windows.layout import EVENTS
+from stream.windows.plan import Plan
+from stream.windows.tumbling import Window
+
+Json = dict[str, Any]
+NEWEST, MATURE, WHOLE, REFERENCE = range(-4, 0)
+FEWEST_EVENTS = 5
+"""A figure of fewer events would come close to showing one of them, so it is left out."""
+
+
+class Periods:
+    def __init__(self, columns: Columns) -> None:
+        pooled, mature = columns.pooled, columns.mature or columns.newest
+        self.pooled, self.plan = pooled, pooled.panel.plan
+        whole = pooled.pooled(None)
+        self.windows = [*pooled.windows, *columns.newest.windows, *mature.windows, *whole.windows]
+        self.summaries = np.vstack(
+            [*(each.summaries for each in (pooled, columns.newest, mature, whole)), self.plan.reference]
+        )
+        self.events = self.summaries[:, EVENTS]
+        self.alerting = {key: is_open for (key, _), is_open in pooled.alerting().items()}
+        unjudged = np.full(len(pooled.panel.label_alerts), np.nan)
+        ratios = np.hstack(
+            [
+                [each.ratios for each in pooled.verdicts],
+                [each.ratios if each else unjudged for each in pooled.label_verdicts],
+            ]
+        )
+        self.ratios: dict[Key, Floats] = dict(zip(self.alerting, ratios.T, strict=True))
+
+    def described(self) -> list[Json]:
+        return [
+            {"start": int(start), "end": int(end), "name": period_name(self.plan, Window(start, end))}
+            | {"events": int(events)}
+            for (start, end), events in zip(self.windows, self.events[:REFERENCE], strict=True)
+        ]
+
+    def watch(self, key: Key) -> Json:
+        """An alert's Page-Hinkley sum over its threshold, and the columns in which it was open."""
+        return {"ratio": plain(self.ratios[key], 2), "alerts": self.alerts(key)}
+
+    def alerts(self, key: Key) -> list[int]:
+        return np.flatnonzero(self.alerting.get(key, [])).tolist()
+
+    def series(self, figure: Figure) -> Json:
+        metric, shown = METRICS[figure.key.metric], (figure.events >= FEWEST_EVENTS) & figure.exists
+        named = zip(("value", "low", "high"), (figure.value, *(figure.interval or ())), strict=False)
+        return {
+            "metric": metric.name,
+            "title": metric.title,
+            "help": metric.help,
+            "unit": metric.unit,
+            "alerts": self.alerts(figure.key),
+            **{name: significant(np.where(shown, values, np.nan)) for name, values in named},
+        }
+
+
+def period_name(plan: Plan, window: Window) -> str:
+    if plan.config.window_size.unit == "rows":
+        first, last = window.start_ms // DAY_MS + 1, window.end_ms // DAY_MS
+        return f"window {last}" if first == last else f"windows {first} to {last}"
+    start, end = (when(each).removesuffix(" UTC") for each in window)
+    if not window.start_ms % DAY_MS and not window.end_ms % DAY_MS:
+        last_day = when(window.end_ms - 1)[:10]
+        return last_day if last_day == start[:10] else f"{start[:10]} to {last_day}"
+    return f"{start} to {end.removeprefix(start[:11])} UTC"
+
+
+def plain(values: Floats, decimals: int) -> list[Any]:
+    """JSON has no NaN.
+
+    >>> plain(np.array([0.126, np.nan]), 2)
+    [0.13, None]
+    """
+    rounded = np.round(values, decimals).astype(object)
+    rounded[~np.isfinite(values)] = None
+    return list(rounded.tolist())
+
+
+def significant(values: Floats) -> list[float | None]:
+    """For figures on any scale."""
+    return [float(f"{value:.4g}") if abs(value) < 1e300 else None for value in values.tolist()]

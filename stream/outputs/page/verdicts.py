@@ -1,0 +1,80 @@
+"""Where a model stands, in a sentence, with the next step. Only a model that is being judged can be ok."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from stream.monitor.catalogue import KINDS
+from stream.monitor.diagnosis import DIAGNOSES, Diagnosis, diagnose, diagnosis_of
+from stream.monitor.incidents import Incident
+from stream.monitor.results import Findings, Tally
+from stream.monitor.status import STATUSES, Snapshot, Status
+from stream.monitor.wording import counted, when
+from stream.outputs.page.periods import Json
+from stream.outputs.text import losses
+
+
+def of_findings(name: str, found: Findings) -> Json:
+    if not found.stretches:
+        words = "No window was judged.", "", "Check the period, and that events were read."
+        return _verdict(name, "learning", words, [], found.tally)
+    still_open = found.still_open
+    words = _words(diagnosis_of(found), still_open)
+    if not still_open and found.incidents:
+        words = words[0], f"{words[1]} {counted(len(found.incidents), 'incident')} came and went.", words[2]
+    return _verdict(name, "alerting" if still_open else "ok", words, still_open, found.tally)
+
+
+def of_snapshot(name: str, snapshot: Snapshot | None, now_ms: int) -> Json:
+    """A model has no snapshot while its reference is being gathered."""
+    if snapshot is None:
+        words = (
+            "Learning: the reference is still being gathered.",
+            "Nothing can alert until it is complete.",
+            "Wait. If this lasts, check that events are arriving.",
+        )
+        return _verdict(name, "learning", words, [], Tally())
+    status = snapshot.status(now_ms)
+    words = _words(diagnose(snapshot.panel.plan, snapshot.incidents, snapshot.mature), snapshot.incidents)
+    judged = f"Judged up to {when(snapshot.newest.windows[-1].end_ms)}." if snapshot.newest else ""
+    if status == "stale":
+        words = (
+            "Stale: this model is not being watched.",
+            f"{STATUSES[status]}. {judged} What follows may be out of date.",
+            "Check that the model is sending events, and that the monitor reads and accepts them.",
+        )
+    elif status == "catching_up":
+        words = (
+            "Catching up: this is not the present yet.",
+            f"{STATUSES[status]}. {judged}",
+            "Wait for the monitor to reach the end of the topic.",
+        )
+    elif status == "learning":
+        words = (
+            "Learning: no window has been judged yet.",
+            f"{counted(snapshot.tally.events, 'event')} read so far.",
+            "Wait for the first window to close.",
+        )
+    return _verdict(name, status, words, snapshot.incidents, snapshot.tally)
+
+
+def _words(diagnosis: Diagnosis, still_open: Sequence[Incident]) -> tuple[str, str, str]:
+    alerts = counted(len(still_open), "open alert") if still_open else "no open alert"
+    link = "but" if diagnosis.state == "no_drift" and still_open else "with" if still_open else "and"
+    return f"{DIAGNOSES[diagnosis.state][0]}, {link} {alerts}.", diagnosis.evidence, diagnosis.next_step
+
+
+def _verdict(
+    name: str, status: Status, words: tuple[str, str, str], still_open: Sequence[Incident], tally: Tally
+) -> Json:
+    by_kind = Counter(each.kind for each in still_open)
+    return {
+        "name": name,
+        "status": status,
+        **dict(zip(("headline", "evidence", "nextStep"), words, strict=True)),
+        "open": [
+            {"kind": kind, "count": by_kind[kind], "means": means}
+            for kind, means in KINDS.items()
+            if by_kind[kind]
+        ],
+        "losses": list(losses(tally)),
+    }

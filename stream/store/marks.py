@@ -1,0 +1,32 @@
+"""A cheap look at which judged windows there are, so that a reader fetches only those that changed."""
+
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from stream.store.database import Store
+from stream.store.tables import windows
+
+
+class Mark(NamedTuple):
+    """Late events and labels alter a judged window. The last four parts then change, short of a fluke."""
+
+    start_ms: int
+    plan_id: int
+    grew_to: int
+    labels_judged: bool
+    unlabelled: int
+    summary_bytes: int
+
+
+def newest_marks(store: Store, name: str, most: int) -> list[Mark]:
+    """Oldest first. No summary is read."""
+    query = (
+        select(*(windows.c[column] for column in Mark._fields[:-1]), func.length(windows.c.summary))
+        .where((windows.c.model == name) & windows.c.judged)
+        .order_by(windows.c.start_ms.desc())
+        .limit(most)
+    )
+    with store.read(name) as ledger:
+        rows = ledger._db.execute(query).all()
+    return [Mark(*row) for row in reversed(rows)]
