@@ -11,6 +11,7 @@ import numpy as np
 
 from stream.config.values import WindowSize
 from stream.monitor.judge import Verdict
+from stream.monitor.panel import Panel
 from stream.monitor.results import Stretch
 from stream.windows.plan import Plan
 from stream.windows.tumbling import Tumbling
@@ -35,7 +36,7 @@ class Columns:
     @classmethod
     def of(cls, stretch: Stretch, cells: int) -> "Columns":
         parts = cuts(stretch.panel.plan, [window.start_ms for window in stretch.windows], cells)
-        return cls.joined([cls.single(stretch[part]) for part in parts])
+        return cls.joined([cls.single(stretch[part]) for part in parts], stretch.panel)
 
     @classmethod
     def single(cls, stretch: Stretch) -> "Columns":
@@ -49,9 +50,10 @@ class Columns:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Columns"]) -> "Columns":
+    def joined(cls, parts: Sequence["Columns"], panel: Panel) -> "Columns":
+        """The parts may have been read before their plan gained its labels, so the panel is given."""
         return cls(
-            end_to_end([part.pooled for part in parts]),
+            replace(end_to_end([part.pooled for part in parts]), panel=panel),
             sum(part.windows for part in parts),
             parts[-1].newest,
             next((part.mature for part in reversed(parts) if part.mature), None),

@@ -62,7 +62,9 @@ def _blind_spots(columns: Columns) -> list[str]:
     """They speak of the newest window alone and of the total, so it is split off from its column."""
     whole, newest = columns.pooled.pooled(None), columns.newest
     earlier = replace(whole, summaries=whole.summaries - newest.summaries)
-    return list(blind_spots(Findings([end_to_end([earlier, newest])], [], Tally())))
+    return list(
+        blind_spots(Findings([replace(end_to_end([earlier, newest]), panel=whole.panel)], [], Tally()))
+    )
 
 
 def _watches(periods: Periods) -> list[Json]:

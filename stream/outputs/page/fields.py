@@ -54,7 +54,7 @@ def _field(periods: Periods, bins: Bins, psi: Floats) -> Json:
 
 def _shown_bins(bins: Bins, counts: Floats, terms: Floats) -> tuple[list[str], Floats]:
     """The labels, and a matrix that adds PSI's bins up into them. Bins that were always empty are dropped."""
-    labels, own = bin_labels(bins), counts.any(axis=0)
+    labels, own = bin_labels(bins), counts.sum(axis=0) > 0
     if bins.type == "categorical":
         named = slice(bins.unseen)
         # A category that the reference saw once may be somebody's name.

@@ -26,7 +26,9 @@ def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
     if plan.labelling:
         found |= {each.key: each for each in group_label_figures(plan, attribute, summaries)}
     baseline = attribute.groups[rates.baseline_of(plan, attribute)]
-    events = {group: found[Key("share", attribute.name, group)].events for group in attribute.groups}
+    events = {
+        group: found[Key("favourable_rate", attribute.name, group)].events for group in attribute.groups
+    }
 
     def keys(group: str) -> list[Key]:
         return [key for metric in _METRICS if (key := Key(metric, attribute.name, group)) in found]

@@ -5,13 +5,16 @@ One read fetches a bounded number of windows, newest first, and only those of co
 
 from itertools import groupby
 
+from stream.monitor.incidents import Incident
 from stream.outputs.page.columns import MOST_PLANS, PAGE_CELLS, Columns, cuts
 from stream.outputs.page.detail import detail
 from stream.outputs.page.periods import Json
 from stream.store.database import Store
 from stream.store.marks import Mark, newest_marks
+from stream.windows.plan import Plan
 
 MOST_WINDOWS = 10_000
+STILL_READING = "Older windows are still being read."
 _NUMBERS_A_READ = 8_000_000
 _NUMBERS_A_ROW = 2000
 """What fetching a row costs, however short its summary."""
@@ -23,36 +26,36 @@ class History:
         self._store, self._name = store, name
         self._columns: dict[int, tuple[Marks, Columns]] = {}
         """By the start of the first window, with the marks that it was read at."""
-        self._shown: list[Mark] | None = None
+        self._shown: tuple[list[Mark], list[Incident]] | None = None
 
     def read(self) -> Json | None:
-        """The model's detail, or None if no window has changed since the last read."""
+        """The model's detail, or None if nothing has changed since the last read."""
         marks = newest_marks(self._store, self._name, MOST_WINDOWS)
-        if marks == self._shown:
-            return None
         by_plan = [tuple(each) for _, each in groupby(marks, lambda mark: mark.plan_id)]
+        with self._store.read(self._name) as ledger:
+            incidents = ledger.incidents()
+            panels = {each[0].plan_id: ledger.panel(each[0].plan_id) for each in by_plan[-MOST_PLANS:]}
+        if (marks, incidents) == self._shown:
+            return None
         cells = PAGE_CELLS // max(len(by_plan[-MOST_PLANS:]), 1)
-        wanted = [column for each in by_plan[-MOST_PLANS:] for column in self._cut(each, cells)]
+        wanted = [
+            column
+            for each in by_plan[-MOST_PLANS:]
+            for column in _cut(panels[each[0].plan_id].plan, each, cells)
+        ]
         is_complete = self._fetch(wanted)
         held = [self._columns[each[0].start_ms] for each in wanted if each[0].start_ms in self._columns]
         plans = [
-            Columns.joined([columns for _, columns in same_plan])
-            for _, same_plan in groupby(held, lambda each: each[0][0].plan_id)
+            Columns.joined([columns for _, columns in same_plan], panels[plan_id])
+            for plan_id, same_plan in groupby(held, lambda each: each[0][0].plan_id)
         ]
-        notes = [] if is_complete else ["Older windows are still being read."]
+        notes = [] if is_complete else [STILL_READING]
         if len(marks) == MOST_WINDOWS or len(by_plan) > MOST_PLANS:
             notes.append(
                 "Only the newest windows are drawn. For any period, run driftgauge history -o page.html."
             )
-        with self._store.read(self._name) as ledger:
-            incidents = ledger.incidents()
-        self._shown = marks if is_complete else None
+        self._shown = (marks, incidents) if is_complete else None
         return detail(plans, incidents, cells, notes)
-
-    def _cut(self, marks: Marks, cells: int) -> list[Marks]:
-        with self._store.read(self._name) as ledger:
-            plan = ledger.panel(marks[0].plan_id).plan
-        return [marks[part] for part in cuts(plan, [mark.start_ms for mark in marks], cells)]
 
     def _fetch(self, wanted: list[Marks]) -> bool:
         """Returns whether every column is now up to date."""
@@ -73,3 +76,7 @@ class History:
                 if held and len(held[0]) == len(marks):  # a little old is better than a hole
                     self._columns[start_ms] = held
         return is_complete
+
+
+def _cut(plan: Plan, marks: Marks, cells: int) -> list[Marks]:
+    return [marks[part] for part in cuts(plan, [mark.start_ms for mark in marks], cells)]

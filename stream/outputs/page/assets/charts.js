@@ -31,14 +31,14 @@ const middles = (plan) => columnsOf(plan).map(({ start, end }) => position(plan,
 function timeAxis(plan) {
   const { start, end } = plan.periods.at(-1);
   const shared = { range: [position(plan, start), position(plan, end)], showgrid: false, ticks: "outside", tickcolor: colour("line"), tickangle: 0 };
-  if (!plan.isRows) return { ...shared, type: "date", nticks: innerWidth < 600 ? 4 : 7 };
-  return { ...shared, type: "linear", tickprefix: "window ", tick0: 1, dtick: Math.ceil((end - start) / DAY_MS / (innerWidth < 600 ? 3 : 5)) };
+  if (!plan.isRows) return { ...shared, type: "date", nticks: innerWidth < 600 ? 3 : 7 };
+  return { ...shared, type: "linear", tickprefix: "window ", tick0: 1, dtick: Math.ceil((end - start) / DAY_MS / (innerWidth < 600 ? 2 : 5)) };
 }
 
 // One row for each label, first on top.
 function rowAxis(labels, longest) {
   const ticktext = labels.map((label) => inert(shorten(label, longest)));
-  return { tickvals: labels.map((_, at) => at), ticktext, range: [labels.length - 0.5, -0.5], showgrid: false, tickfont: { size: 12, color: colour("ink") } };
+  return { tickvals: labels.map((_, at) => at), ticktext, range: [labels.length - 0.5, -0.5], showgrid: false, ticks: "", tickfont: { size: 12, color: colour("ink") } };
 }
 
 function line(plan, values, say, style, marker = {}) {
@@ -63,21 +63,22 @@ function band(plan, low, high, fillcolor) {
   return { x: around(xs, xs), y: around(low, high), fill: "toself", fillcolor, mode: "none", hoverinfo: "skip" };
 }
 
-const marks = (x, y, size) => ({
-  x, y, mode: "markers", hoverinfo: "skip", cliponaxis: false,
-  marker: { symbol: "diamond", size, color: colour("alert"), line: { color: "#fff", width: 1 } },
-});
-
 function alertMarks(plan, values, alerts) {
   const xs = middles(plan);
-  return marks(alerts.map((at) => xs[at]), alerts.map((at) => values[at]), xs.length > 60 ? 6 : 8);
+  const size = xs.length > 60 || innerWidth < 600 ? 6 : 8;
+  return {
+    x: alerts.map((at) => xs[at]),
+    y: alerts.map((at) => values[at]),
+    mode: "markers", hoverinfo: "skip", cliponaxis: false,
+    marker: { symbol: "diamond", size, color: colour("alert"), line: { color: "#fff", width: 1 } },
+  };
 }
 
 // A series with its interval, and a mark wherever its alert was open.
-function banded(plan, series, name, style, marker) {
+function banded(plan, series, name, style, marker, opacity = "22") {
   const say = (at) => `${name}: ${spell(series, series.value[at])}${interval(series, at) && ` (${interval(series, at)})`}`;
   return [
-    ...(series.low ? [band(plan, series.low, series.high, `${style.color}22`)] : []),
+    ...(series.low ? [band(plan, series.low, series.high, `${style.color}${opacity}`)] : []),
     line(plan, series.value, say, style, marker),
     alertMarks(plan, series.value, series.alerts),
   ];
@@ -86,7 +87,8 @@ function banded(plan, series, name, style, marker) {
 function level(y, text, color) {
   return {
     shapes: [{ type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, layer: "below", line: { color, width: 1.5, dash: "dot" } }],
-    annotations: [{ text, xref: "paper", x: 0, y, xanchor: "left", yanchor: "bottom", showarrow: false, font: { color } }],
+    annotations: [{ text, xref: "paper", x: 1, y, xanchor: "left", showarrow: false, font: { color } }],
+    margin: { r: 62 },
   };
 }
 

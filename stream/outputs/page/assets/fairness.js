@@ -51,7 +51,7 @@ function drawGroups(plan, attribute, measure) {
   fill("gap-caption", `${measure.title} over time`, groups.length < measured.length && `, for ${groups.length} of ${measured.length} groups`);
   fill("gaps-legend", groups.map((group, at) => lineKey(group.name, ...GROUP_LINES[at])), alertKey());
   const traces = groups.flatMap((group, at) =>
-    banded(plan, group.series[measure.metric], group.name, { color: GROUP_LINES[at][0], dash: GROUP_LINES[at][1] }));
+    banded(plan, group.series[measure.metric], group.name, { color: GROUP_LINES[at][0], dash: GROUP_LINES[at][1] }, {}, groups.length > 2 ? "10" : "22"));
   const guide = isRatio ? level(plan.limit, "limit", colour("alert")) : isGap(measure) ? level(0, "parity", colour("soft")) : {};
   // A small group's interval can be vast, and must not flatten the lines.
   const highest = Math.max(1, ...groups.flatMap((group) => group.series[measure.metric].value));

@@ -1,7 +1,7 @@
 // The heat map of fields by time, and each field's distribution against the reference.
 
-const FEW_ROWS = 20;
-const FEW_CARDS = 8;
+const FEW_ROWS = 24;
+const FEW_CARDS = 12;
 const MODERATE_PSI = 0.1;
 const MAJOR_PSI = 0.25;
 
@@ -21,6 +21,15 @@ function foldedFields(control, plan, few) {
   return [plan.fields.filter((field) => kept.includes(field)), more];
 }
 
+function alertSpans(columns, alerts) {
+  const spans = [];
+  for (const { start, end } of alerts.map((at) => columns[at])) {
+    if (spans.at(-1)?.end === start) spans.at(-1).end = end;
+    else spans.push({ start, end });
+  }
+  return spans;
+}
+
 function showHeat(plan) {
   if (!show("heat-card", columnsOf(plan).length > 1)) return;
   const [fields, more] = foldedFields("heat", plan, FEW_ROWS);
@@ -30,9 +39,13 @@ function showHeat(plan) {
   const edges = [...new Set(columns.flatMap(({ start, end }) => [start, end]))];
   const cells = edges.slice(0, -1).map((edge) => columns.findIndex(({ start }) => start === edge));
   const grid = (valueOf) => fields.map((field) => cells.map((at) => (at < 0 ? null : valueOf(field, at))));
-  const xs = middles(plan);
   const cellPx = (byId("heat").clientWidth - labelMargin("heat").l) / cells.length;
-  const alerts = fields.flatMap((field, row) => field.alerts.map((at) => [xs[at], row]));
+  const alerts = fields.flatMap((field, row) => alertSpans(columns, field.alerts).map((span) => ({ ...span, row })));
+  const stripes = (color, width) => ({
+    x: alerts.flatMap(({ start, end }) => [position(plan, start), position(plan, end), null]),
+    y: alerts.flatMap(({ row }) => [row, row, null]),
+    mode: "lines", line: { color, width }, hoverinfo: "skip",
+  });
   draw("heat", 24 * fields.length + 54, [
     {
       type: "heatmap",
@@ -43,10 +56,11 @@ function showHeat(plan) {
       colorscale: [0, 1, 2, 3].map((step) => [step / 3, colour(`heat${step}`)]),
       zmin: 0, zmax: 3, xgap: cellPx > 7 ? 1 : 0, ygap: 2, showscale: false, hoverongaps: false,
     },
-    marks(alerts.map(([x]) => x), alerts.map(([, row]) => row), Math.max(5, Math.min(8, cellPx))),
+    stripes("#fff", 6),
+    stripes(colour("alert"), 3),
   ], {
     xaxis: timeAxis(plan),
-    yaxis: { ...rowAxis(fields.map((field) => field.label), isNarrow("heat") ? 12 : 19), automargin: false },
+    yaxis: { ...rowAxis(fields.map((field) => field.label), isNarrow("heat") ? 12 : 18), automargin: false },
     margin: { ...labelMargin("heat"), b: 44 },
   });
   byId("heat").removeAllListeners?.("plotly_click");
@@ -57,11 +71,11 @@ function showFields(plan, period) {
   const chosen = choose("field", plan.fields, (field) => field.name, byConcern(plan.fields)[0], (field) => field.label);
   const { name, events } = plan.periods[period];
   fill("fields-note", `The reference, in grey, against ${counted(events, "event")}${plan.isRows && plan.windows === 1 ? "" : ` of ${name}`}, in blue.`);
-  const [fields, more] = foldedFields("gallery", plan, printing || plan.fields.length <= 12 ? 24 : FEW_CARDS);
+  const [fields, more] = foldedFields("gallery", plan, printing ? FEW_ROWS : FEW_CARDS);
   fill("gallery", fields.map((field) => choice("field", field.name, field === chosen,
-    el("span", { class: "heading" }, el("b", { title: field.label }, field.label), isAlerting(plan, field, period) && flag("alert")),
+    el("span", { class: "heading" }, el("b", { title: field.label }, field.label)),
     spark(field, period),
-    note(`PSI ${fixed(field.psi[period], 3)}`, heat(field, period) === 0 && ", within chance"))));
+    note(`PSI ${fixed(field.psi[period], 3)}`, isAlerting(plan, field, period) ? [" ", flag("alert")] : heat(field, period) === 0 && ", within chance"))));
   fill("gallery-more", more);
   showField(plan, chosen, period);
 }
@@ -83,7 +97,7 @@ function showField(plan, field, period) {
     band(plan, field.noise.map(() => 0), field.noise, `${colour("reference")}77`),
     line(plan, field.psi, (at) => psiWords(field, at), { color: colour("current") }),
     alertMarks(plan, field.psi, field.alerts),
-  ], { xaxis: timeAxis(plan), yaxis: { rangemode: "tozero", nticks: 4 } });
+  ], { xaxis: timeAxis(plan), yaxis: { rangemode: "tozero", nticks: 4 }, margin: { r: 62 } });
   drawEvidence("field-evidence", plan, field, 160);
 }
 

@@ -4,17 +4,23 @@ const LANES = ["data", "prediction", "quality", "fairness", "performance", "conc
 const FEW_INCIDENTS = 6;
 
 // The timeline and the heat map share it, so that their times line up.
-const labelMargin = (id) => ({ l: isNarrow(id) ? 92 : 140 });
+const labelMargin = (id) => ({ l: isNarrow(id) ? 96 : 150 });
+
+// One cause often raises many alerts of a kind, and they must not push the other kinds out of sight.
+function everyKindFirst(incidents) {
+  const leading = LANES.map((kind) => incidents.find((each) => each.kind === kind && each.cleared === null));
+  return [...new Set([...leading.filter(Boolean), ...incidents])];
+}
 
 function showIncidents(plan, incidents) {
   const { start, end } = plan.periods.at(-1);
   const within = incidents.filter((each) => each.began < end && (each.cleared ?? end) > start);
   if (show("timeline-figure", within.length && columnsOf(plan).length > 1)) drawTimeline(plan, within);
-  const [listed, more] = folded("incidents", incidents, printing ? 60 : FEW_INCIDENTS, "incidents");
+  const [listed, more] = folded("incidents", everyKindFirst(incidents), printing ? 60 : FEW_INCIDENTS, "incidents");
   const zone = plan.isRows ? "" : " (UTC)";
   const isTimed = !plan.isRows || plan.windows > 1;
   const headings = ["Incident", "State", "What changed", ...(isTimed ? [`Began${zone}`, "Raised", "Cleared"] : [])];
-  const kept = incidents.some((each) => each.cleared !== null) ? headings : headings.slice(0, 5);
+  const kept = listed.some((each) => each.cleared !== null) ? headings : headings.slice(0, 5);
   const rows = listed.map((each) => incidentRow(plan, each).slice(0, kept.length));
   const rest = printing && more && el("p", { class: "note" }, `And ${incidents.length - listed.length} more.`);
   fill("incidents", rows.length ? [table(kept, rows, 2), more, rest] : note("No alert has been raised."));

@@ -1,13 +1,13 @@
 // What labels show: performance, real and estimated, and the concept's shift along a feature.
 
-const LEADING_METRICS = ["accuracy", "mae", "auc"];
 const ESTIMATE = "estimated_accuracy";
+const LEADING_METRICS = ["accuracy", ESTIMATE, "mae", "auc"];
 
 function showPerformance(plan, period, labelPeriod) {
   const measured = plan.performance.filter((series) => series.value.some((value) => value !== null));
   if (!show("performance-card", measured.length)) return;
   const named = (metric) => measured.find((series) => series.metric === metric);
-  const order = [...LEADING_METRICS.slice(0, 1), ESTIMATE, ...LEADING_METRICS.slice(1)].map(named).filter(Boolean);
+  const order = LEADING_METRICS.map(named).filter(Boolean);
   const tiles = [...new Set([...order, ...measured.filter((series) => series.metric !== "label_coverage"), ...measured])];
   const chosen = named(picked.get("metric")) ?? tiles[0];
   fill("performance-note", `For ${plan.periods[labelPeriod].name}`, labelPeriod !== period && ", the newest window whose labels have come",
@@ -15,7 +15,7 @@ function showPerformance(plan, period, labelPeriod) {
   fill("tiles", tiles.map((series) => choice("metric", series.metric, series === chosen,
     el("span", { title: series.help }, series.title, " ", isAlerting(plan, series, labelPeriod) && flag("alert")),
     el("span", { class: "figure" }, spell(series, series.value[labelPeriod])),
-    note(interval(series, labelPeriod) || "\u00a0"),
+    note(interval(series, labelPeriod)),
     series.value.at(-1) !== null && note(`reference ${spell(series, series.value.at(-1))}`))));
   const isPair = ["accuracy", ESTIMATE].includes(chosen.metric);
   drawPerformance(plan, isPair ? named("accuracy") : chosen, isPair ? named(ESTIMATE) : undefined);
@@ -53,15 +53,16 @@ function showConcept({ concept }) {
     concept.directional !== null && `For the same score, outcomes moved by ${amount(concept.directional)} on average.`);
   fill("concept-caption", `Change in outcomes by ${axis.name}, beyond what the model foresaw${isShare ? ", in points" : ""}`);
   // Small changes must look small.
-  const reach = Math.max(...axis.change.map(Math.abs), isShare ? 0.1 : 0) * 1.3;
-  const [anyDown, anyUp] = [axis.change.some((each) => each < 0), axis.change.some((each) => each >= 0)];
+  const [low, high] = [Math.min(...axis.change, 0), Math.max(...axis.change, 0)];
+  const reach = Math.max(high - low, isShare ? 0.2 : 0);
+  const room = (reach - (high - low)) / 2 + reach * (isNarrow("concept") ? 0.35 : 0.08);
   draw("concept", 26 * axis.bins.length + 24, [{
     type: "bar", orientation: "h", x: axis.change, y: axis.bins.map((_, at) => at), width: 0.62,
     marker: { color: colour(concept.incident ? "current" : "reference") },
     text: axis.change.map((change) => signed(change, concept.unit)), textposition: "outside", cliponaxis: false, constraintext: "none",
     hovertext: axis.bins.map((bin, at) => hover(bin, amount(axis.change[at]), counted(axis.rows[at], "label"))),
   }], {
-    xaxis: { range: [anyDown ? -reach : 0, anyUp ? reach : 0], showticklabels: false, showgrid: false, zeroline: true, zerolinecolor: colour("soft") },
+    xaxis: { range: [low - room, high + room], showticklabels: false, showgrid: false, zeroline: true, zerolinecolor: colour("soft") },
     yaxis: rowAxis(axis.bins, isNarrow("concept") ? 20 : 40),
     margin: { b: 8 },
   });

@@ -34,9 +34,12 @@ function chosenPeriods(plan) {
     { key: "all", at: all, label: `all ${counted(plan.windows, "window")}` },
     ...columns.map((column, at) => ({ key: String(column.start), at, label: column.name })),
   ];
+  // Where windows are small enough to be pooled, one alone is mostly noise.
+  if (columns.length < plan.windows) options.unshift({ key: "latest", at: newest - 1, label: "the newest column" });
   const { at } = choose("period", options, (option) => option.key, options[0], (option) => option.label);
   show("period-bar", plan.windows > 1);
-  return [at, at === newest && plan.periods[mature].start !== plan.periods[newest].start ? mature : at];
+  const isYoung = at === newest ? plan.periods[mature].start !== plan.periods[newest].start : at === newest - 1 && !plan.mature[at];
+  return [at, isYoung && plan.mature.includes(true) ? mature : at];
 }
 
 function showScope(plan, notes) {
