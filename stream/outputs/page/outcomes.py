@@ -52,6 +52,8 @@ def concept(periods: Periods, incidents: Sequence[Incident]) -> Json | None:
                 "size": sizes.get(Key("concept_shift_uniform", axis.field)),
             }
         )
+    if not any(axis["bins"] for axis in axes):
+        return None
     period = Window(pooled.windows[chosen[0]].start_ms, pooled.windows[chosen[-1]].end_ms)
     return {
         "period": period_name(plan, period),

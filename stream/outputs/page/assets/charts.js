@@ -31,7 +31,7 @@ const middles = (plan) => columnsOf(plan).map(({ start, end }) => position(plan,
 function timeAxis(plan) {
   const { start, end } = plan.periods.at(-1);
   const shared = { range: [position(plan, start), position(plan, end)], showgrid: false, ticks: "outside", tickcolor: colour("line"), tickangle: 0 };
-  if (!plan.isRows) return { ...shared, type: "date", nticks: innerWidth < 600 ? 3 : 7 };
+  if (!plan.isRows) return { ...shared, type: "date", nticks: innerWidth < 600 ? 4 : 7 };
   return { ...shared, type: "linear", tickprefix: "window ", tick0: 1, dtick: Math.ceil((end - start) / DAY_MS / (innerWidth < 600 ? 2 : 5)) };
 }
 
@@ -65,12 +65,12 @@ function band(plan, low, high, fillcolor) {
 
 function alertMarks(plan, values, alerts) {
   const xs = middles(plan);
-  const size = xs.length > 60 || innerWidth < 600 ? 6 : 8;
+  const size = xs.length > 60 ? 5 : innerWidth < 600 ? 6 : 8;
   return {
     x: alerts.map((at) => xs[at]),
     y: alerts.map((at) => values[at]),
     mode: "markers", hoverinfo: "skip", cliponaxis: false,
-    marker: { symbol: "diamond", size, color: colour("alert"), line: { color: "#fff", width: 1 } },
+    marker: { symbol: "diamond", size, color: colour("alert"), line: { color: "#fff", width: xs.length > 60 ? 0 : 1 } },
   };
 }
 

@@ -60,7 +60,7 @@ function showHeat(plan) {
     stripes(colour("alert"), 3),
   ], {
     xaxis: timeAxis(plan),
-    yaxis: { ...rowAxis(fields.map((field) => field.label), isNarrow("heat") ? 12 : 18), automargin: false },
+    yaxis: { ...rowAxis(fields.map((field) => field.label), isNarrow("heat") ? 11 : 18), automargin: false },
     margin: { ...labelMargin("heat"), b: 44 },
   });
   byId("heat").removeAllListeners?.("plotly_click");

@@ -19,7 +19,7 @@ function showIncidents(plan, incidents) {
   const [listed, more] = folded("incidents", everyKindFirst(incidents), printing ? 60 : FEW_INCIDENTS, "incidents");
   const zone = plan.isRows ? "" : " (UTC)";
   const isTimed = !plan.isRows || plan.windows > 1;
-  const headings = ["Incident", "State", "What changed", ...(isTimed ? [`Began${zone}`, "Raised", "Cleared"] : [])];
+  const headings = ["Incident", "State", "What had changed when it was raised", ...(isTimed ? [`Began${zone}`, "Raised", "Cleared"] : [])];
   const kept = listed.some((each) => each.cleared !== null) ? headings : headings.slice(0, 5);
   const rows = listed.map((each) => incidentRow(plan, each).slice(0, kept.length));
   const rest = printing && more && el("p", { class: "note" }, `And ${incidents.length - listed.length} more.`);
@@ -54,7 +54,7 @@ function drawTimeline(plan, incidents) {
     y: incidents.map((each) => lanes.indexOf(each.kind)),
     hovertext: incidents.map((each) => hover(`#${each.id} raised ${moment(plan, each.raised, true)}`, shorten(each.what, 90))),
     mode: "markers", cliponaxis: false,
-    marker: { symbol: "diamond", size: 13, color: incidents.map((each) => colour(isOpen(each) ? "alert" : "cleared")), line: { color: "#fff", width: 1.5 } },
+    marker: { symbol: "diamond", size: incidents.length > 40 ? 8 : 13, color: incidents.map((each) => colour(isOpen(each) ? "alert" : "cleared")), line: { color: "#fff", width: 1.5 } },
   };
   draw("timeline", 24 * lanes.length + 54, [
     bars(incidents, (each) => each.began, (each) => each.raised, "building"),

@@ -42,7 +42,7 @@ function drawPerformance(plan, real, estimate) {
 }
 
 function showConcept({ concept }) {
-  if (!show("concept-card", concept?.axes.length)) return;
+  if (!show("concept-card", concept)) return;
   const largest = concept.axes.reduce((best, each) => ((each.size ?? -Infinity) > (best.size ?? -Infinity) ? each : best));
   const axis = choose("axis", concept.axes, (each) => each.name, largest);
   const isShare = concept.unit === "share";
@@ -50,7 +50,8 @@ function showConcept({ concept }) {
   fill("concept-note",
     `For ${concept.period}, `,
     concept.incident ? `the time of incident #${concept.incident}. ` : "in which no concept alert was raised: the bars may be chance. ",
-    concept.directional !== null && `For the same score, outcomes moved by ${amount(concept.directional)} on average.`);
+    concept.directional !== null && `For the same score, outcomes moved by ${amount(concept.directional)} on average. `,
+    concept.incident !== null && concept.absolute > 0 && `Ups and downs alike, they moved by at least ${amount(concept.absolute).slice(1)}.`);
   fill("concept-caption", `Change in outcomes by ${axis.name}, beyond what the model foresaw${isShare ? ", in points" : ""}`);
   // Small changes must look small.
   const [low, high] = [Math.min(...axis.change, 0), Math.max(...axis.change, 0)];
