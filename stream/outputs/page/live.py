@@ -1,11 +1,12 @@
 """The live page's routes.
 
 Serving shares a process with the consumer. So answers are kept and shared by all viewers, and after
-making one the page rests for many times as long as that took.
+making one the page rests for many times the processor time that it took.
 """
 
 import gzip
 import logging
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
@@ -56,16 +57,15 @@ class Paced:
     def get(self, name: str, make: Callable[[], Json | None]) -> Body:
         """`make` gives None if its last answer still holds."""
         with self._lock:
-            started_ms = self._clock()
-            if started_ms not in self._resting.get(name, ()):
+            if self._clock() not in self._resting.get(name, ()):
+                # Wall time would count the waits for a busy consumer, which cost it nothing.
+                started_s = time.thread_time()
                 if (data := make()) is not None:
                     self._bodies[name] = Body.of(_JSON, to_json(data))
-                now_ms = self._clock()
+                now_ms, cost_ms = self._clock(), 1000 * (time.thread_time() - started_s)
                 # Answers that are in demand together share the time.
                 busy = 1 + sum(now_ms in rest for rest in self._resting.values())
-                rest_ms = min(
-                    max(_REST * busy * (now_ms - started_ms), _LEAST_REST_MS), self._longest_rest_ms
-                )
+                rest_ms = min(max(_REST * busy * cost_ms, _LEAST_REST_MS), self._longest_rest_ms)
                 self._resting[name] = range(now_ms, now_ms + int(rest_ms))
             return self._bodies[name]
 
@@ -74,19 +74,15 @@ def page_routes(
     store: Store, models: Mapping[str, ModelConfig], clock: Callable[[], int]
 ) -> dict[str, WSGIApplication]:
     statuses, details = Paced(clock, _LONGEST_STATUS_REST_MS), Paced(clock)
-    histories: dict[str, History] = {}
-    names = set(models)
+    histories = {name: History(store, name) for name in models}
 
     def status() -> Json:
         found, now_ms = snapshots(store, models), clock()
-        names.update(found)
-        return {"models": [of_snapshot(name, found.get(name), now_ms) for name in {**models, **found}]}
+        return {"models": [of_snapshot(name, found.get(name), now_ms) for name in models]}
 
     def model(request: WSGIEnvironment) -> Body | None:
         name = parse_qs(request.get("QUERY_STRING", "")).get("name", [""])[0]
-        if name not in names:
-            return None
-        return details.get(name, histories.setdefault(name, History(store, name)).read)
+        return details.get(name, histories[name].read) if name in histories else None
 
     return {
         "/": partial(_answer, lambda _: _shell()),

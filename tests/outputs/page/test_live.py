@@ -136,8 +136,9 @@ def test_history_is_read_in_bounded_steps_and_then_only_where_it_changed(driver,
     assert kept.read()["plans"][0]["periods"][0]["events"] == 450 and len(reads) == 4
 
 
-def test_a_slow_answer_is_shared_for_longer():
+def test_a_slow_answer_is_shared_for_longer(monkeypatch):
     now_ms, made = [0], []
+    monkeypatch.setattr("time.thread_time", lambda: len(made))
 
     def make():
         now_ms[0] += 1000
