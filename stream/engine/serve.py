@@ -21,10 +21,10 @@ def served(config: Config, store: Store, broker: Broker) -> Iterator[tuple[Servi
     with closing(Service(config, store, broker)) as service:
         read = partial(snapshots, store, config.models)
         routes = {
-            **page_routes(store, config.models, wall_clock_ms),
             "/metrics": metrics_app(StoreCollector(read, wall_clock_ms, broker.name)),
             "/-/healthy": probe_app(service.is_healthy),
             "/-/ready": probe_app(service.is_ready),
+            **page_routes(store, config.models, wall_clock_ms),
         }
         with serving(config.listen, routes) as url:
             yield service, url
