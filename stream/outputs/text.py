@@ -84,6 +84,7 @@ def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTE
     for each in listed:
         end = "open" if each.cleared_ms is None else f"cleared {when(each.cleared_ms)}"
         yield f"  {f'#{each.id}':>4} {each.kind:<11} {each.what}"
+        end += f"; accepted: {each.note}" if each.note else ""
         end += "; provisional" if each.is_provisional else ""
         yield f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
     if len(incidents) > len(listed):
@@ -125,7 +126,8 @@ def _group_lines(last: Stretch) -> Iterator[str]:
                     if gap and np.isfinite(gap.value[0])
                     else ""
                 )
-                line = f"  {category(group):<26} {rate.events[0]:8,.0f} {percent(rate.value[0]):>11} {gap_text:>8}"
+                line = f"  {category(group):<26} "
+                line += f"{rate.events[0]:8,.0f} {percent(rate.value[0]):>11} {gap_text:>8}"
                 if impact and impact.interval and np.isfinite(impact.value[0]):
                     line += (
                         f" {impact.value[0]:.2f} ({impact.interval[0][0]:.2f} to {impact.interval[1][0]:.2f})"

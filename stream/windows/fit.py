@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from detectors.arrays import Floats, Ints
-from stream.config.model import Column, ModelConfig
+from stream.config.model import ModelConfig
+from stream.config.parts import Column
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
 from stream.events.casts import category_names
@@ -80,7 +81,7 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
         if not np.isfinite(values).any():
             raise empty
         feature = model.features.get(column.name)
-        for_auc = not feature and model.task == "binary" and model.has_labels
+        for_auc = column.key == "fields.score" and model.task == "binary" and model.has_labels
         return NumericBins.fit(column.name, values, feature.edges if feature else None, for_auc)
     counts = reference.categories[column.name].counts()
     if not counts:
@@ -92,9 +93,9 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
         )
     if column.key == "fields.decision" and model.fields.decision:
         # A decision that the config names is known, though this reference may happen to lack it.
-        named = category_names([*(model.favourable or ()), *(model.fields.decision.positive or ())])
-        if set(named) & set(counts):
-            counts |= {name: 0 for name in named if name not in counts}
+        for named in map(category_names, (model.favourable or (), model.fields.decision.positive or ())):
+            if set(named) & set(counts):
+                counts |= {name: 0 for name in named if name not in counts}
         if set(counts) <= set(FALSE):
             counts[TRUE[FALSE.index(next(iter(counts)))]] = 0
     return CategoryBins.fit(column.name, counts)

@@ -3,7 +3,8 @@
 import pandas as pd
 
 import stream
-from tests.support.driver import START_MS
+
+START_MS = 1_767_225_600_000  # 2026-01-01
 
 
 def in_windows(*windows, every="1h"):
@@ -16,10 +17,10 @@ def in_windows(*windows, every="1h"):
     return pd.concat(frames, ignore_index=True)
 
 
-def replay(frame, reference, features=None, fields=None, **model):
+def replay(frame, reference, features=None, fields=None, label_rows=None, **model):
     model = {"window": "1h", "fields": {"timestamp": "timestamp", **(fields or {})}, **model}
     config = {"models": {"m": {"features": features or {}, **model}}}
-    return stream.replay(frame, config, reference=pd.DataFrame(reference))
+    return stream.replay(frame, config, reference=pd.DataFrame(reference), labels=label_rows)
 
 
 def rows(report, metric, field="", group=""):
@@ -37,3 +38,11 @@ def alerts(report, metric, field="", group=""):
 
 def assert_same_results(first, second):
     pd.testing.assert_frame_equal(first, second, rtol=1e-9, atol=1e-12)
+
+
+def as_messages(frame):
+    return (
+        frame.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
+        .encode()
+        .splitlines()
+    )
