@@ -1,7 +1,6 @@
 """The page at scale: the file's size, the time to open it, and the consumer's rate while it is served."""
 
 import argparse
-import gzip
 import logging
 import multiprocessing
 import sqlite3
@@ -19,7 +18,6 @@ import pandas as pd
 from stream.config.load import load_config
 from stream.engine.clock import wall_clock_ms
 from stream.engine.serve import served
-from stream.outputs.page.history import STILL_READING
 from stream.outputs.report import Report
 from stream.sources.kafka.interface import TopicPartition
 from stream.sources.memory import MemoryBroker
@@ -72,15 +70,13 @@ def lengthen_history(path: Path, windows: int) -> None:
             db.execute(f"INSERT INTO windows VALUES ({', '.join('?' * len(row))})", list(row.values()))
 
 
-def view(url: str, viewers: int, is_on, is_complete) -> None:
+def view(url: str, viewers: int, is_on) -> None:
     """Asks for what that many open pages would, from a process of its own."""
     while is_on.wait():
         for path in ["status.json", "model.json?name=m"] * viewers:
             request = urllib.request.Request(f"{url}/page/{path}", headers={"Accept-Encoding": "gzip"})
             with urllib.request.urlopen(request) as reply:
-                body = reply.read()
-        if not is_complete.is_set() and STILL_READING.encode() not in gzip.decompress(body):
-            is_complete.set()
+                reply.read()
         time.sleep(1)
 
 
@@ -102,21 +98,16 @@ def measure_file(store: Store, path: Path) -> None:
 
 
 def measure_serving(feed: Feed, service, url: str, viewers: int, rounds: int) -> None:
+    """From a cold start, which costs most: the page is still reading its history."""
     spawn = multiprocessing.get_context("spawn")
-    is_on, is_complete = spawn.Event(), spawn.Event()
-    spawn.Process(target=view, args=(url, viewers, is_on, is_complete), daemon=True).start()
-    runs = {"no viewer": [feed.consume(service, 5)], "history being read": [], f"{viewers} viewers": []}
-    is_on.set()
-    started = time.perf_counter()
-    while not is_complete.is_set():
-        runs["history being read"].append(feed.consume(service, 5))
-    print(f"the live page had all of its history after {time.perf_counter() - started:.0f} s")
+    is_on = spawn.Event()
+    spawn.Process(target=view, args=(url, viewers, is_on), daemon=True).start()
+    runs = {"no viewer": [], f"{viewers} viewers": []}
     for _ in range(rounds):
-        runs[f"{viewers} viewers"].append(feed.consume(service, 5))
-        is_on.clear()
         runs["no viewer"].append(feed.consume(service, 5))
         is_on.set()
-    is_on.clear()
+        runs[f"{viewers} viewers"].append(feed.consume(service, 10))
+        is_on.clear()
     for name, each in runs.items():
         rates, cpu_rates, pauses = zip(*each, strict=True)
         spread = f"{min(rates):,.0f} to {max(rates):,.0f}"

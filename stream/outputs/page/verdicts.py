@@ -34,7 +34,8 @@ def of_snapshot(name: str, snapshot: Snapshot | None, now_ms: int) -> Json:
         )
         return _verdict(name, "learning", words, [], Tally())
     status = snapshot.status(now_ms)
-    words = _words(diagnose(snapshot.panel.plan, snapshot.incidents, snapshot.mature), snapshot.incidents)
+    diagnosis = diagnose(snapshot.panel.plan, snapshot.incidents, snapshot.mature, snapshot.judged_to_ms)
+    words = _words(diagnosis, snapshot.incidents)
     judged = f"Judged up to {when(snapshot.newest.windows[-1].end_ms)}." if snapshot.newest else ""
     if status == "stale":
         words = (
