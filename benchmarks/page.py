@@ -20,13 +20,13 @@ from stream.engine.clock import wall_clock_ms
 from stream.engine.serve import served
 from stream.outputs.report import Report
 from stream.sources.kafka.interface import TopicPartition
-from stream.sources.memory import MemoryBroker
+from stream.sources.memory import MemoryBroker, MemoryConsumer
 from stream.store.database import Store
 from stream.store.views import findings
 from tests.support.browser import Visit, chromium
 
 MINUTE_MS = 60_000
-EVENTS_A_WINDOW, BACKLOG = 2000, 8000
+EVENTS_A_WINDOW, BACKLOG = 2000, 16_000
 PARTITION = TopicPartition("events", 0)
 
 
@@ -36,7 +36,7 @@ class Feed:
     def __init__(self, broker: MemoryBroker, frame: pd.DataFrame) -> None:
         frame = frame + 0.5 * (np.arange(frame.shape[1]) % 10 == 0)
         self._tails = [line[1:] for line in frame.to_json(orient="records", lines=True).encode().splitlines()]
-        self._broker = broker
+        self._broker, self._log = broker, MemoryConsumer(broker)
         self._times_ms = count((wall_clock_ms() // MINUTE_MS - 10_000) * MINUTE_MS, MINUTE_MS)
 
     def send_window(self) -> None:
@@ -47,7 +47,7 @@ class Feed:
         """Events a second, events a CPU-second of the whole process, and the longest time between two writes."""
         first, times, cpu_s = self._read(), [time.perf_counter()], time.process_time()
         while times[-1] - times[0] < seconds:
-            while self._broker.end_offsets([PARTITION])[PARTITION] - self._read() < BACKLOG:
+            while self._log.end_offsets([PARTITION])[PARTITION] - self._read() < BACKLOG:
                 self.send_window()
             if service.step():
                 times.append(time.perf_counter())
@@ -55,19 +55,22 @@ class Feed:
         return events / (times[-1] - times[0]), events / cpu_s, float(np.diff(times).max())
 
     def _read(self) -> int:
-        return self._broker.positions().get(PARTITION, 0)
+        """The broker forgets what has been committed."""
+        return self._log.first_offsets([PARTITION])[PARTITION]
 
 
 def lengthen_history(path: Path, windows: int) -> None:
     """Copies the judged windows back in time, which is far quicker than judging that many."""
     with closing(sqlite3.connect(path)) as db, db:
-        cursor = db.execute("SELECT * FROM windows WHERE judged ORDER BY start_ms")
+        cursor = db.execute("SELECT * FROM driftgauge_windows WHERE judged ORDER BY start_ms")
         names = [column[0] for column in cursor.description]
         rows = [dict(zip(names, row, strict=True)) for row in cursor]
         for back in range(1, windows - len(rows) + 1):
             start_ms = rows[0]["start_ms"] - back * MINUTE_MS
             row = rows[-back % len(rows)] | {"start_ms": start_ms, "end_ms": start_ms + MINUTE_MS}
-            db.execute(f"INSERT INTO windows VALUES ({', '.join('?' * len(row))})", list(row.values()))
+            db.execute(
+                f"INSERT INTO driftgauge_windows VALUES ({', '.join('?' * len(row))})", list(row.values())
+            )
 
 
 def view(url: str, viewers: int, is_on) -> None:

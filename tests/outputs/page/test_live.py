@@ -79,7 +79,7 @@ def test_a_failing_monitor_is_not_green(driver, server, visit, tmp_path, fault, 
     if fault == "silence":
         driver.skip(300)
     elif fault == "store":
-        sqlite3.connect(tmp_path / "driftgauge.db").execute("DROP TABLE windows")
+        sqlite3.connect(tmp_path / "driftgauge.db").execute("DROP TABLE driftgauge_windows")
         driver.now_ms += 1000
     else:
         server.close()
