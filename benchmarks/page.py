@@ -44,7 +44,7 @@ class Feed:
         self._broker.send(PARTITION.topic, [head + tail for tail in self._tails])
 
     def consume(self, service, seconds: float) -> tuple[float, float, float]:
-        """Events a second, events a CPU-second of the whole process, and the longest time between two writes."""
+        """Events a second, events a CPU-second of the process, and the longest time between writes."""
         first, times, cpu_s = self._read(), [time.perf_counter()], time.process_time()
         while times[-1] - times[0] < seconds:
             while self._log.end_offsets([PARTITION])[PARTITION] - self._read() < BACKLOG:
