@@ -9,6 +9,7 @@ from stream.engine.clock import wall_clock_ms
 from stream.engine.service import Service
 from stream.outputs.collector import StoreCollector
 from stream.outputs.http import metrics_app, probe_app, serving
+from stream.outputs.page.live import page_routes
 from stream.sources.kafka.interface import Broker
 from stream.store.database import Store
 from stream.store.views import snapshots
@@ -23,6 +24,7 @@ def served(config: Config, store: Store, broker: Broker) -> Iterator[tuple[Servi
             "/metrics": metrics_app(StoreCollector(read, wall_clock_ms, broker.name, config.models)),
             "/-/healthy": probe_app(service.is_healthy),
             "/-/ready": probe_app(service.is_ready),
+            **page_routes(store, config.models, wall_clock_ms),
         }
         with serving(config.listen, routes) as url:
             yield service, url
