@@ -6,6 +6,7 @@ import sys
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
@@ -18,6 +19,9 @@ from stream.engine.clock import wall_clock_ms
 from stream.engine.demo import play, write_reference
 from stream.engine.serve import served
 from stream.errors import ConfigError
+from stream.monitor.diagnosis import DIAGNOSES, diagnosis_of
+from stream.monitor.results import Findings
+from stream.store.views import findings
 from stream.sources import lender
 from stream.sources.kafka import broker_for
 from stream.sources.kafka.interface import Broker
@@ -39,7 +43,7 @@ class Demo:
             seed,
             stop,
         )
-        self._console = Console(highlight=False, markup=False)
+        self._console = Console(highlight=False, markup=False, soft_wrap=True)
         self._windows: list[Window] = []
 
     def produce(self, folder: Path) -> None:
@@ -104,33 +108,28 @@ class Demo:
         told, last = 0, sum(chapter.windows for chapter in lender.CHAPTERS)
         while not self._stop.wait(_LOOK_EVERY_S) and told < last:
             with store.read(_MODEL) as ledger:
-                newest, incidents = ledger.windows.newest_judged(), ledger.incidents()
-            while (
-                newest and told < min(last, len(self._windows)) and self._windows[told] <= newest.windows[-1]
-            ):
+                newest = ledger.windows.newest_judged()
+            while newest and told < min(last, len(self._windows)) and self._windows[told] <= newest.windows[-1]:
                 self._open_chapter(told)
-                end_ms, told = self._windows[told].end_ms, told + 1
-                for incident in incidents:
-                    if incident.raised_ms == end_ms:
-                        say(
-                            f"  window {told:2}  ALERT  #{incident.id} {incident.kind}: {incident.what}",
-                            style="red",
-                        )
-                    if incident.cleared_ms == end_ms:
-                        say(
-                            f"  window {told:2}  clear  #{incident.id} {incident.key.subject}",
-                            style="green",
-                        )
-                if not any(end_ms in (each.raised_ms, each.cleared_ms) for each in incidents):
-                    still = sum(
-                        each.raised_ms < end_ms < (each.cleared_ms or end_ms + 1) for each in incidents
-                    )
-                    say(f"  window {told:2}  {f'{still} open' if still else 'ok'}", style="dim")
+                self._tell_window(told + 1, findings(store, _MODEL, to_ms=self._windows[told].end_ms))
+                told += 1
         if exit_after_story:
             self._stop.set()
         elif told == last:
             say(f"\nThe story is over, and the lender carries on. Serving {url} until Ctrl-C.", style="bold")
         self._stop.wait()
+
+    def _tell_window(self, number: int, found: Findings) -> None:
+        say, start, end_ms = self._console.print, f"  window {number:2} ", self._windows[number - 1].end_ms
+        for incident in (raised := [each for each in found.incidents if each.raised_ms == end_ms]):
+            say(f"{start} ALERT  #{incident.id} {incident.kind}: {incident.what}", style="red")
+        if cleared := [each.key.subject for each in found.incidents if each.cleared_ms == end_ms]:
+            say(f"{start} clear  {', '.join(cleared)}", style="green")
+        if not raised and not cleared:
+            say(f"{start} {f'{len(found.still_open)} open' if found.still_open else 'ok'}", style="dim")
+        if found.stretches and number in accumulate(chapter.windows for chapter in lender.CHAPTERS):
+            diagnosis = diagnosis_of(found)
+            say(f"  Diagnosis: {DIAGNOSES[diagnosis.state][0]}. {diagnosis.next_step}", style="bold")
 
     def _open_chapter(self, number: int) -> None:
         chapter = lender.chapter_at(number)

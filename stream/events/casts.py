@@ -3,6 +3,7 @@
 A bad value spoils its field, never its event: among numbers NaN is missing and infinity is invalid.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -47,7 +48,7 @@ class Categories:
     def counts(self) -> dict[str, int]:
         """The events in each category, commonest first."""
         counted = pa.table({"label": self.labels, "n": np.bincount(self.indices, minlength=len(self.labels))})
-        totals = counted.drop_null().group_by("label").aggregate([("n", "sum")])
+        totals = counted.drop_null().group_by("label", use_threads=False).aggregate([("n", "sum")])
         totals = totals.sort_by([("n_sum", "descending"), ("label", "ascending")])
         return {row["label"]: row["n_sum"] for row in totals.to_pylist() if row["n_sum"]}
 
@@ -104,7 +105,9 @@ def to_text(raw: pa.Array) -> pa.Array:
 
 def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
     labels = pc.utf8_trim_whitespace(labels)
-    labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+$", r"\1")
+    if not pc.all(pc.string_is_ascii(labels)).as_py():  # an accent may be its own character, or part of the letter
+        labels = pa.array([each and unicodedata.normalize("NFC", each) for each in labels.to_pylist()], pa.string())
+    labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+(?:[eE]\+?0+)?$", r"\1")
     if booleans:
         lower = pc.utf8_lower(labels)
         labels = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, labels)

@@ -61,7 +61,7 @@ class MessageBuffer:
 
     def __init__(self, bytes_expected: int) -> None:
         self.records = self.bytes = 0
-        self._data = pa.allocate_buffer(bytes_expected, resizable=True)
+        self._data = pa.allocate_buffer(bytes_expected + bytes_expected // 4)  # the last poll overshoots
         self._parts: list[tuple[Ints, Ints, Ints, Ints | None]] = []
         self._tombstones: list[Ints] = []
         self._headers: list[Mapping[str, pa.Array]] = []
@@ -70,7 +70,8 @@ class MessageBuffer:
         _, ends, data = messages.values.buffers()
         ends = np.frombuffer(ends, np.int32, len(messages) + 1)[1:] + self.bytes
         if ends[-1] > self._data.size:
-            self._data.resize(int(ends[-1]) + self._data.size // 4)
+            held, self._data = self._data, pa.allocate_buffer(2 * int(ends[-1]))
+            memoryview(self._data)[: self.bytes] = memoryview(held)[: self.bytes]
         memoryview(self._data)[self.bytes : ends[-1]] = memoryview(data)[: ends[-1] - self.bytes]
         if messages.values.null_count:
             self._tombstones.append(self.records + np.flatnonzero(flags(messages.values.is_null())))

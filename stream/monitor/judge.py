@@ -62,7 +62,7 @@ class DecisionJudge:
         for window, summary, *measured in zip(
             windows, summaries, *self._sums.measure(summaries), strict=True
         ):
-            parts = [self._sums.judge(window, measured[0], measured[1], incidents)]
+            parts = [self._sums.judge(window, summary, measured, incidents)]
             parts += [limit.judge(window, summary, incidents) for limit in self._limits]
             alerting, ratios = (np.concatenate(each) for each in zip(*parts, strict=True))
             floors_sd = np.append(self._sums.floors_sd, np.full(len(ratios) - len(parts[0][0]), np.nan))
@@ -123,7 +123,7 @@ class LabelJudge:
             ):
                 self._check.add(windows[at], summaries[at], samples[at])
                 alerting, ratios = self._sums.judge(
-                    windows[at], measured[0], measured[1], incidents, self._check.confirms
+                    windows[at], summaries[at], measured, incidents, self._check.confirms
                 )
                 floors_sd, evidence = self._sums.floors_sd, self._check.evidence
                 verdicts.append(Verdict(alerting, ratios, floors_sd, self._sums.is_provisional, evidence))

@@ -1,6 +1,6 @@
 """A board's Page-Hinkley sums, and the incidents that they raise. A metric has one alert at a time."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -98,8 +98,8 @@ class Sums:
     def judge(
         self,
         window: Window,
-        means: Floats,
-        events: Floats,
+        summary: Floats,
+        measured: Sequence[Floats],
         incidents: IncidentLog,
         confirms: Callable[[int | None], bool] | None = None,
     ) -> tuple[Mask, Floats]:
@@ -108,13 +108,18 @@ class Sums:
         With `confirms`, the first watch only suspects: that is told since when, and has the last word.
         """
         detector, board, slot = self._detector, self._board, self._calendar.slot(window)
-        if self._plan.is_quiet(window):
+        if self._plan.is_reference(window, summary):
             return self._alerting, 1.0 * self._alerting
+        means, events = measured
         self._began_ms[detector.sums == 0] = window.start_ms
         row, self._judged = self._judged % _RECENT_WINDOWS, self._judged + 1
         self._recent_ms[row] = window.start_ms
         self._recent[row] = events, detector.expected.mean + detector.expected.offset(slot), means
+        before = detector.sums
         firing = detector.update(means, events, slot)
+        # A window that is enough by itself is where the change began, whatever chance had gathered before.
+        is_sudden = (detector.sums - before >= detector.threshold) & (before < detector.threshold / 2)
+        self._began_ms[is_sudden] = window.start_ms
         alerting = board.most(firing)
         if alerting.any():
             explained = board.explained(alerting)

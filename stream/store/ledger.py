@@ -50,7 +50,7 @@ class Ledger:
     """The attributes are the model's own row; `save` writes them back."""
 
     def __init__(self, connection: Connection, model: str, panels: PanelCache) -> None:
-        self._db = connection
+        self.connection = connection
         self.model = model
         self._panels = panels
         row = connection.execute(_MODEL, {"model_name": model}).first()
@@ -76,14 +76,14 @@ class Ledger:
             "read_at_ms": self.read_at_ms,
         }
         if self.exists:
-            self._db.execute(_SAVE_MODEL, {"model_name": self.model, **values})
+            self.connection.execute(_SAVE_MODEL, {"model_name": self.model, **values})
         else:
-            self._db.execute(insert(models).values(name=self.model, **values))
+            self.connection.execute(insert(models).values(name=self.model, **values))
 
     def panel(self, plan_id: int) -> Panel:
-        key = (plan_id, self._db.execute(_REVISION, {"plan_id": plan_id}).scalar_one())
+        key = (plan_id, self.connection.execute(_REVISION, {"plan_id": plan_id}).scalar_one())
         if key not in self._panels:
-            text = self._db.execute(select(plans.c.plan).where(plans.c.id == plan_id)).scalar_one()
+            text = self.connection.execute(select(plans.c.plan).where(plans.c.id == plan_id)).scalar_one()
             self._panels[key] = Panel(Plan.model_validate_json(text))
         return self._panels[key]
 
@@ -94,7 +94,7 @@ class Ledger:
             .where(plans.c.model == self.model)
             .order_by(plans.c.id.desc())
         )
-        return [PlanSpan(row.id, row.starts_ms, self.panel(row.id)) for row in self._db.execute(query).all()]
+        return [PlanSpan(row.id, row.starts_ms, self.panel(row.id)) for row in self.connection.execute(query).all()]
 
     def add_plan(self, trained: Trained) -> None:
         """It starts after the newest window that holds events."""
@@ -107,44 +107,44 @@ class Ledger:
             "decision_state": blobs.pack_state(trained.decision_state),
             "label_state": blobs.pack_state(trained.label_state),
         }
-        self.plan_id = self._db.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
+        self.plan_id = self.connection.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
         """Only in ways that leave its layout alone: a baseline for labels, or an accepted change."""
         text = plan.model_dump_json(by_alias=True)
-        self._db.execute(
+        self.connection.execute(
             update(plans).where(plans.c.id == plan_id).values(plan=text, revision=plans.c.revision + 1)
         )
 
     def state(self, plan_id: int, stage: Stage) -> State:
         return blobs.unpack_state(
-            self._db.execute(select(plans.c[stage]).where(plans.c.id == plan_id)).scalar_one()
+            self.connection.execute(select(plans.c[stage]).where(plans.c.id == plan_id)).scalar_one()
         )
 
     def save_state(self, plan_id: int, stage: Stage, state: State) -> None:
-        self._db.execute(update(plans).where(plans.c.id == plan_id).values({stage: blobs.pack_state(state)}))
+        self.connection.execute(update(plans).where(plans.c.id == plan_id).values({stage: blobs.pack_state(state)}))
 
     def partitions(self, topic: str) -> dict[int, Partition]:
-        rows = self._db.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
+        rows = self.connection.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
         return {number: Partition(*rest) for number, *rest in rows}
 
     def add_partitions(self, topic: str, numbers: Iterable[int], topic_id: str | None) -> None:
         if new := set(numbers) - set(self.partitions(topic)):
             rows = [{"model": self.model, "topic": topic, "number": number, "topic_id": topic_id} for number in new]
-            self._db.execute(insert(partitions), rows)
+            self.connection.execute(insert(partitions), rows)
 
     def forget_partitions(self, topic: str) -> None:
-        self._db.execute(delete(partitions).where(_OF_TOPIC), {"model_name": self.model, "topic_name": topic})
+        self.connection.execute(delete(partitions).where(_OF_TOPIC), {"model_name": self.model, "topic_name": topic})
 
     def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
         if changed:
             where = {"model_name": self.model, "topic_name": topic}
             rows = [{**where, "partition_number": number, **vars(each)} for number, each in changed.items()]
-            self._db.execute(_SAVE_PARTITION, rows)
+            self.connection.execute(_SAVE_PARTITION, rows)
 
     def incidents(self, only_open: bool = False) -> list[Incident]:
         query = select(incidents).where(incidents.c.model == self.model).order_by(incidents.c.id)
-        rows = self._db.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
+        rows = self.connection.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
         return [_incident(row) for row in rows]
 
     def save_incidents(self, changed: Iterable[Incident]) -> None:
@@ -154,14 +154,14 @@ class Ledger:
                 row["metric"], row["field"], row["group_name"] = row.pop("key")
                 del row["id"]
                 query = insert(incidents).values(model=self.model, **row).returning(incidents.c.id)
-                incident.id = self._db.execute(query).scalar_one()
+                incident.id = self.connection.execute(query).scalar_one()
             elif incident.cleared_ms is not None:
                 clear = update(incidents).where(incidents.c.id == incident.id)
-                self._db.execute(clear.values(cleared_ms=incident.cleared_ms, note=incident.note))
+                self.connection.execute(clear.values(cleared_ms=incident.cleared_ms, note=incident.note))
 
     def alerts_by_kind(self) -> Counter[str]:
         query = select(incidents.c.kind, func.count()).where(incidents.c.model == self.model)
-        return Counter({row[0]: row[1] for row in self._db.execute(query.group_by(incidents.c.kind))})
+        return Counter({row[0]: row[1] for row in self.connection.execute(query.group_by(incidents.c.kind))})
 
 
 def _incident(row: Row[Any]) -> Incident:

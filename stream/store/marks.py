@@ -28,5 +28,5 @@ def newest_marks(store: Store, name: str, most: int) -> list[Mark]:
         .limit(most)
     )
     with store.read(name) as ledger:
-        rows = ledger._db.execute(query).all()
+        rows = ledger.connection.execute(query).all()
     return [Mark(*row) for row in reversed(rows)]

@@ -1,7 +1,7 @@
 """Fitting a plan to the rows of a reference."""
 
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -18,10 +18,11 @@ from stream.windows.fit_labels import fit_labelling
 from stream.windows.groups import fit_attributes
 from stream.windows.labelling import FALSE, TRUE
 from stream.windows.plan import Plan
-from stream.windows.summary import as_one_window, summarise
+from stream.windows.summary import as_one_window, summarise, summarise_windows
 
 MAX_PAIRED_FEATURES = 32
 _MOST_TIED = 0.8  # past this, a product of ranks is a rare event and no fair measure of dependence
+_MOST_FINGERPRINTS = 10_000
 _MOST_INVALID = 0.2
 
 
@@ -43,7 +44,9 @@ def fit_plan(model: ModelConfig, reference: Events) -> tuple[Plan, Cohort | None
         product_variances=_product_variances([each[codes[name]] for name, each in ranks.items()]),
     )
     (whole,) = summarise(plan, reference, as_one_window(len(reference)))
-    return plan.but(reference_summary=np.nan_to_num(whole.summary).tolist()), whole.rows
+    dated = summarise_windows(plan.but(labelling=None, centred_ranks={}), reference[reference.times_ms >= EARLIEST_MS])
+    windows = {part.window.start_ms: plan.fingerprint(part.summary) for part in islice(dated, _MOST_FINGERPRINTS)}
+    return plan.but(reference_summary=np.nan_to_num(whole.summary).tolist(), reference_windows=windows), whole.rows
 
 
 def _centred_ranks(features: list[Bins], codes: Mapping[str, Ints]) -> dict[str, Floats]:

@@ -3,6 +3,7 @@
 A summary is one vector of counts and sums, laid out by its plan. Summaries of one plan add up.
 """
 
+import zlib
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Self
@@ -46,6 +47,8 @@ class Plan(Stored):
     fitted_at_ms: int = 0
     quiet_ms: tuple[int, int] | None = None
     """The period of the stream that is the reference. Its windows never alert."""
+    reference_windows: dict[int, int] = {}
+    """The fingerprint of each window that the reference's rows fall in, by its start."""
     accepted: list[Accepted] = []
     reference_span_ms: tuple[int, int] | None = None
     centred_ranks: dict[str, list[float]] = {}
@@ -86,12 +89,16 @@ class Plan(Stored):
     def has_label_baseline(self) -> bool:
         return bool(self.labelling and self.reference[self.layout.label_sums][Sum.ROWS])
 
-    def is_quiet(self, window: Window) -> bool:
-        return (
-            self.quiet_ms is not None
-            and window.start_ms < self.quiet_ms[1]
-            and self.quiet_ms[0] < window.end_ms
-        )
+    def is_reference(self, window: Window, summary: Floats) -> bool:
+        """Whether the window is a part of the reference. Dates alone would not show that of a file."""
+        if self.quiet_ms:
+            return window.start_ms < self.quiet_ms[1] and self.quiet_ms[0] < window.end_ms
+        known = self.reference_windows.get(window.start_ms)
+        return known is not None and known == self.fingerprint(summary)
+
+    def fingerprint(self, summary: Floats) -> int:
+        counts = np.concatenate([self.counts(summary, bins.name) for bins in self.fields])
+        return zlib.crc32(counts.astype("<i8").tobytes())
 
     def spans(self, window: Window) -> bool:
         """Whether the reference's own rows date from that window."""

@@ -193,3 +193,10 @@ def test_each_class_may_have_a_score(random):
     )
     assert alerts(report, "psi", "score.late") == ["", "prediction"]
     assert report.results["start"].min().timestamp() == START_MS / 1000
+
+
+def test_windows_that_are_a_reference_files_own_rows_never_alert_but_others_of_those_dates_do(random):
+    frame = minutes(random, -1, 1, 3)
+    assert alerts(replay(frame, frame[:800], {"x": "numeric"}, window="1m"), "psi", "x") == ["", "", "data"]
+    moved = frame.assign(x=frame["x"] + 9)
+    assert alerts(replay(moved, frame[:800], {"x": "numeric"}, window="1m"), "psi", "x")[1] == "data"

@@ -11,7 +11,7 @@ from stream.events import times
 from stream.events.batch import MAX_MESSAGE_BYTES
 from stream.events.casts import to_categories, to_numbers
 from stream.events.json_decoder import JsonDecoder
-from stream.events.messages import pack
+from stream.events.messages import MessageBuffer, Messages, pack
 
 X, NESTED, CODE = (
     Column("x", "x", "numeric", ""),
@@ -97,6 +97,7 @@ def test_categories_have_one_spelling_in_messages_and_files():
     raw = JsonDecoder([CODE]).decode(pack(texts))
     assert labels(raw.columns[CODE]) == ["2", "2", "2", "01", "true", "true", None]
     assert labels(pa.array([2.0, 1e12, 0.5, np.nan])) == ["2", "1000000000000", "0.5", None]
+    assert labels(pa.array(["Zu\u0308rich", "1.000e+00"])) == ["Z\u00fcrich", "1"]
     assert labels(pa.array([True, None])) == ["true", None]
 
 
@@ -134,3 +135,11 @@ def test_times_that_cannot_be_read():
     assert found.tolist() == [times.AMBIGUOUS] * 3 + [times.INVALID] * 3 + [times.MISSING]
     found = times.to_times(pa.array(["01-01-2026 00:00", "soon", None]), "UTC", "%d-%m-%Y %H:%M")
     assert found.tolist() == [NEW_YEAR_MS, times.INVALID, times.MISSING]
+
+
+@given(st.lists(messages.filter(len), min_size=1), st.integers(0, 200))
+def test_a_buffer_gives_back_what_it_was_given_however_small_it_starts(polls, size):
+    buffer = MessageBuffer(size)
+    for values in polls:
+        buffer.add(Messages(pack(values), np.zeros(len(values), int), np.arange(len(values)), None))
+    assert buffer.messages().values.to_pylist() == [value for values in polls for value in values]

@@ -107,6 +107,12 @@ def test_case_13_bad_messages_stop_nothing(tmp_path, kafka, client):
         assert wait_for(committed) == [7]
 
 
+def test_large_messages(tmp_path, kafka, client):
+    project = Project(tmp_path, kafka, client)
+    kafka.send(project.topic, [EVENT[:-1] + b', "text": "' + b"x" * 300_000 + b'"}'] * 200, **{"compression.type": "lz4"})
+    assert "200 events" in project.run("run", "--once").stdout
+
+
 def test_case_14_codecs_and_transactions(tmp_path, kafka, client):
     project = Project(tmp_path, kafka, client)
     for codec in ("gzip", "snappy", "lz4", "zstd"):

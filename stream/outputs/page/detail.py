@@ -78,7 +78,7 @@ def _incident(incident: Incident) -> Json:
     return {
         "id": incident.id,
         "kind": incident.kind,
-        "what": incident.what,
+        "what": incident.what + (f" (accepted: {incident.note})" if incident.note else ""),
         "field": incident.key.field if incident.key.metric == "psi" else None,
         "began": int(incident.began_ms),
         "raised": int(incident.raised_ms),
