@@ -10,6 +10,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from stream.config.encoding import encoding_of
 from stream.config.root import Config
 from stream.errors import ConfigError
 
@@ -19,6 +20,8 @@ _PLAIN_WORDS = {
     "dict_type": "this must be a mapping of keys to values.",
     "tuple_type": "this must be a list, as in [1, 2].",
 }
+# Text copied from a web page has no-break spaces where YAML needs plain ones: in indents and after keys.
+_PASTED_SPACE = re.compile(r"^[ \xa0]+|(?<=:)\xa0+", re.MULTILINE)
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -44,9 +47,22 @@ class _TextLoader(yaml.SafeLoader):
 def load_config(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
     """The config in a file or a mapping. Relative paths are relative to the file."""
     if isinstance(source, Mapping):
-        given, folder, origin = dict(source), Path(), ""
-    else:
-        given, folder, origin = _read(Path(source)), Path(source).absolute().parent, f"{source}: "
+        return _validate(dict(source), Path(), "")
+    return _validate(_read(Path(source)), Path(source).absolute().parent, f"{source}: ")
+
+
+def load_connection(source: Path | Mapping[str, Any]) -> tuple[dict[str, Any], Config]:
+    """Only the keys that say how to reach Kafka: as written, with each ${VAR} unread, and as a config."""
+    given = _read(source) if isinstance(source, Path) else source
+    written = {
+        key: given[key] for key in ("kafka", "kafka_client") if isinstance(given, dict) and key in given
+    }
+    stand_in = {"model": {"window": "1h", "fields": {"score": "score"}}}  # a config must have a model
+    origin = f"{source}: " if isinstance(source, Path) else ""
+    return written, _validate({**written, "models": stand_in}, Path(), origin)
+
+
+def _validate(given: Any, folder: Path, origin: str) -> Config:
     try:
         return Config.model_validate(_expand(given, origin, ()), context={"folder": folder})
     except ValidationError as error:
@@ -55,14 +71,17 @@ def load_config(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
 
 def _read(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _TextLoader)
+        content = path.read_bytes()
+        text = content.decode(encoding_of(content))
+        return yaml.load(_PASTED_SPACE.sub(lambda match: " " * len(match[0]), text), _TextLoader)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}. Name the config file with -c.") from None
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ConfigError(f"{path}: {line}{error.problem}. Mend the YAML there.") from None
-    except yaml.YAMLError:
-        raise ConfigError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+        fix = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Mend the YAML there"
+        raise ConfigError(f"{path}: {line}{error.problem}. {fix}.") from None
+    except (yaml.YAMLError, UnicodeError):
+        raise ConfigError(f"{path}: this is not plain text. Save it as UTF-8.") from None
 
 
 def _expand(value: Any, origin: str, keys: tuple[str, ...]) -> Any:

@@ -9,7 +9,6 @@ import numpy as np
 from stream.config.parts import Column
 from stream.events.batch import RawBatch
 from stream.events.decoding import with_plain_decimals
-from stream.events.json_decoder import JsonDecoder
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.formats import (
     Progress,
@@ -19,6 +18,7 @@ from stream.sources.files.formats import (
     read_lines,
     read_table,
 )
+from stream.sources.files.json_rows import JsonPicker
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +36,10 @@ def read_columns(
     """The columns, found by their paths or their own names; a reference is asked for the name first."""
     with explaining(name_of(rows)):
         if isinstance(rows, Path) and is_json_lines(rows):
-            decoder = JsonDecoder(columns, also_by_name=True)
-            for raw in map(decoder.decode, read_lines(rows, progress)):
+            keys = None
+            for lines in read_lines(rows, progress):
+                keys = keys or JsonPicker(columns, lines)
+                raw = keys.pick(lines)
                 yield raw if is_reference else with_plain_decimals(raw)
             return
         picker = ColumnPicker(columns, "the reference" if is_reference else name_of(rows), is_reference)

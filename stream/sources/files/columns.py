@@ -1,6 +1,7 @@
 """Finding the config's columns in a table, whatever the letter case and spacing of its headers."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ def plain(header: str) -> str:
     >>> plain(" Credit Amount") == plain("credit_amount") == plain("creditAmount")
     True
     """
-    return re.sub(r"[\s_-]", "", header).casefold()
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", header)).casefold()
 
 
 def _a_reference_may_lack(column: Column) -> bool:

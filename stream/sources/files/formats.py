@@ -1,6 +1,6 @@
 """Opening each kind of file, by the ending of its name."""
 
-import io
+import csv
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.parquet
 
+from stream.config.encoding import HEAD_BYTES, encoding_of
 from stream.errors import InputError
-from stream.events.messages import pack
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.delimited import read_delimited
+from stream.sources.files.json_rows import split_objects
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
 _BATCH_CELLS = 2_000_000
-_LINES_BYTES = 16 * 2**20
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _JSON_LINES, _DELIMITED, _PARQUET = (
     (".jsonl", ".ndjson", ".json"),
@@ -42,9 +42,9 @@ def explaining(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
     except FileNotFoundError:
         raise InputError(f"{name}: there is no such file. Check the path.") from None
-    except (UnicodeDecodeError, OSError, pa.ArrowInvalid) as error:
-        if isinstance(error, UnicodeDecodeError) or "invalid UTF8" in str(error):
-            raise InputError(f"{name}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except (UnicodeError, OSError, csv.Error, pa.ArrowInvalid) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise InputError(f"{name}: this is not text in one encoding. Save it as UTF-8.") from None
         raise InputError(f"{name}: it cannot be read: {error}") from None
 
 
@@ -53,15 +53,10 @@ def is_json_lines(path: Path) -> bool:
 
 
 def read_lines(path: Path, progress: Progress) -> Iterator[pa.Array]:
-    """The lines that are not blank, in batches."""
-    with path.open("rb") as file:
-        lines, first = io.BufferedReader(_decompressed(path, file), 2**20), True
-        while batch := lines.readlines(_LINES_BYTES):
-            if first:
-                batch[0], first = batch[0].removeprefix(b"\xef\xbb\xbf"), False
-                if batch[0].decode().strip().startswith("[") or batch[0].strip() == b"{":
-                    raise InputError("this is one JSON document. Save it as JSON Lines, one object a line.")
-            yield pack([line for line in batch if not line.isspace()])
+    """A JSON file's rows, in batches."""
+    with pa.OSFile(str(path)) as file:
+        for rows in split_objects(_as_utf8(path, file)):
+            yield rows
             progress(_share_read(path, file))
 
 
@@ -75,7 +70,7 @@ def read_table(
         return _read_parquet(rows, picker, progress)
     if _ending(rows) in _DELIMITED:
         return _read_csv(rows, picker, progress)
-    raise InputError("its name must end in .parquet, .csv, .tsv or .jsonl, with or without .gz.")
+    raise InputError("its name must end in .parquet, .csv, .tsv, .jsonl or .json, with or without .gz.")
 
 
 def _read_frame(
@@ -121,7 +116,7 @@ def _read_csv(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[
 
         def open_file() -> pa.NativeFile:
             files.append(stack.enter_context(pa.OSFile(str(path))))
-            return _decompressed(path, files[-1])
+            return _as_utf8(path, files[-1])
 
         for batch in read_delimited(open_file, picker):
             yield batch
@@ -138,6 +133,12 @@ def _ending(path: Path) -> str:
 
 def _decompressed(path: Path, file: Any) -> pa.NativeFile:
     return pa.input_stream(file, compression=_COMPRESSIONS.get(path.suffix.lower()))
+
+
+def _as_utf8(path: Path, file: pa.NativeFile) -> pa.NativeFile:
+    with _decompressed(path, pa.OSFile(str(path))) as head:
+        encoding = encoding_of(head.read(HEAD_BYTES))
+    return pa.transcoding_input_stream(_decompressed(path, file), encoding, "utf-8")
 
 
 def _share_read(path: Path, file: Any) -> float:

@@ -31,6 +31,11 @@ _ORDERS = {
 }
 _STANDARD_TIME = r"^\s*(\d{4}[-/]\d.*[^Mm]|[\d.eE+]*)\s*$"
 _YEAR_FIRST_WITH_DOTS = r"^\s*\d+\.\d+\.\d"
+_SERIAL_DAY = r"^\s*[2-5]\d{4}([.,]\d+)?\s*$"
+_SERIAL_DAY_TO_ISO = """(
+    TIMESTAMP '1899-12-30' + to_seconds(round(86400 * try_cast(replace(v, ',', '.') AS DOUBLE)))
+)::VARCHAR"""
+_CURRENCY = r"^(\s*[-+]?)[$€£¥₹]\s*|[\s\x{a0}]*[$€£¥₹]\s*$"
 _DECIMAL_COMMA = r"^\s*[-+]?([1-9]\d{0,2}([. \x{a0}\x{202f}]\d{3})+|\d+)(,\d+([eE][-+]?\d+)?)?\s*$"
 _DECIMAL_POINT = r"^\s*[-+]?([1-9]\d{0,2}([,' \x{a0}\x{202f}]\d{3})+|\d*)(\.\d+([eE][-+]?\d+)?)?\s*$"
 
@@ -39,9 +44,18 @@ def _is_text(values: pa.Array) -> bool:
     return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
 
 
+def _are_plain_numbers(values: pa.ChunkedArray) -> bool:
+    try:
+        values.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 class DateSpelling:
     def __init__(self) -> None:
         self._formats: list[str] | None = None
+        self._is_serial = False
 
     def read(self, values: pa.Array) -> pa.Array:
         """The same times, in ISO 8601 if they were spelt another way."""
@@ -49,6 +63,11 @@ class DateSpelling:
             return values
         if self._formats is None:
             self._formats = _settle_dates(pc.unique(values.drop_null()))
+            # A spreadsheet's days since 1900. As epochs they would all be the afternoon of 1 January 1970.
+            self._is_serial = pc.all(pc.match_substring_regex(values, _SERIAL_DAY)).as_py()
+        if self._is_serial:
+            days = pc.if_else(pc.match_substring_regex(values, _SERIAL_DAY), values, None)
+            return pc.coalesce(compute(_SERIAL_DAY_TO_ISO, days), values.cast(pa.string()))
         if not self._formats:
             return values
         return pc.coalesce(_parse(values, self._formats), values.cast(pa.string()))
@@ -91,9 +110,14 @@ class NumberSpelling:
         self._decimal_comma: bool | None = None
 
     def read(self, table: pa.Table, headers: Collection[str]) -> pa.Table:
-        """The table with those columns' numbers spelt with a decimal point and no grouping."""
+        """The table with those columns' numbers spelt with a decimal point and no grouping or currency."""
+        # Most columns are plain, and a cast finds that out far sooner than a pattern.
+        odd = [name for name in headers if not _are_plain_numbers(table[name])]
+        for name in odd:
+            bare = pc.replace_substring_regex(pc.utf8_normalize(table[name], "NFKC"), _CURRENCY, r"\1")
+            table = table.set_column(table.column_names.index(name), name, bare)
         marks = "[,' \\x{a0}\\x{202f}]"
-        marked = [name for name in headers if pc.any(pc.match_substring_regex(table[name], marks)).as_py()]
+        marked = [name for name in odd if pc.any(pc.match_substring_regex(table[name], marks)).as_py()]
         if self._decimal_comma is None and marked:
             self._decimal_comma = self._settle(
                 pa.chunked_array([c for h in headers for c in table[h].chunks])

@@ -1,0 +1,51 @@
+"""Rows of a spreadsheet that are not data: empty ones, units under the header, and totals at the foot."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt):?\s*", re.IGNORECASE)
+_ROWS_BELOW = 20
+
+
+def without_margins(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The tables are the batches of one file, with every cell as text."""
+    held = None
+    for table in filter(len, map(_without_empty_rows, tables)):
+        if held is not None:
+            yield held
+        held = table[1:] if held is None and _starts_with_units(table) else table
+    if held is not None:
+        yield held[:-1] if _ends_with_totals(held) else held
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
+    if not all(column.null_count for column in table.columns):
+        return table
+    filled = table.column(0).is_valid()
+    for column in table.columns[1:]:
+        filled = pc.or_(filled, column.is_valid())
+    return table.filter(filled)
+
+
+def _starts_with_units(table: pa.Table) -> bool:
+    """No digit in the row, though several columns have one in every row below; and no id or time."""
+    columns = [column[: _ROWS_BELOW + 1].to_pylist() for column in table.columns]
+    numbered = [first for first, *below in columns if below and all(map(_has_digit, below))]
+    if len(numbered) < 2 or any(_has_digit(first) for first, *_ in columns):
+        return False
+    # A row of data whose numbers are all missing still shares its categories with the others.
+    return any(numbered) and not any(first and first in below for first, *below in columns)
+
+
+def _ends_with_totals(table: pa.Table) -> bool:
+    for column in table.columns:
+        if cell := column[-1].as_py():
+            return bool(_TOTAL.fullmatch(cell)) and pc.sum(pc.equal(column, cell)).as_py() == 1
+    return False
+
+
+def _has_digit(cell: str | None) -> bool:
+    return any(map(str.isdigit, cell or ""))
