@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from stream.cli import accept, demo, export, history, incidents, reference, replay, run, send
+from stream.cli import accept, demo, export, history, incidents, init, reference, replay, run, send
 from stream.errors import DriftgaugeError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    init.init,
     run.run,
     replay.replay,
     history.history,

@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stream.cli.common import DEFAULT_CONFIG, BootstrapServers, ConfigFile, progress_bar
+from stream.errors import ConfigError, DriftgaugeError
+
+_LOCAL_KAFKA = "localhost:9092"
+
+
+def init(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Parquet, CSV or JSON.")] = None,
+    topic: Annotated[str | None, typer.Option("--topic", metavar="TOPIC", help="Sample this topic.")] = None,
+    bootstrap_servers: BootstrapServers = None,
+    connection: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A YAML file whose kafka settings are used, and copied."),
+    ] = None,
+    config_file: ConfigFile = DEFAULT_CONFIG,
+    force: Annotated[bool, typer.Option("--force", help="Replace the config if it exists.")] = False,
+) -> None:
+    """Write a commented config from a file of events, or from a topic."""
+    from stream.config.load import load_connection
+    from stream.engine import init as engine
+    from stream.engine.clock import wall_clock_ms
+    from stream.sources.kafka import connect
+
+    if bool(file) == bool(topic):
+        raise ConfigError("init needs one sample: a FILE, or --topic TOPIC.")
+    if (bootstrap_servers or connection) and not topic:
+        raise ConfigError("--bootstrap-servers and --connection go with --topic. Remove them.")
+    if bootstrap_servers and connection:
+        raise ConfigError("--bootstrap-servers and --connection both say where Kafka is. Give one.")
+    if config_file.exists() and not force:
+        raise ConfigError(f"{config_file} exists. Add --force to replace it, or name another file with -c.")
+    if file:
+        with progress_bar("Sampling") as progress:
+            written = engine.from_file(file, config_file.parent, wall_clock_ms, progress)
+    else:
+        given = connection or {"kafka": {"bootstrap.servers": bootstrap_servers or _LOCAL_KAFKA}}
+        as_written, config = load_connection(given)
+        broker = connect(config.kafka, config.kafka_client)
+        written = engine.from_topic(topic or "", broker, as_written, wall_clock_ms)
+    try:
+        with config_file.open("w" if force else "x", encoding="utf-8") as out:
+            out.write(written.text)
+    except OSError as error:
+        raise DriftgaugeError(f"{config_file}: {error.strerror}. Name another file with -c.") from None
+    option = "" if config_file == DEFAULT_CONFIG else f" -c {config_file}"
+    step = f"replay {file}{option}" if file else f"check{option}"
+    print(f"{written.summary}\nWrote {config_file}. Read it, then try: driftgauge {step}")

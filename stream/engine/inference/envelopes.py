@@ -1,0 +1,70 @@
+"""Finding the row inside Kafka Connect's, Debezium's and CloudEvents' envelopes."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from stream.config.parts import HEADER
+
+CLOUD_HEADERS = frozenset({"ce_id", "ce_time", "ce_type"})
+_DECIMAL = "org.apache.kafka.connect.data.Decimal"
+
+
+@dataclass
+class Envelope:
+    names: list[str] = field(default_factory=list)
+    prefix: str = ""
+    """Starts the path of everything in the row."""
+    where: dict[str, str] = field(default_factory=dict)
+    spare: dict[str, str] = field(default_factory=dict)
+    """The paths of an id and a timestamp, for rows that have none of their own."""
+    scales: dict[str, int] = field(default_factory=dict)
+    """Of the decimals, by path."""
+
+
+def find_envelope(objects: Sequence[Mapping[str, Any]]) -> Envelope:
+    """Headers stand among an object's keys, as "header:NAME"."""
+    found = Envelope()
+
+    def have(*keys: str) -> bool:
+        return sum(all(key in each for key in keys) for each in objects) > len(objects) / 2
+
+    def enter(name: str, key: str) -> list[Mapping[str, Any]]:
+        found.names.append(name)
+        found.prefix += f"{key}."
+        return [each[key] for each in objects if isinstance(each.get(key), dict)]
+
+    def commonest_type(key: str) -> None:
+        types = Counter(str(each[key]) for each in objects if key in each)
+        if len(types) > 1:
+            found.where[found.prefix + key] = types.most_common(1)[0][0]
+
+    if have(f"{HEADER}ce_id", f"{HEADER}ce_type"):
+        found.names.append("CloudEvents")
+        found.spare = {"id": f"{HEADER}ce_id", "timestamp": f"{HEADER}ce_time"}
+        commonest_type(f"{HEADER}ce_type")
+    if have("specversion", "data"):
+        found.spare = {"id": "id", "timestamp": "time"}
+        commonest_type("type")
+        objects = enter("CloudEvents", "data")
+    if have("schema", "payload"):
+        schema = next(each["schema"] for each in reversed(objects) if "schema" in each)
+        objects = enter("Kafka Connect", "payload")
+        found.scales = dict(_scales(schema, found.prefix))
+    if have("op", "after"):
+        found.where[f"{found.prefix}op"] = "c"  # an update or a snapshot would count a row twice
+        found.spare = {"timestamp": f"{found.prefix}ts_ms", **found.spare}
+        enter("Debezium", "after")
+    return found
+
+
+def _scales(schema: Any, prefix: str) -> Iterator[tuple[str, int]]:
+    fields = schema.get("fields") if isinstance(schema, dict) else None
+    for each in fields if isinstance(fields, list) else ():
+        if isinstance(each, dict):
+            path, parameters = f"{prefix}{each.get('field')}", each.get("parameters")
+            scale = str(parameters.get("scale")) if isinstance(parameters, dict) else ""
+            if each.get("name") == _DECIMAL and scale.isdecimal():
+                yield path, int(scale)
+            yield from _scales(each, f"{path}.")

@@ -1,0 +1,129 @@
+"""What one column holds, judged by its values and its name."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from detectors.arrays import Floats, Ints, Mask
+from stream.errors import InputError
+from stream.events.casts import Categories, to_categories, to_numbers, to_text
+from stream.events.sql import flags
+from stream.events.times import EARLIEST_MS, to_times
+from stream.sources.files.spelling import DateSpelling, NumberSpelling
+
+Kind = Literal["numeric", "categorical", "time", "id", "free text", "list", "empty"]
+_MOSTLY = 0.9
+_FEW_CODES, _MOST_CATEGORIES = 5, 2000
+_ID_WORDS = {"id", "uuid", "guid", "key", "ssn", "phone", "email", "iban"}
+_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "mcc", "type", "category", "class", "status", "version"}
+_COUNT_WORDS = {"n", "num", "number", "count", "total", "amount", "age", "since", "rate", "score"}
+TIME_WORDS = {"timestamp", "ts", "time", "datetime", "date", "at", "epoch"}
+_DATE_LIKE = r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})"
+_YEAR_1990_MS, _YEAR_2100_MS = 631_152_000_000, 4_102_444_800_000
+
+
+def words_of(name: str) -> list[str]:
+    """
+    >>> words_of("applicantID_2"), words_of("Credit Amount")
+    (['applicant', 'id', '2'], ['credit', 'amount'])
+    """
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()) or [""]
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    path: str
+    values: pa.Array
+
+    @cached_property
+    def leaf(self) -> str:
+        return self.path.rpartition(".")[2] or self.path
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.leaf)
+
+    @cached_property
+    def categories(self) -> Categories:
+        return to_categories(self.values)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return self.categories.counts()
+
+    @cached_property
+    def present(self) -> Mask:
+        if self.is_number:
+            return np.isfinite(self.numbers)
+        return flags(self.categories.labels.is_valid()).take(self.categories.indices)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        respelt = NumberSpelling(",").read(pa.table({"v": to_text(self.categories.labels)}), ["v"])["v"]
+        return to_numbers(respelt.combine_chunks()).take(self.categories.indices)
+
+    @cached_property
+    def is_number(self) -> bool:
+        return bool(np.isfinite(self.numbers).sum() > _MOSTLY * np.sum(~np.isnan(self.numbers)))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.is_number and not np.any(self.numbers[self.present] % 1)
+
+    @cached_property
+    def times_ms(self) -> Ints | None:
+        """None where the dates could be day first or month first."""
+        try:
+            return to_times(DateSpelling().read(self.values), "UTC")
+        except InputError:
+            return None
+
+    @cached_property
+    def kind(self) -> Kind:
+        if pa.types.is_nested(self.values.type) or pa.types.is_binary(self.values.type):
+            return "list"
+        if not self.counts:
+            return "empty"
+        if self._is_time():
+            return "time"
+        distinct, rows = len(self.counts), sum(self.counts.values())
+        if self.is_number and not self._is_code():
+            return "id" if self._counts_rows() else "numeric"
+        is_varied = distinct > _MOST_CATEGORIES or distinct > max(rows / 2, 10)
+        if np.mean([each.count(" ") for each in self.counts]) >= 3 and (is_varied or distinct > 100):
+            return "free text"
+        return "id" if is_varied or (self.words[-1] in _ID_WORDS and distinct > 100) else "categorical"
+
+    def _is_time(self) -> bool:
+        if pa.types.is_timestamp(self.values.type) or pa.types.is_date(self.values.type):
+            return True
+        if self.is_number:
+            if not TIME_WORDS.intersection(self.words) or self.times_ms is None:
+                return False
+            # A duration in seconds, read as days, would pass for a spreadsheet's date.
+            if np.nanmax(self.numbers) < 1e5 and self.words[-1] == "time" and self.is_whole:
+                return False
+            recent = (self.times_ms > _YEAR_1990_MS) & (self.times_ms < _YEAR_2100_MS)
+            return bool(recent.sum() > _MOSTLY * self.present.sum())
+        if pc.mean(pc.match_substring_regex(self.categories.labels, _DATE_LIKE)).as_py() < 0.5:
+            return False
+        return self.times_ms is None or bool(np.sum(self.times_ms >= EARLIEST_MS) > self.present.sum() / 2)
+
+    def _is_code(self) -> bool:
+        """Whether numbers name things rather than measure them."""
+        if not self.is_whole:
+            return False
+        if self.words[-1] in _CODE_WORDS | _ID_WORDS or any(re.match(r"0\d+$", each) for each in self.counts):
+            return True
+        is_count = _COUNT_WORDS.intersection(self.words) or self.words[-1].endswith("s")
+        return len(self.counts) <= _FEW_CODES and not is_count
+
+    def _counts_rows(self) -> bool:
+        """A row number or a serial number: whole, never repeated, and always rising."""
+        steps = np.diff(self.numbers[self.present])
+        return self.is_whole and len(steps) >= 20 and bool(np.all(steps > 0))
