@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
@@ -20,6 +21,7 @@ _HEAD_BYTES = 2**19
 _HEAD_ROWS = 50
 _BLOCK_BYTES = 8 * 2**20
 _BLOCK_ROWS = 50_000
+_QUOTED_AFTER_SPACE = re.compile(r'^ +"(.*)"$')
 
 
 class _Header(NamedTuple):
@@ -34,7 +36,10 @@ def read_delimited(
 ) -> Iterator[tuple[pa.Table, int]]:
     """Tables of text, each with the number of malformed rows that were left out of it."""
     header = _find_header(open_file().read(_HEAD_BYTES), picker.expected)
-    names = [name.strip(' "') or f"column {at + 1}" for at, name in enumerate(header.names)]
+    names = [
+        _QUOTED_AFTER_SPACE.sub(r"\1", name).strip() or f"column {at + 1}"
+        for at, name in enumerate(header.names)
+    ]
     chosen = picker.choose(names)
     malformed: list[int] = []
     numbers = NumberSpelling(header.separator)
@@ -91,7 +96,7 @@ def _find_header(head: bytes, expected: Collection[str]) -> _Header:
             continue
         widths = Counter(len(row) for _, row in rows)
         for line, row in rows:
-            matches = len({plain(cell) for cell in row}.intersection(expected))
+            matches = len({plain(cell).strip('"') for cell in row}.intersection(expected))
             usual = 2 * widths[len(row)] >= len(rows)
             filled = sum(bool(cell.strip()) for cell in row) > len(row) / 2
             candidates.append(_Header((matches, usual, filled, len(row), -line), separator, line, row))

@@ -31,9 +31,11 @@ def _without_empty_rows(table: pa.Table) -> pa.Table:
 
 
 def _starts_with_units(table: pa.Table) -> bool:
-    """No digit in the row, though several columns have one in every row below; and no id or time."""
+    """No digit in the row, though several columns have one in every filled cell below."""
     columns = [column[: _ROWS_BELOW + 1].to_pylist() for column in table.columns]
-    numbered = [first for first, *below in columns if below and all(map(_has_digit, below))]
+    numbered = [
+        first for first, *below in columns if any(below) and all(map(_has_digit, filter(None, below)))
+    ]
     if len(numbered) < 2 or any(_has_digit(first) for first, *_ in columns):
         return False
     # A row of data whose numbers are all missing still shares its categories with the others.
