@@ -1,12 +1,12 @@
-"""driftgauge's engine. `replay` runs it over a DataFrame."""
+"""driftgauge's engine. `replay` runs it over a DataFrame, and `compare` says how two differ."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stream.engine.api import Report, replay
+    from stream.engine.api import Comparison, Report, compare, replay
 
-__all__ = ["Report", "replay"]
+__all__ = ["Comparison", "Report", "compare", "replay"]
 
 
 def __getattr__(name: str) -> Any:

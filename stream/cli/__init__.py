@@ -7,7 +7,20 @@ import sys
 
 import typer
 
-from stream.cli import accept, demo, export, history, incidents, init, reference, replay, run, send
+from stream.cli import (
+    accept,
+    check,
+    compare,
+    demo,
+    export,
+    history,
+    incidents,
+    init,
+    reference,
+    replay,
+    run,
+    send,
+)
 from stream.errors import DriftgaugeError
 
 app = typer.Typer(
@@ -20,8 +33,10 @@ app = typer.Typer(
 for command in (
     demo.demo,
     init.init,
+    check.check,
     run.run,
     replay.replay,
+    compare.compare,
     history.history,
     incidents.incidents,
     accept.accept,

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from stream.config.load import load_config
 from stream.engine import replay as engine
+from stream.engine.compare import compare as compare_rows
+from stream.outputs.comparison import Comparison
 from stream.outputs.report import Report
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Report", "replay"]
+__all__ = ["Comparison", "Report", "compare", "replay"]
 
 
 def replay(
@@ -32,3 +34,8 @@ def replay(
             [frame], load_config(config).select(model), reference, [] if labels is None else [labels]
         )
     )
+
+
+def compare(reference: "pd.DataFrame", current: "pd.DataFrame") -> Comparison:
+    """Which of the columns that both frames have differ by more than chance. It needs no config."""
+    return compare_rows(reference, current)

@@ -120,6 +120,8 @@ class Profile:
             return False
         if self.words[-1] in _CODE_WORDS | _ID_WORDS or any(re.match(r"0\d+$", each) for each in self.counts):
             return True
+        if self.words[-1] in ("weekday", "dow"):
+            return True
         is_count = _COUNT_WORDS.intersection(self.words) or self.words[-1].endswith("s")
         return len(self.counts) <= _FEW_CODES and not is_count
 

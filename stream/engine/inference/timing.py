@@ -38,7 +38,7 @@ def typical_events(times_ms: Ints, window: str, zone: str = "UTC") -> float:
     counts = np.diff(Tumbling(WindowSize.parse(window), zone).split(times_ms).bounds)
     if len(counts) > 2:
         return float(np.median(counts[1:-1]))
-    return float(len(times_ms) * max(1, length_ms(window) / max(np.ptp(times_ms), 1000)))
+    return float(len(times_ms) * max(1, length_ms(window) / max(int(np.ptp(times_ms)), 1000)))
 
 
 def window_for(times_ms: Ints, weight: float = 1) -> str:

@@ -1,0 +1,40 @@
+"""What `check` has to say, a line at a time."""
+
+import re
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from stream.config.root import Config
+from stream.errors import DriftgaugeError
+
+_SECRET_KEY = re.compile(r"password|secret|token|jaas|\.pem$|oauthbearer\.config")
+
+
+class Remark(NamedTuple):
+    level: Literal["ok", "warning", "problem"]
+    """With a warning the service runs and its figures are right, but it sees less than it could."""
+    text: str
+    exit_code: int = 0
+
+
+def ok(text: str) -> Remark:
+    return Remark("ok", text)
+
+
+def warning(text: str) -> Remark:
+    return Remark("warning", text)
+
+
+def problem(error: DriftgaugeError) -> Remark:
+    return Remark("problem", str(error), error.exit_code)
+
+
+def without_secrets(remark: Remark, config: Config) -> Remark:
+    """A client's own error may quote a setting."""
+    secrets = [value for key, value in config.kafka.items() if _SECRET_KEY.search(key)]
+    if registry := config.schema_registry:
+        secrets += [registry.password or "", urlsplit(registry.url).password or ""]
+    text = remark.text
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+    return remark._replace(text=text)

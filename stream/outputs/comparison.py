@@ -1,0 +1,85 @@
+"""What `compare` found. It is a report of one window, with its own tests and words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from stream.monitor.figures.fields import psi_of
+from stream.monitor.results import Findings
+from stream.monitor.two_sample import ALPHA, Tested
+from stream.monitor.wording import category, counted, percent
+from stream.outputs.report import Report
+from stream.outputs.text import losses
+from stream.windows.layout import EVENTS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_LISTED = 25
+
+
+class Comparison(Report):
+    def __init__(
+        self, name: str, found: Findings, tests: Sequence[Tested], left_out: Mapping[str, str]
+    ) -> None:
+        super().__init__({name: found})
+        self._name, self._found, self._tests, self._left_out = name, found, tests, left_out
+
+    @property
+    def differs(self) -> bool:
+        """Whether any field differs by more than chance."""
+        return bool(self._found.incidents)
+
+    @cached_property
+    def tests(self) -> "pd.DataFrame":
+        """One row for each test, with its p-value before and after the correction."""
+        rows = [
+            {
+                "field": each.key.field,
+                "of": "values" if each.key.metric == "psi" else "missing",
+                "test": each.test,
+                "p_value": each.p_value,
+                "corrected": each.corrected,
+                "differs": each.differs,
+            }
+            for each in self._tests
+        ]
+        frame: pd.DataFrame = pa.Table.from_pylist(rows).to_pandas()
+        return frame
+
+    @property
+    def verdict(self) -> str:
+        (stretch,) = self._found.stretches
+        plan, changed = stretch.panel.plan, {each.key.field for each in self._found.incidents}
+        fields = counted(len(plan.fields), "field")
+        rows = f"{int(stretch.summaries[0, EVENTS]):,} rows against {int(plan.reference[EVENTS]):,}"
+        if not changed:
+            return f"No difference beyond chance in {fields} ({rows})."
+        return f"{len(changed)} of {fields} differ{'s' * (len(changed) == 1)} ({rows})."
+
+    def caveats(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for path, reason in self._left_out.items():
+            by_reason.setdefault(reason, []).append(category(path))
+        left_out = [f"Not compared ({reason}): {', '.join(paths)}." for reason, paths in by_reason.items()]
+        return [*losses(self._found.tally), *left_out]
+
+    def __repr__(self) -> str:
+        method = (
+            f"{counted(len(self._tests), 'test')}, corrected for their number: tables that differ only by "
+            f"chance get a finding at most {percent(ALPHA)} of the time."
+        )
+        return "\n".join([f"{self._name}: {self.verdict}", *self._differences(), "", method, *self.caveats()])
+
+    def _differences(self) -> Iterator[str]:
+        (stretch,), incidents = self._found.stretches, self._found.incidents
+        plan, corrected = stretch.panel.plan, {each.key: each.corrected for each in self._tests}
+        if incidents:
+            yield f"\n  {'PSI':>6}  {'p':>7}  what differs most"
+        for each in incidents[:_MOST_LISTED]:
+            (psi,), p_value = psi_of(plan, plan.bins[each.key.field], stretch.summaries), corrected[each.key]
+            yield f"  {psi:6.3f}  {'<0.0001' if p_value < 1e-4 else f'{p_value:.4f}':>7}  {each.what}"
+        if len(incidents) > _MOST_LISTED:
+            yield f"  ... and {len(incidents) - _MOST_LISTED:,} more."

@@ -1,0 +1,71 @@
+import json
+import os
+from base64 import b64encode
+
+import pandas as pd
+import pytest
+
+from stream.config.load import load_config
+from tests.support.loans import loans
+from tests.support.processes import driftgauge
+
+DECIMAL = {"field": "income", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
+
+
+def connect(row):
+    cents = b64encode(round(row["income"] * 100).to_bytes(5)).decode()
+    return [({"schema": {"fields": [DECIMAL]}, "payload": row | {"income": cents}}, None)]
+
+
+def debezium(row):
+    change = {"before": None, "after": row, "source": {"table": "loans"}, "ts_ms": 1_780_000_000_000}
+    return [({"schema": {}, "payload": change | {"op": op}}, None) for op in "cu"] + [(None, None)]
+
+
+def cloud(row):
+    context = {"specversion": "1.0", "type": "decided", "id": row.pop("application_id")}
+    return [(context | {"time": row.pop("decided_at"), "data": row}, None)]
+
+
+def cloud_binary(row):
+    return [
+        (row, {"ce_id": row.pop("application_id"), "ce_time": row.pop("decided_at"), "ce_type": "decided"})
+    ]
+
+
+@pytest.mark.parametrize("shape", [lambda row: [(row, None)], connect, debezium, cloud, cloud_binary])
+def test_each_shape_runs_unedited(kafka, tmp_path, shape):
+    frame, topic, producer = loans(1440), kafka.topic(2), kafka.producer()
+    for number, row in enumerate(frame.to_dict("records")):
+        for value, headers in shape(row):
+            producer.produce(topic, value and json.dumps(value), partition=number % 2, headers=headers)
+    assert producer.flush(60) == 0
+    driftgauge("init", "--topic", topic, "--bootstrap-servers", kafka.address, cwd=tmp_path)
+    assert set(load_config(tmp_path / "driftgauge.yaml").models[topic].features) == {
+        "income",
+        "age",
+        "zip",
+        "sex",
+    }
+    assert "0 problems, 0 warnings" in driftgauge("check", cwd=tmp_path).stdout
+    driftgauge("run", "--once", cwd=tmp_path)
+    driftgauge("history", "--window", "all", "-o", "out.csv", cwd=tmp_path)
+    mean = pd.read_csv(tmp_path / "out.csv").query("metric == 'mean' and field == 'income'").iloc[0]
+    assert (mean["events"], mean["value"]) == (1440, pytest.approx(frame["income"].mean()))
+
+
+def test_the_connection_is_copied_as_written(kafka, tmp_path, client):
+    topic = kafka.topic(3)
+    kafka.send(topic, [json.dumps({"x": number % 97 / 7}) for number in range(500)])
+    (tmp_path / "k.yaml").write_text(f"kafka:\n  bootstrap.servers: ${{BROKERS}}\nkafka_client: {client}\n")
+    options = {"cwd": tmp_path, "env": os.environ | {"BROKERS": kafka.address}}
+    driftgauge("init", "--topic", topic, "--connection", "k.yaml", **options)
+    assert "${BROKERS}" in (tmp_path / "driftgauge.yaml").read_text()
+    assert "500 events" in driftgauge("check", **options).stdout
+
+
+@pytest.mark.parametrize("values, words", [([b"\0\0\0\0\7avro"], "Schema Registry"), ([], "no messages")])
+def test_a_topic_that_cannot_be_sampled_is_explained(kafka, tmp_path, values, words):
+    kafka.send(topic := kafka.topic(), values)
+    done = driftgauge("init", "--topic", topic, "--bootstrap-servers", kafka.address, cwd=tmp_path, expect=1)
+    assert words in done.stderr and not list(tmp_path.iterdir())
