@@ -21,7 +21,7 @@ from stream.monitor.incidents import Incident
 from stream.monitor.judge import Verdict
 from stream.monitor.panel import Panel
 from stream.monitor.results import Findings, Stretch, Tally
-from stream.monitor.two_sample import Counts, Tested, two_sample_tests
+from stream.monitor.two_sample import Counts, Outcome, two_sample_tests
 from stream.monitor.watches import decision_watches
 from stream.monitor.wording import percent
 from stream.outputs.comparison import Comparison
@@ -96,7 +96,7 @@ def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally]:
     return summary, counts, tally
 
 
-def _incidents(plan: Plan, summary: Floats, tests: list[Tested]) -> list[Incident]:
+def _incidents(plan: Plan, summary: Floats, tests: list[Outcome]) -> list[Incident]:
     """The largest difference first."""
     differing = {each.key for each in tests if each.differs}
     watches = [each for each in decision_watches(plan) if each.key in differing]

@@ -19,7 +19,7 @@ Counts = Mapping[str, Mapping[str, int]]
 """For each categorical field, the rows in each category."""
 
 
-class Tested(NamedTuple):
+class Outcome(NamedTuple):
     key: Key
     test: str
     p_value: float
@@ -41,25 +41,25 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(corrected, 1)
 
 
-def two_sample_tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> list[Tested]:
+def two_sample_tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> list[Outcome]:
     found = [each for each in _tests(plan, summary, before, now) if np.isfinite(each.p_value)]
     corrected = holm(np.array([each.p_value for each in found]))
     return [each._replace(corrected=float(value)) for each, value in zip(found, corrected, strict=True)]
 
 
-def _tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> Iterator[Tested]:
+def _tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> Iterator[Outcome]:
     for bins in plan.fields:
         key, both = Key("psi", bins.name), plan.counts(np.array([plan.reference, summary]), bins.name)
         present, absent = both[:, :-2].sum(axis=1), both[:, -2:].sum(axis=1)
         if bins.type == "numeric":
             statistic = ks_statistic(both[0, :-2], both[1, :-2])
-            yield Tested(key, "Kolmogorov-Smirnov", float(ks_p_value(statistic, present[0], present[1])))
+            yield Outcome(key, "Kolmogorov-Smirnov", float(ks_p_value(statistic, present[0], present[1])))
         else:
             # Not the plan's bins: the one for new categories is empty in the reference by its making,
             # so two halves of one table with many rare categories would seem to differ.
             names = list({**before[bins.name], **now[bins.name]})
             counts = np.array([[each[bins.name].get(name, 0) for name in names] for each in (before, now)])
-            yield Tested(key, "chi-squared", float(chi_squared_p_value(1.0 * counts[0], 1.0 * counts[1])))
+            yield Outcome(key, "chi-squared", float(chi_squared_p_value(1.0 * counts[0], 1.0 * counts[1])))
         if absent.any():
             p_value = stats.fisher_exact(np.array([absent, present], np.int64)).pvalue
-            yield Tested(Key("missing_rate", bins.name), "Fisher", float(p_value))
+            yield Outcome(Key("missing_rate", bins.name), "Fisher", float(p_value))

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from stream.monitor.figures.fields import psi_of
 from stream.monitor.results import Findings
-from stream.monitor.two_sample import ALPHA, Tested
+from stream.monitor.two_sample import ALPHA, Outcome
 from stream.monitor.wording import category, counted, percent
 from stream.outputs.report import Report
 from stream.outputs.text import losses
@@ -22,7 +22,7 @@ _MOST_LISTED = 25
 
 class Comparison(Report):
     def __init__(
-        self, name: str, found: Findings, tests: Sequence[Tested], left_out: Mapping[str, str]
+        self, name: str, found: Findings, tests: Sequence[Outcome], left_out: Mapping[str, str]
     ) -> None:
         super().__init__({name: found})
         self._name, self._found, self._tests, self._left_out = name, found, tests, left_out

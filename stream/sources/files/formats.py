@@ -1,9 +1,11 @@
 """Opening each kind of file, by the ending of its name."""
 
 import csv
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -54,8 +56,8 @@ def is_json_lines(path: Path) -> bool:
 
 def read_lines(path: Path, progress: Progress) -> Iterator[pa.Array]:
     """A JSON file's rows, in batches."""
-    with pa.OSFile(str(path)) as file:
-        for rows in split_objects(_as_utf8(path, file)):
+    with _as_utf8(path) as path, pa.OSFile(str(path)) as file:
+        for rows in split_objects(_decompressed(path, file)):
             yield rows
             progress(_share_read(path, file))
 
@@ -111,12 +113,12 @@ def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Itera
 
 
 def _read_csv(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, int]]:
-    with ExitStack() as stack:
+    with _as_utf8(path) as path, ExitStack() as stack:
         files: list[pa.NativeFile] = []
 
         def open_file() -> pa.NativeFile:
             files.append(stack.enter_context(pa.OSFile(str(path))))
-            return _as_utf8(path, files[-1])
+            return _decompressed(path, files[-1])
 
         for batch in read_delimited(open_file, picker):
             yield batch
@@ -135,10 +137,21 @@ def _decompressed(path: Path, file: Any) -> pa.NativeFile:
     return pa.input_stream(file, compression=_COMPRESSIONS.get(path.suffix.lower()))
 
 
-def _as_utf8(path: Path, file: pa.NativeFile) -> pa.NativeFile:
+@contextmanager
+def _as_utf8(path: Path) -> Iterator[Path]:
+    """The file, or a temporary copy. Arrow would recode on a thread of its own, which can hang our exit."""
     with _decompressed(path, pa.OSFile(str(path))) as head:
         encoding = encoding_of(head.read(HEAD_BYTES))
-    return pa.transcoding_input_stream(_decompressed(path, file), encoding, "utf-8")
+    if encoding in ("utf-8", "utf-8-sig"):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        with (
+            _decompressed(path, pa.OSFile(str(path))) as source,
+            (copy := Path(folder, "rows")).open("wb") as target,
+        ):
+            shutil.copyfileobj(pa.transcoding_input_stream(source, encoding, "utf-8"), target)
+        yield copy
 
 
 def _share_read(path: Path, file: Any) -> float:
