@@ -77,6 +77,26 @@ def test_without_usable_times_rows_are_counted(tmp_path, rows, time):
     assert report.results.groupby("start")["events"].first().sum() == rows
 
 
+def test_a_nightly_batch_gets_daily_windows(tmp_path):
+    _, model, _ = tried(tmp_path, loans().assign(decided_at=lambda each: each["decided_at"].str[:10]))
+    assert model.window == "1d"
+
+
+@pytest.mark.parametrize(
+    "column, early, words",
+    [
+        ("score", None, "score: in the reference period"),
+        ("income", "error", "income: in the reference period"),
+        ("decision", "APPROVE", "no decision in the reference period is DECLINE"),
+    ],
+)
+def test_what_the_reference_period_lacks_is_left_out(tmp_path, column, early, words):
+    frame = loans().astype({column: object})
+    frame.loc[: 250 if column == "income" else 1000, column] = early
+    text, _, report = tried(tmp_path, frame)
+    assert words in text and len(report.results)
+
+
 def test_column_names_stay_text(tmp_path):
     names = [
         "no",

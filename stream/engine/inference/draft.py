@@ -52,7 +52,7 @@ def draft_from_sample(sample: Sample, now_ms: int) -> Draft:
             f"The dates in {unclear.path} could be day first or month first, so rows are counted instead. "
             'To use them, set a window such as 1d and fields.timestamp: {from: NAME, format: "%d/%m/%Y"}.'
         )
-    return replace(_draft(profiles, roles, pace or timing.for_rows(sample.rows, len(sample))), notes=notes)
+    return _draft(profiles, roles, pace or timing.for_rows(sample.rows, len(sample)), notes)
 
 
 def draft_from_messages(newest: Newest, now_ms: int) -> Draft:
@@ -80,19 +80,31 @@ def draft_from_messages(newest: Newest, now_ms: int) -> Draft:
     is_history = newest.is_everything and time and dated.sum() >= timing.FEWEST_ROWS
     pace = (is_history and timing.for_history(times_ms[dated], 1)) or timing.for_live(times_ms[dated])
     grace = timing.grace_for(timing.disorder_ms(times_ms[dated], newest.messages.partitions[rows][dated]))
-    return replace(
-        _draft(profiles, roles, _for_all_rows(pace, dated)), envelope=envelope, grace=grace, notes=notes
-    )
+    return replace(_draft(profiles, roles, _for_all_rows(pace, dated), notes), envelope=envelope, grace=grace)
 
 
-def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing) -> Draft:
+def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing, notes: list[str]) -> Draft:
+    reference = pace.in_reference
+    outputs = [each for role, each in roles.fields.items() if role in ("score", "decision")]
+    if unusable := [each for each in (*outputs, *roles.scores.values()) if not each.is_usable_in(reference)]:
+        kept = {role: each for role, each in roles.fields.items() if role in ("id", "timestamp")}
+        roles = find_roles([each for each in profiles if each not in unusable and each.kind != "time"])
+        roles.fields |= kept
+    polarity = find_polarity(roles.fields) if roles.task == "binary" and "label" in roles.fields else None
+    decisions = polarity.decisions if polarity else []
+    if decisions and not among(roles.fields["decision"].categories, decisions)[reference].any():
+        label, polarity = roles.fields.pop("label"), None
+        profiles = [each for each in profiles if each is not label]
+        notes.append(
+            f"The label, {label.path}, is left out: no decision in the reference period is {decisions[0]}. "
+            "Lengthen the reference, and add fields.label."
+        )
     window_ms = 0 if pace.window.endswith("rows") else timing.length_ms(pace.window)
-    features = choose_features(profiles, roles, window_ms, pace.in_reference)
+    features = choose_features(profiles, roles, window_ms, reference)
     if not features.watched and not roles.fields.keys() & {"score", "decision"}:
         reasons = "; ".join(f"{path}: {why}" for path, why in list(features.left_out.items())[:5])
         raise InputError(f"it has no column of numbers or categories to watch ({reasons}). Add one.")
-    has_polarity = roles.task == "binary" and "label" in roles.fields
-    return Draft(roles, pace, features, find_polarity(roles.fields) if has_polarity else None)
+    return Draft(roles, pace, features, polarity, notes=notes)
 
 
 def _opened(newest: Newest) -> tuple[Mapping[str, pa.Array], Envelope, Ints]:

@@ -56,8 +56,8 @@ def choose_features(
                 left_out[each.path] = _UNWATCHED[each.kind]
         elif _CALENDAR.get("".join(each.words), 0) > window_ms:
             left_out[each.path] = "it follows the calendar, so it would always drift"
-        elif not each.present[in_reference].any():
-            left_out[each.path] = "it has no values in the reference period"
+        elif not each.is_usable_in(in_reference):
+            left_out[each.path] = "in the reference period it is empty, or often not a number"
         elif each.path.lower() in paths or each.path in parents or not _can_be_named(each.path):
             left_out[each.path] = "its name clashes with another, or cannot stand in a config"
         elif len(watched) == MAX_FEATURES:

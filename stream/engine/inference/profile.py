@@ -99,6 +99,11 @@ class Profile:
             return "free text"
         return "id" if is_varied or (self.words[-1] in _ID_WORDS and distinct > 100) else "categorical"
 
+    def is_usable_in(self, rows: Mask) -> bool:
+        """Whether a reference could be fitted to those rows."""
+        invalid = np.isinf(self.numbers[rows]).sum() if self.is_number else 0
+        return bool(self.present[rows].sum() > 4 * invalid)
+
     def _is_time(self) -> bool:
         if pa.types.is_timestamp(self.values.type) or pa.types.is_date(self.values.type):
             return True

@@ -44,9 +44,14 @@ def typical_events(times_ms: Ints, window: str, zone: str = "UTC") -> float:
 def window_for(times_ms: Ints, weight: float = 1) -> str:
     """The shortest with enough events. Each time stands for `weight` events."""
     short = [each for each in _WINDOWS if np.ptp(times_ms) <= _MOST_WINDOWS * length_ms(each)]
-    return next(
-        (each for each in short if weight * typical_events(times_ms, each) >= ENOUGH_EVENTS), _WINDOWS[-1]
-    )
+    full = (each for each in short if weight * typical_events(times_ms, each) >= ENOUGH_EVENTS)
+    return next((each for each in full if _is_unbroken(times_ms, each)), _WINDOWS[-1])
+
+
+def _is_unbroken(times_ms: Ints, window: str) -> bool:
+    """A nightly batch fills five minutes, but then most windows would be empty."""
+    starts_ms, ends_ms = np.array(Tumbling(WindowSize.parse(window), "UTC").split(times_ms).windows).T
+    return len(starts_ms) < 3 or bool(np.mean(starts_ms[1:] == ends_ms[:-1]) > 0.6)
 
 
 def for_history(times_ms: Ints, weight: float) -> Timing | None:
