@@ -1,18 +1,21 @@
 """Opening each kind of file, by the ending of its name."""
 
-import io
+import csv
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet
 
+from stream.config.encoding import HEAD_BYTES, encoding_of
 from stream.errors import InputError
-from stream.events.messages import pack
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.delimited import read_delimited
+from stream.sources.files.json_rows import split_objects
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
 Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
 _BATCH_CELLS = 2_000_000
-_LINES_BYTES = 16 * 2**20
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _JSON_LINES, _DELIMITED, _PARQUET = (
     (".jsonl", ".ndjson", ".json"),
@@ -42,9 +44,9 @@ def explaining(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
     except FileNotFoundError:
         raise InputError(f"{name}: there is no such file. Check the path.") from None
-    except (UnicodeDecodeError, OSError, pa.ArrowInvalid) as error:
-        if isinstance(error, UnicodeDecodeError) or "invalid UTF8" in str(error):
-            raise InputError(f"{name}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except (UnicodeError, OSError, csv.Error, pa.ArrowInvalid) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise InputError(f"{name}: this is not text in one encoding. Save it as UTF-8.") from None
         raise InputError(f"{name}: it cannot be read: {error}") from None
 
 
@@ -53,15 +55,10 @@ def is_json_lines(path: Path) -> bool:
 
 
 def read_lines(path: Path, progress: Progress) -> Iterator[pa.Array]:
-    """The lines that are not blank, in batches."""
-    with path.open("rb") as file:
-        lines, first = io.BufferedReader(_decompressed(path, file), 2**20), True
-        while batch := lines.readlines(_LINES_BYTES):
-            if first:
-                batch[0], first = batch[0].removeprefix(b"\xef\xbb\xbf"), False
-                if batch[0].decode().strip().startswith("[") or batch[0].strip() == b"{":
-                    raise InputError("this is one JSON document. Save it as JSON Lines, one object a line.")
-            yield pack([line for line in batch if not line.isspace()])
+    """A JSON file's rows, in batches."""
+    with _as_utf8(path) as path, pa.OSFile(str(path)) as file:
+        for rows in split_objects(_decompressed(path, file)):
+            yield rows
             progress(_share_read(path, file))
 
 
@@ -75,7 +72,7 @@ def read_table(
         return _read_parquet(rows, picker, progress)
     if _ending(rows) in _DELIMITED:
         return _read_csv(rows, picker, progress)
-    raise InputError("its name must end in .parquet, .csv, .tsv or .jsonl, with or without .gz.")
+    raise InputError("its name must end in .parquet, .csv, .tsv, .jsonl or .json, with or without .gz.")
 
 
 def _read_frame(
@@ -116,7 +113,7 @@ def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Itera
 
 
 def _read_csv(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, int]]:
-    with ExitStack() as stack:
+    with _as_utf8(path) as path, ExitStack() as stack:
         files: list[pa.NativeFile] = []
 
         def open_file() -> pa.NativeFile:
@@ -138,6 +135,23 @@ def _ending(path: Path) -> str:
 
 def _decompressed(path: Path, file: Any) -> pa.NativeFile:
     return pa.input_stream(file, compression=_COMPRESSIONS.get(path.suffix.lower()))
+
+
+@contextmanager
+def _as_utf8(path: Path) -> Iterator[Path]:
+    """The file, or a temporary copy. Arrow would recode on a thread of its own, which can hang our exit."""
+    with _decompressed(path, pa.OSFile(str(path))) as head:
+        encoding = encoding_of(head.read(HEAD_BYTES))
+    if encoding in ("utf-8", "utf-8-sig"):
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        with (
+            _decompressed(path, pa.OSFile(str(path))) as source,
+            (copy := Path(folder, "rows")).open("wb") as target,
+        ):
+            shutil.copyfileobj(pa.transcoding_input_stream(source, encoding, "utf-8"), target)
+        yield copy
 
 
 def _share_read(path: Path, file: Any) -> float:
