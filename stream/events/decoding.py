@@ -13,6 +13,7 @@ from stream.config.parts import HEADER, Column
 from stream.events.batch import RawBatch
 from stream.events.json_decoder import JsonDecoder
 from stream.events.messages import Messages
+from stream.events.scalars import decimal_of
 from stream.events.sql import compute
 
 
@@ -67,10 +68,8 @@ def with_plain_decimals(raw: RawBatch) -> RawBatch:
 def _from_base64(text: pa.Array, scale: int) -> pa.Array:
     def number(encoded: str) -> float:
         try:
-            return float(
-                int.from_bytes(binascii.a2b_base64(encoded, strict_mode=True), signed=True) / 10**scale
-            )
-        except (ValueError, OverflowError):
+            return decimal_of(binascii.a2b_base64(encoded, strict_mode=True), scale)
+        except ValueError:
             return np.inf
 
     encoded = pc.dictionary_encode(text)

@@ -1,11 +1,14 @@
-"""Which decoder reads which format."""
+"""Which decoder reads which format. The decoders of one config share what the registry has said."""
 
 from collections.abc import Sequence
+from functools import cached_property, partial
 
 from stream.config.parts import Column, Format
 from stream.config.root import Config
 from stream.errors import ConfigError
 from stream.events.decoding import Decoder, JsonBodies
+from stream.events.registered import JsonSchemaBodies, ReaderOf, RegisteredBodies
+from stream.sources.registry import Registry
 
 
 class Formats:
@@ -13,6 +16,31 @@ class Formats:
         self._config = config
 
     def decoder(self, form: Format, columns: Sequence[Column]) -> Decoder:
-        if form != "json":
-            raise ConfigError(f"format: {form} cannot be read yet.")
-        return Decoder(columns, JsonBodies)
+        if form == "json":
+            return Decoder(columns, JsonBodies)
+        if form == "json_schema":
+            return Decoder(columns, JsonSchemaBodies)
+        return Decoder(
+            columns, partial(RegisteredBodies, form.upper(), _reader_of(form), self._registry.schema)
+        )
+
+    @cached_property
+    def _registry(self) -> Registry:
+        if not self._config.schema_registry:
+            raise ConfigError("schema_registry: this format needs it. Add it, as in http://localhost:8081.")
+        return Registry(self._config.schema_registry)
+
+
+def _reader_of(form: Format) -> ReaderOf:
+    try:
+        if form == "avro":
+            from stream.events.avro import avro_reader
+
+            return avro_reader
+        from stream.events.protobuf import ProtobufReader
+
+        return ProtobufReader
+    except ModuleNotFoundError:
+        raise ConfigError(
+            f'format: {form} needs the "{form}" extra. Install it: pip install "driftgauge[{form}]".'
+        ) from None

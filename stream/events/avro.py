@@ -1,0 +1,207 @@
+"""Avro bodies to columns.
+
+pyruhvro reads a batch straight to Arrow, but panics on some types, so it is given only plain ones. The
+schemas that cannot be spelt in those go to fastavro, a message at a time. Both give the same columns.
+"""
+
+import json
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import fastavro
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyruhvro
+
+from stream.config.parts import Column
+from stream.config.values import DAY_MS
+from stream.events.avro_schema import Node, children, descendants, plain, spelt
+from stream.events.batch import RawBatch
+from stream.events.registered import Reader, Schema, UnreadableSchemaError, read_sound
+from stream.events.scalars import decimals_of, first_given, text_of, times_of
+from stream.events.sql import flags
+
+_TICKS_PER_DAY = {
+    f"{local}timestamp-{unit}": DAY_MS * per_ms
+    for local in ("", "local-")
+    for unit, per_ms in (("millis", 1), ("micros", 10**3), ("nanos", 10**6))
+} | {"date": 1}
+_ARROW_TYPES = {
+    "boolean": pa.bool_(),
+    "int": pa.int64(),
+    "long": pa.int64(),
+    "float": pa.float32(),
+    "double": pa.float64(),
+    "record": pa.struct({"scale": pa.int32(), "value": pa.binary()}),
+}
+_PYTHON_TYPES = {
+    **{"boolean": bool, "int": int, "long": int, "float": float, "double": float},
+    **{"string": str, "bytes": bytes, "array": list, "map": dict},
+}
+# pyruhvro ignores bytes that are left over. A mark after the body shows whether it ended where it should.
+_END_MARK = -1.2345678901234567e-123
+
+
+class _Step(NamedTuple):
+    kind: str
+    """The type that it steps into a part of; for a union, the branch's name."""
+    key: str | int
+    """A record's field, a map's key, or the number of a union's branch."""
+
+
+class _Route(NamedTuple):
+    """One way to a column's value. There are several where a union is on the path."""
+
+    steps: tuple[_Step, ...]
+    leaf: Node
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.leaf["type"] not in ("record", "array", "map") or self.leaf["meaning"] == "decimal"
+
+
+def avro_reader(schema: Schema, _: tuple[int, ...], columns: Sequence[Column]) -> Reader:
+    root = plain(schema)
+    routes = {column: list(_routes(root, column.path.split("."), ())) for column in columns}
+    is_plain = all(map(_is_plain, descendants(root))) and all(
+        route.is_scalar for each in routes.values() for route in each
+    )
+    try:
+        # This also vouches for the schema, which pyruhvro would take for a fault of every message.
+        parsed = fastavro.parse_schema(spelt(root))
+    except Exception as error:
+        raise UnreadableSchemaError(f"it is not valid Avro ({error})") from None
+    return _BatchReader(root, routes) if is_plain else _MessageReader(parsed, routes)
+
+
+def _is_plain(node: Node) -> bool:
+    kinds = [each["type"] for each in children(node)]
+    if node["type"] == "union":
+        return len(kinds) > 1 and not {"bytes", "string"} <= set(kinds)
+    return node["type"] != "fixed" and "null" not in kinds and node.get("fields") != []
+
+
+def _routes(node: Node, path: Sequence[str], steps: tuple[_Step, ...]) -> Iterator[_Route]:
+    kind = node["type"]
+    if kind == "union":
+        for number, branch in enumerate(node["branches"]):
+            name = branch["type"] if branch["type"] in _PYTHON_TYPES else branch.get("name", "")
+            yield from _routes(branch, path, (*steps, _Step(name, number)))
+    elif not path and kind != "null":
+        yield _Route(steps, node)
+    elif kind == "map":
+        yield from _routes(node["values"], path[1:], (*steps, _Step(kind, path[0])))
+    elif kind == "record":
+        named = [each for each in node["fields"] if each["name"] == path[0]]
+        for each in (named or [each for each in node["fields"] if path[0] in each["aliases"]])[:1]:
+            yield from _routes(each["type"], path[1:], (*steps, _Step(kind, each["name"])))
+
+
+class _BatchReader:
+    def __init__(self, root: Node, routes: dict[Column, list[_Route]]) -> None:
+        # Bytes are written as strings are, and pyruhvro does not look inside a string.
+        fields = [{"name": "body", "type": spelt(root, "string")}, {"name": "end", "type": "double"}]
+        self._schema = json.dumps({"type": "record", "name": "marked", "fields": fields})
+        self._routes = routes
+
+    def read(self, bodies: pa.Array) -> RawBatch:
+        marked = pc.binary_join_element_wise(bodies, struct.pack("<d", _END_MARK), b"")
+        batch, rows = read_sound(self._parse, marked)
+        is_whole = flags(pc.equal(batch["end"], _END_MARK))
+        columns = {
+            column: first_given(
+                [_meant(_follow(batch["body"], each), each, column) for each in routes], column, len(rows)
+            )
+            for column, routes in self._routes.items()
+        }
+        if not is_whole.all():
+            columns = {column: values.filter(is_whole) for column, values in columns.items()}
+        return RawBatch(columns, rows[is_whole])
+
+    def _parse(self, marked: pa.Array) -> pa.RecordBatch:
+        return pyruhvro.deserialize_array(marked.to_numpy(zero_copy_only=False).tolist(), self._schema)
+
+
+def _follow(values: pa.Array, route: _Route) -> pa.Array:
+    for kind, key in route.steps:
+        if isinstance(key, int):
+            if pa.types.is_union(values.type):  # a union with null alone is just a nullable column
+                values = pc.struct_field(values, [key])
+        elif kind == "map":
+            values = pc.map_lookup(values, key, "last")
+        else:
+            values = pc.struct_field(values, [values.type.get_field_index(key)])
+    return values
+
+
+class _MessageReader:
+    def __init__(self, schema: Any, routes: dict[Column, list[_Route]]) -> None:
+        self._schema, self._routes = schema, routes
+
+    def read(self, bodies: pa.Array) -> RawBatch:
+        records = {}
+        for row, body in enumerate(bodies.to_pylist()):
+            stream = BytesIO(body)
+            try:
+                record = fastavro.schemaless_reader(
+                    stream, self._schema, None, return_named_type=True, handle_unicode_errors="replace"
+                )
+            except Exception:  # what it raises for a broken body depends on where that breaks
+                continue
+            if stream.tell() == len(body):
+                records[row] = record
+        columns = {
+            column: first_given(
+                [_meant(_gather(records.values(), each), each, column) for each in routes],
+                column,
+                len(records),
+            )
+            for column, routes in self._routes.items()
+        }
+        return RawBatch(columns, np.fromiter(records, np.int64, len(records)))
+
+
+def _gather(records: Iterable[Any], route: _Route) -> pa.Array:
+    values = list(records)
+    for kind, key in route.steps:
+        if isinstance(key, int):
+            values = [_in_branch(each, kind) for each in values]
+        else:
+            values = [None if each is None else each.get(key) for each in values]
+    if not route.is_scalar:
+        texts = [None if each is None else json.dumps(each, separators=",:", default=repr) for each in values]
+        return pa.array(texts, pa.string())
+    return pa.array(values, _ARROW_TYPES.get(route.leaf["type"], pa.binary()))
+
+
+def _in_branch(value: Any, branch: str) -> Any:
+    """fastavro names a union's branch if that is a named type. The others differ in Python's types."""
+    if isinstance(value, tuple):
+        return value[1] if value[0] == branch else None
+    return value if type(value) is _PYTHON_TYPES.get(branch) else None
+
+
+def _meant(values: pa.Array, route: _Route, column: Column) -> pa.Array:
+    """Applies the logical type. A time stays a count of ticks unless it is read as a time."""
+    kind, meaning = route.leaf["type"], route.leaf.get("meaning")
+    if not route.is_scalar:
+        return values
+    if kind == "record":
+        return decimals_of(
+            pc.struct_field(values, "value").cast(pa.binary()), pc.struct_field(values, "scale")
+        )
+    if kind in ("int", "long") and meaning in _TICKS_PER_DAY and column.type == "time":
+        return times_of(values, _TICKS_PER_DAY[meaning], "UTC" if meaning.startswith("timestamp") else None)
+    if kind in _ARROW_TYPES:
+        return values.cast(_ARROW_TYPES[kind])
+    values = values.cast(pa.binary())
+    scale = route.leaf.get("scale", 0) if meaning == "decimal" else column.decimal_scale
+    if kind in ("bytes", "fixed") and isinstance(scale, int):
+        return decimals_of(values, scale)
+    if meaning == "uuid" and route.leaf.get("size") == 16:
+        return pa.array([each and str(UUID(bytes=each)) for each in values.to_pylist()], pa.string())
+    return text_of(values)

@@ -1,0 +1,169 @@
+"""Protobuf bodies to columns.
+
+ptars reads a batch straight to Arrow. It is given a message type of only the wanted fields, so it skips
+the rest unread, and a recursive schema becomes a finite one. Google's parser vets each body first:
+ptars overflows its stack on deeply nested groups, and panics on absurd lengths.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
+from ptars import HandlerPool
+
+from stream.config.parts import Column
+from stream.config.values import DAY_MS
+from stream.events.batch import RawBatch
+from stream.events.protobuf_schema import (
+    DATE,
+    DECIMAL,
+    STRUCT,
+    TIMESTAMP,
+    VALUE,
+    WRAPPERS,
+    Field,
+    Proto,
+    Types,
+)
+from stream.events.registered import Schema, UnreadableSchemaError, read_sound
+from stream.events.scalars import decimals_of, first_given, text_of, times_of
+from stream.events.sql import compute, flags
+
+Route = tuple[Field | str, ...]
+"""The fields that lead to a value. After a map's field comes its key, and then its entry's value field."""
+_PARTS = {TIMESTAMP: ("seconds", "nanos"), DATE: ("year", "month", "day"), DECIMAL: ("value", "scale")}
+_MAX_SECONDS = 2**40
+
+
+class ProtobufReader:
+    def __init__(self, schema: Schema, indexes: tuple[int, ...], columns: Sequence[Column]) -> None:
+        self._types = Types(schema)
+        root = Field("", 0, Proto.TYPE_MESSAGE, self._types.at(indexes))
+        self._routes = {column: list(self._find(root, column.path.split("."), ())) for column in columns}
+        wanted = [
+            [step for step in route if isinstance(step, Field)]
+            for routes in self._routes.values()
+            for route in routes
+        ]
+        file = descriptor_pb2.FileDescriptorProto(name="wanted.proto", package="wanted", syntax="proto3")
+        self._project(file.message_type.add(name="Root"), ".wanted.Root", root.type_name, wanted)
+        try:
+            built = descriptor_pool.DescriptorPool().AddSerializedFile(file.SerializeToString())
+        except TypeError as error:
+            raise UnreadableSchemaError(f"it is not valid Protobuf ({error})") from None
+        self._handler = HandlerPool([built]).get_for_message(built.message_types_by_name["Root"])
+        self._parse_one = message_factory.GetMessageClass(built.message_types_by_name["Root"]).FromString
+
+    def _find(self, field: Field, path: Sequence[str], route: Route) -> Iterator[Route]:
+        name, inner = field.type_name, []
+        if name in self._types.map_entries and path:
+            route, inner, path = (*route, path[0]), ["value"], path[1:]
+        elif field.is_repeated:
+            return
+        elif name == STRUCT:
+            inner = ["fields"]
+        elif name == VALUE:
+            inner = ["struct_value"] if path else ["number_value", "string_value", "bool_value"]
+        elif name in WRAPPERS and not path:
+            inner = ["value"]
+        elif path:
+            inner, path = [path[0]], path[1:]
+        elif field.type != Proto.TYPE_MESSAGE or name in _PARTS:
+            yield route
+        for each in inner:
+            if found := self._types.field(name, each):
+                yield from self._find(found, path, (*route, found))
+
+    def _project(self, message: Any, name: str, source: str, wanted: Iterable[Sequence[Field]]) -> None:
+        """Fills the message with the fields of `source` that the routes pass through."""
+        is_entry = message.options.map_entry = source in self._types.map_entries
+        always = ("key", "value") if is_entry else _PARTS.get(source, ())
+        rests: dict[Field, list[Sequence[Field]]] = {
+            found: [] for each in always if (found := self._types.field(source, each))
+        }
+        for first, *rest in filter(None, wanted):
+            rests.setdefault(first, []).append(rest)
+        if not rests:  # Arrow cannot count the rows of no columns
+            rests[Field("", 2**29 - 1, Proto.TYPE_BYTES)] = []
+        for field, rest in rests.items():
+            # Text is read as bytes, so that bad UTF-8 spoils only its field.
+            kind = {Proto.TYPE_ENUM: Proto.TYPE_INT32, Proto.TYPE_STRING: Proto.TYPE_BYTES}.get(field.type)
+            added = message.field.add(
+                name=field.name if is_entry else _name(field),
+                number=field.number,
+                type=field.type if is_entry and field.name == "key" else kind or field.type,
+                label=Proto.LABEL_REPEATED if field.is_repeated else Proto.LABEL_OPTIONAL,
+            )
+            if field.type == Proto.TYPE_MESSAGE:
+                inner = message.nested_type.add(name=f"F{field.number}Entry")  # as a map's must be named
+                added.type_name = f"{name}.{inner.name}"
+                self._project(inner, added.type_name, field.type_name, rest)
+            elif field.has_presence and not is_entry:
+                added.proto3_optional, added.oneof_index = True, len(message.oneof_decl)
+                message.oneof_decl.add(name=f"_{added.name}")
+
+    def read(self, bodies: pa.Array) -> RawBatch:
+        is_safe = np.fromiter(map(self._is_sound, bodies.to_numpy(zero_copy_only=False)), bool, len(bodies))
+        batch, rows = read_sound(self._handler.array_to_record_batch, bodies.filter(is_safe))
+        records = batch.to_struct_array()
+        columns = {
+            column: first_given([self._follow(records, each, column) for each in routes], column, len(rows))
+            for column, routes in self._routes.items()
+        }
+        return RawBatch(columns, np.flatnonzero(is_safe)[rows])
+
+    def _is_sound(self, body: bytes) -> bool:
+        try:
+            self._parse_one(body)
+        except DecodeError:
+            return False
+        return True
+
+    def _follow(self, values: pa.Array, route: Route, column: Column) -> pa.Array:
+        steps = iter(route)
+        for step in steps:
+            if isinstance(step, Field):
+                values = pc.struct_field(values, _name(step))
+            else:
+                values = _look_up(values, step)
+                next(steps)  # the entry's value, which the look-up has stepped into
+        leaf = route[-1]
+        assert isinstance(leaf, Field)
+        if leaf.type_name in _PARTS:
+            return _composed(leaf.type_name, values, column)
+        if leaf.type == Proto.TYPE_ENUM and column.type != "numeric":
+            encoded, names = values.dictionary_encode(), self._types.enums[leaf.type_name]
+            labels = [names.get(number, str(number)) for number in encoded.dictionary.to_pylist()]
+            return pa.array(labels, pa.string()).take(encoded.indices)
+        if leaf.type == Proto.TYPE_BYTES and column.decimal_scale is not None:
+            return decimals_of(values, column.decimal_scale)
+        return text_of(values) if pa.types.is_binary(values.type) else values
+
+
+def _name(field: Field) -> str:
+    return f"f{field.number}"
+
+
+def _look_up(maps: pa.Array, key: str) -> pa.Array:
+    try:
+        return pc.map_lookup(maps, pa.scalar(key).cast(maps.type.key_type), "last")
+    except pa.ArrowInvalid:  # the keys are numbers, and this is not one
+        return pa.nulls(len(maps), maps.type.item_type)
+
+
+def _composed(type_name: str, values: pa.Array, column: Column) -> pa.Array:
+    parts = values.flatten()
+    if type_name == DECIMAL:
+        return decimals_of(parts[0], parts[1])
+    if type_name == DATE:
+        return compute(
+            "v.f1 || '-' || lpad(v.f2::VARCHAR, 2, '0') || '-' || lpad(v.f3::VARCHAR, 2, '0')", values
+        )
+    seconds, nanos = (each.fill_null(0).to_numpy() for each in parts[:2])
+    times_ms = np.clip(seconds, -_MAX_SECONDS, _MAX_SECONDS) * 1000 + nanos // 10**6
+    ticks = pa.array(times_ms, mask=flags(values.is_null()))
+    return times_of(ticks, DAY_MS, "UTC") if column.type == "time" else ticks

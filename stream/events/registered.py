@@ -1,0 +1,157 @@
+"""Messages whose schemas are in a Schema Registry. Each is read by the schema that wrote it.
+
+The registry is only a function here. If it raises, nothing of the batch has been counted.
+"""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+from uuid import UUID
+
+import numpy as np
+import pyarrow as pa
+
+from detectors.arrays import Ints
+from stream.config.parts import Column
+from stream.events.batch import RawBatch
+from stream.events.framing import SCHEMA_HEADER, Frame, unframe
+from stream.events.json_decoder import JsonDecoder
+from stream.events.messages import Messages
+from stream.events.scalars import of_one_type
+
+log = logging.getLogger(__name__)
+MAX_UNKNOWN_IDS = 100
+"""In one batch. Bytes that only look like frames would otherwise cost a request each."""
+_MAX_READERS = 1000
+_FAN_OUT = 8
+
+
+@dataclass(frozen=True)
+class Schema:
+    kind: str
+    """AVRO, PROTOBUF or JSON."""
+    text: str
+    """For Protobuf, the base64 of a FileDescriptorProto."""
+    references: Mapping[str, str] = field(default_factory=dict)
+    """The text of all that it depends on, however indirectly, by name."""
+
+
+class UnreadableSchemaError(Exception):
+    pass
+
+
+class Reader(Protocol):
+    """Of one schema. The rows that it leaves out are broken."""
+
+    def read(self, bodies: pa.Array) -> RawBatch: ...
+
+
+_Read = Callable[[pa.Array], pa.RecordBatch]
+Lookup = Callable[[int | UUID], Schema | None]
+ReaderOf = Callable[[Schema, tuple[int, ...], Sequence[Column]], Reader]
+"""Given a schema, the frame's message indexes and the columns."""
+
+
+class JsonSchemaBodies:
+    """JSON describes itself, so the frame is dropped and the registry is not asked."""
+
+    headers = frozenset({SCHEMA_HEADER})
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._decoder = JsonDecoder(columns)
+
+    def decode(self, messages: Messages) -> RawBatch:
+        unframed = unframe(messages)
+        raw, dropped = self._decoder.decode(unframed.bodies), dict(unframed.dropped)
+        for reason, rows in raw.dropped.items():
+            dropped[reason] = np.union1d(dropped.get(reason, rows[:0]), unframed.rows[rows])
+        return RawBatch(raw.columns, unframed.rows[raw.rows], dropped)
+
+
+class RegisteredBodies:
+    headers = frozenset({SCHEMA_HEADER})
+
+    def __init__(self, kind: str, reader_of: ReaderOf, lookup: Lookup, columns: Sequence[Column]) -> None:
+        self._kind, self._reader_of, self._lookup, self._columns = kind, reader_of, lookup, columns
+        self._readers: dict[Frame, Reader | str] = {}
+        self._logged: set[int | UUID] = set()
+
+    def decode(self, messages: Messages) -> RawBatch:
+        unframed = unframe(messages, has_indexes=self._kind == "PROTOBUF")
+        dropped = {reason: [rows] for reason, rows in unframed.dropped.items()}
+        parts = []
+        for frame, positions in unframed.by_frame():
+            rows = unframed.rows[positions]
+            reader = self._reader(frame, may_ask=len(dropped.get("unknown_schema", ())) < MAX_UNKNOWN_IDS)
+            if isinstance(reader, str):
+                dropped.setdefault(reader, []).append(rows)
+                continue
+            is_all = len(rows) == len(unframed.rows)
+            raw = reader.read(unframed.bodies if is_all else unframed.bodies.take(positions))
+            parts.append(RawBatch(raw.columns, rows[raw.rows]))
+            if len(raw.rows) < len(rows):
+                dropped.setdefault("invalid_body", []).append(np.delete(rows, raw.rows))
+        columns, rows = self._in_order(parts)
+        return RawBatch(columns, rows, {why: np.sort(np.concatenate(each)) for why, each in dropped.items()})
+
+    def _reader(self, frame: Frame, may_ask: bool) -> Reader | str:
+        """Or else the reason to refuse."""
+        if frame not in self._readers:
+            if not may_ask or (schema := self._lookup(frame.schema_id)) is None:
+                return "unknown_schema"  # not remembered here: it may yet be registered
+            if len(self._readers) >= _MAX_READERS:
+                self._readers.popitem()  # the newest, since the commonest came first
+            self._readers[frame] = self._new_reader(frame, schema)
+        return self._readers[frame]
+
+    def _new_reader(self, frame: Frame, schema: Schema) -> Reader | str:
+        if schema.kind != self._kind:
+            return "wrong_format"
+        try:
+            return self._reader_of(schema, frame.indexes, self._columns)
+        except UnreadableSchemaError as error:
+            if frame.schema_id not in self._logged:
+                self._logged.add(frame.schema_id)
+                log.warning("schema %s cannot be read: %s", frame.schema_id, error)
+            return "unreadable_schema"
+
+    def _in_order(self, parts: Sequence[RawBatch]) -> tuple[dict[Column, pa.Array], Ints]:
+        if not parts:
+            return dict.fromkeys(self._columns, pa.array([], pa.string())), np.arange(0)
+        pieces = {each: of_one_type([part.columns[each] for part in parts], each) for each in self._columns}
+        if len(parts) == 1:
+            return {column: only for column, (only,) in pieces.items()}, parts[0].rows
+        rows = np.concatenate([part.rows for part in parts])
+        order = np.argsort(rows, kind="stable")
+        return {column: pa.concat_arrays(each).take(order) for column, each in pieces.items()}, rows[order]
+
+
+def read_sound(read: _Read, bodies: pa.Array) -> tuple[pa.RecordBatch, Ints]:
+    """For a reader that fails if any body is broken: what the others hold, and their rows."""
+    if (batch := _attempt(read, bodies)) is not None:
+        return batch, np.arange(len(bodies))
+    rows = np.delete(np.arange(len(bodies)), _broken(read, bodies))
+    return read(bodies.take(rows)), rows
+
+
+def _broken(read: _Read, bodies: pa.Array) -> list[int]:
+    """Of bodies that are known to hold a broken one."""
+    if len(bodies) == 1:
+        return [0]
+    found, size = [], -(-len(bodies) // _FAN_OUT)
+    for start in range(0, len(bodies), size):
+        part = bodies.slice(start, size)
+        if _attempt(read, part) is None:
+            found += [start + row for row in _broken(read, part)]
+    return found
+
+
+def _attempt(read: _Read, bodies: pa.Array) -> pa.RecordBatch | None:
+    try:
+        return read(bodies)
+    except BaseException as error:
+        # A panic in Rust is no Exception, and its class cannot be imported.
+        if isinstance(error, ValueError) or type(error).__name__ == "PanicException":
+            return None
+        raise
