@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from stream.config.root import Config
 from stream.errors import ConfigError
 from stream.sources.kafka.interface import Broker
+from stream.sources.kafka.security import check_security
 
 # Counting each record once depends on these.
 _OURS = (
@@ -38,6 +39,7 @@ def connect(properties: Mapping[str, str], client: str = "auto") -> Broker:
             raise ConfigError(
                 f"kafka.{name}: driftgauge sets this itself, to count each record once. Remove it."
             )
+    check_security(properties)
     has_confluent = find_spec("confluent_kafka") is not None
     if client == "confluent" and not has_confluent:
         raise ConfigError('kafka_client: confluent-kafka is not installed. Install the "fast" extra.')

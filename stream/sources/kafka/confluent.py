@@ -17,8 +17,8 @@ from stream.sources.kafka.interface import (
     Offsets,
     TopicPartition,
     Wanted,
-    unreachable,
 )
+from stream.sources.kafka.security import explain, is_refusal, mechanism_of, without_secrets
 
 log = logging.getLogger(__name__)
 _CONSUMER_DEFAULTS = {
@@ -42,7 +42,9 @@ class ConfluentBroker:
     name = "confluent-kafka"
 
     def __init__(self, properties: Mapping[str, str]) -> None:
-        self._properties = properties
+        # librdkafka takes a mechanism only in capitals.
+        names = {"sasl.mechanism", "sasl.mechanisms"} & properties.keys()
+        self._properties = {**properties, **dict.fromkeys(names, mechanism_of(properties))}
 
     def consumer(self, group: str, wanted: Wanted) -> "ConfluentConsumer":
         settings = {"group.id": group, **_CONSUMER_DEFAULTS, **self._properties, **_CONSUMER_FIXED}
@@ -64,10 +66,13 @@ class _Client:
                 {**settings, "error_cb": self._remember, "logger": logging.getLogger("rdkafka")}
             )
         except ck.KafkaException as error:
-            raise ConfigError(f"kafka: {error.args[0].str()}. Correct or remove that property.") from None
+            cause = without_secrets(settings, error.args[0].str())
+            raise ConfigError(f"kafka: {cause}. Correct or remove that property.") from None
 
     def _remember(self, error: ck.KafkaError) -> None:
-        if error.code() != ck.KafkaError._ALL_BROKERS_DOWN:
+        # A refusal is often followed by a bare disconnection, which must not hide it.
+        hides_cause = is_refusal(self.last_error) and not is_refusal(error.str())
+        if error.code() != ck.KafkaError._ALL_BROKERS_DOWN and not hides_cause:
             self.last_error = error.str()
 
     @contextmanager
@@ -75,7 +80,9 @@ class _Client:
         try:
             yield self.handle
         except ck.KafkaException as error:
-            raise BrokerError(unreachable(self._settings, self.last_error or error.args[0].str())) from None
+            raise BrokerError(explain(self._settings, self.last_error or error.args[0].str())) from None
+        finally:
+            self.last_error = None  # it would be taken for the cause of some later failure
 
     def describe(self, topic: str) -> Any:
         """The topic's metadata. Only for use before subscribing, as it may poll."""

@@ -19,8 +19,9 @@ from stream.sources.kafka.interface import (
     Offsets,
     TopicPartition,
     Wanted,
-    unreachable,
 )
+from stream.sources.kafka.python_security import TLS_PROPERTIES, last_failure, security_settings
+from stream.sources.kafka.security import explain
 
 _TIMEOUT_MS = REQUEST_TIMEOUT_S * 1000
 
@@ -53,11 +54,6 @@ _PROPERTIES: dict[str, tuple[str, Callable[[str], Any]]] = {
     "sasl.mechanisms": ("sasl_mechanism", str.upper),
     "sasl.username": ("sasl_plain_username", str),
     "sasl.password": ("sasl_plain_password", str),
-    "ssl.ca.location": ("ssl_cafile", str),
-    "ssl.certificate.location": ("ssl_certfile", str),
-    "ssl.key.location": ("ssl_keyfile", str),
-    "ssl.key.password": ("ssl_password", str),
-    "ssl.endpoint.identification.algorithm": ("ssl_check_hostname", lambda text: text.lower() != "none"),
 }
 _DEFAULTS = {"bootstrap_timeout_ms": _TIMEOUT_MS, "reconnect_backoff_max_ms": 5000, "metrics_enabled": False}
 _CONSUMER_FIXED = {
@@ -75,7 +71,10 @@ class PythonBroker:
 
     def __init__(self, properties: Mapping[str, str]) -> None:
         self._properties = properties
-        self._settings = _DEFAULTS | dict(_translate(name, value) for name, value in properties.items())
+        self._settings = _DEFAULTS | security_settings(properties)
+        self._settings |= dict(
+            _translate(*each) for each in properties.items() if each[0] not in TLS_PROPERTIES
+        )
 
     def consumer(self, group: str, wanted: Wanted) -> "PythonConsumer":
         settings = {
@@ -98,17 +97,18 @@ class PythonBroker:
 
     @contextmanager
     def asking(self) -> Iterator[None]:
+        last_failure.forget()
         try:
             yield
         except KafkaError as error:
-            raise BrokerError(unreachable(self._properties, error)) from None
+            raise BrokerError(explain(self._properties, last_failure.cause or error)) from None
 
 
 def _translate(name: str, value: str) -> tuple[str, Any]:
     if name not in _PROPERTIES:
         raise ConfigError(
             f'kafka.{name}: kafka-python has no such property. Remove it, or install the "fast" extra '
-            f"for confluent-kafka. {suggest(name, _PROPERTIES)}"
+            f"for confluent-kafka. {suggest(name, [*_PROPERTIES, *TLS_PROPERTIES])}"
         )
     setting, cast = _PROPERTIES[name]
     try:

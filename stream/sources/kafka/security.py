@@ -1,0 +1,97 @@
+"""SASL and TLS, as far as both clients share them: checks before connecting, and failures in plain words."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from stream.errors import ConfigError, suggest
+from stream.sources.kafka.interface import unreachable
+
+PASSWORD_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+_FILES = ("ssl.ca.location", "ssl.certificate.location", "ssl.key.location")
+_SECRET = re.compile(r"password|secret|passphrase|key\.pem|jaas|oauthbearer\.config")
+# Neither client has a type for each of these, so they are told apart by the words of Kafka and OpenSSL.
+_FAILURES = {
+    r"unsupported ?sasl ?mechanism|not enabled|does not support the requested sasl": (
+        "does not offer that SASL mechanism",
+        "Set kafka.sasl.mechanism to one that it does.",
+    ),
+    r"sasl ?authentication ?(error|failed)|authentication failed": (
+        "refused the login",
+        "Check kafka.sasl.username and kafka.sasl.password.",
+    ),
+    r"certificate.verify.failed|could not be verified": (
+        "has a certificate that is not trusted",
+        "Check kafka.ssl.ca.location, and that the certificate names this host.",
+    ),
+    r"alert.(bad.certificate|certificate|unknown.ca)": (
+        "refused the client's certificate",
+        "Check kafka.ssl.certificate.location and kafka.ssl.key.location.",
+    ),
+}
+
+
+def protocol_of(properties: Mapping[str, str]) -> str:
+    return properties.get("security.protocol", "PLAINTEXT").upper()
+
+
+def mechanism_of(properties: Mapping[str, str]) -> str:
+    return properties.get("sasl.mechanism", properties.get("sasl.mechanisms", "")).upper()
+
+
+def check_security(properties: Mapping[str, str]) -> None:
+    """Either client would ignore a login or a certificate that the protocol does not use."""
+    protocol = protocol_of(properties)
+    if protocol not in _PROTOCOLS:
+        raise ConfigError(
+            f"kafka.security.protocol: there is no such protocol. {suggest(protocol, _PROTOCOLS)}"
+        )
+    for layer, needed in (("SASL", "SASL_SSL"), ("SSL", "SSL or SASL_SSL")):
+        unused = [name for name in properties if name.startswith(f"{layer.lower()}.")]
+        if unused and layer not in protocol:
+            raise ConfigError(
+                f"kafka.{unused[0]}: {protocol} does not use it. Set kafka.security.protocol to {needed}."
+            )
+    if "SASL" in protocol and not mechanism_of(properties):
+        raise ConfigError(f"kafka.sasl.mechanism: {protocol} needs it. Add it, as in SCRAM-SHA-512.")
+    if mechanism_of(properties) in PASSWORD_MECHANISMS:
+        for name in ("sasl.username", "sasl.password"):
+            if not properties.get(name):
+                raise ConfigError(f"kafka.{name}: {mechanism_of(properties)} needs it. Add it.")
+    for name in _FILES:
+        # "probe" has librdkafka search the system. The value is not quoted, lest it be a key pasted in.
+        if properties.get(name, "probe") != "probe" and not _exists(properties[name]):
+            raise ConfigError(f"kafka.{name}: there is no such file. Give the full path of a PEM file.")
+
+
+def _exists(path: str) -> bool:
+    try:
+        return Path(path).exists()
+    except OSError:
+        return False
+
+
+def is_refusal(cause: object) -> bool:
+    """Whether it says more than that the connection failed."""
+    return any(re.search(pattern, str(cause), re.IGNORECASE) for pattern in _FAILURES)
+
+
+def explain(properties: Mapping[str, str], cause: object) -> str:
+    """One line on why the broker could not be used."""
+    told = without_secrets(properties, cause)
+    for pattern, (what, fix) in _FAILURES.items():
+        if re.search(pattern, str(cause), re.IGNORECASE):
+            return f"Kafka at {properties['bootstrap.servers']} {what} ({told}). {fix}"
+    if "disconnected" in told.lower():  # all that a broker does when the two do not speak alike
+        also = " and kafka.sasl.mechanism" if mechanism_of(properties) else ""
+        return f"{unreachable(properties, told)} Start with kafka.security.protocol{also}."
+    return unreachable(properties, told)
+
+
+def without_secrets(properties: Mapping[str, str], cause: object) -> str:
+    text = str(cause)
+    for name, value in properties.items():
+        if value and _SECRET.search(name):
+            text = text.replace(value, "***")
+    return " ".join(text.split())
