@@ -21,7 +21,7 @@ from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events.avro_schema import Node, children, descendants, plain, spelt
 from stream.events.batch import RawBatch
-from stream.events.registered import Reader, Schema, UnreadableSchemaError, read_sound
+from stream.events.registered import Reader, Schema, UnreadableSchemaError, attempt, read_sound
 from stream.events.scalars import decimals_of, first_given, text_of, times_of
 from stream.events.sql import flags
 
@@ -70,12 +70,12 @@ def avro_reader(schema: Schema, _: tuple[int, ...], columns: Sequence[Column]) -
     is_plain = all(map(_is_plain, descendants(root))) and all(
         route.is_scalar for each in routes.values() for route in each
     )
+    if is_plain and (reader := _BatchReader(root, routes)).takes_schema():
+        return reader
     try:
-        # This also vouches for the schema, which pyruhvro would take for a fault of every message.
-        parsed = fastavro.parse_schema(spelt(root))
+        return _MessageReader(fastavro.parse_schema(spelt(root)), routes)
     except Exception as error:
         raise UnreadableSchemaError(f"it is not valid Avro ({error})") from None
-    return _BatchReader(root, routes) if is_plain else _MessageReader(parsed, routes)
 
 
 def _is_plain(node: Node) -> bool:
@@ -107,6 +107,10 @@ class _BatchReader:
         fields = [{"name": "body", "type": spelt(root, "string")}, {"name": "end", "type": "double"}]
         self._schema = json.dumps({"type": "record", "name": "marked", "fields": fields})
         self._routes = routes
+
+    def takes_schema(self) -> bool:
+        """It is stricter about names than some producers are."""
+        return attempt(self._parse, pa.array([], pa.binary())) is not None
 
     def read(self, bodies: pa.Array) -> RawBatch:
         marked = pc.binary_join_element_wise(bodies, struct.pack("<d", _END_MARK), b"")
@@ -173,7 +177,9 @@ def _gather(records: Iterable[Any], route: _Route) -> pa.Array:
         else:
             values = [None if each is None else each.get(key) for each in values]
     if not route.is_scalar:
-        texts = [None if each is None else json.dumps(each, separators=",:", default=repr) for each in values]
+        texts = [
+            None if each is None else json.dumps(each, separators=(",", ":"), default=repr) for each in values
+        ]
         return pa.array(texts, pa.string())
     return pa.array(values, _ARROW_TYPES.get(route.leaf["type"], pa.binary()))
 

@@ -76,7 +76,8 @@ def unframe(messages: Messages, has_indexes: bool = False) -> Unframed:
         "too_large": sizes > MAX_MESSAGE_BYTES,
         "no_schema_id": lengths == 0,
     }
-    kept, dropped = np.ones(len(values), bool), {}
+    kept = np.ones(len(values), bool)
+    dropped: dict[str, Ints] = {}
     for reason, found in reasons.items():
         if (found & kept).any():
             dropped[reason] = np.flatnonzero(found & kept)

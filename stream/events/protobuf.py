@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
-from ptars import HandlerPool
+from ptars import HandlerPool, PtarsConfig
 
 from stream.config.parts import Column
 from stream.config.values import DAY_MS
@@ -55,7 +55,9 @@ class ProtobufReader:
             built = descriptor_pool.DescriptorPool().AddSerializedFile(file.SerializeToString())
         except TypeError as error:
             raise UnreadableSchemaError(f"it is not valid Protobuf ({error})") from None
-        self._handler = HandlerPool([built]).get_for_message(built.message_types_by_name["Root"])
+        # A map's entry may leave its value out.
+        pool = HandlerPool([built], PtarsConfig(map_value_nullable=True))
+        self._handler = pool.get_for_message(built.message_types_by_name["Root"])
         self._parse_one = message_factory.GetMessageClass(built.message_types_by_name["Root"]).FromString
 
     def _find(self, field: Field, path: Sequence[str], route: Route) -> Iterator[Route]:
@@ -89,7 +91,7 @@ class ProtobufReader:
             rests.setdefault(first, []).append(rest)
         if not rests:  # Arrow cannot count the rows of no columns
             rests[Field("", 2**29 - 1, Proto.TYPE_BYTES)] = []
-        for field, rest in rests.items():
+        for field, onward in rests.items():
             # Text is read as bytes, so that bad UTF-8 spoils only its field.
             kind = {Proto.TYPE_ENUM: Proto.TYPE_INT32, Proto.TYPE_STRING: Proto.TYPE_BYTES}.get(field.type)
             added = message.field.add(
@@ -101,7 +103,7 @@ class ProtobufReader:
             if field.type == Proto.TYPE_MESSAGE:
                 inner = message.nested_type.add(name=f"F{field.number}Entry")  # as a map's must be named
                 added.type_name = f"{name}.{inner.name}"
-                self._project(inner, added.type_name, field.type_name, rest)
+                self._project(inner, added.type_name, field.type_name, onward)
             elif field.has_presence and not is_entry:
                 added.proto3_optional, added.oneof_index = True, len(message.oneof_decl)
                 message.oneof_decl.add(name=f"_{added.name}")

@@ -129,7 +129,7 @@ class RegisteredBodies:
 
 def read_sound(read: _Read, bodies: pa.Array) -> tuple[pa.RecordBatch, Ints]:
     """For a reader that fails if any body is broken: what the others hold, and their rows."""
-    if (batch := _attempt(read, bodies)) is not None:
+    if (batch := attempt(read, bodies)) is not None:
         return batch, np.arange(len(bodies))
     rows = np.delete(np.arange(len(bodies)), _broken(read, bodies))
     return read(bodies.take(rows)), rows
@@ -142,12 +142,12 @@ def _broken(read: _Read, bodies: pa.Array) -> list[int]:
     found, size = [], -(-len(bodies) // _FAN_OUT)
     for start in range(0, len(bodies), size):
         part = bodies.slice(start, size)
-        if _attempt(read, part) is None:
+        if attempt(read, part) is None:
             found += [start + row for row in _broken(read, part)]
     return found
 
 
-def _attempt(read: _Read, bodies: pa.Array) -> pa.RecordBatch | None:
+def attempt(read: _Read, bodies: pa.Array) -> pa.RecordBatch | None:
     try:
         return read(bodies)
     except BaseException as error:

@@ -49,7 +49,7 @@ class Registry:
         password = settings.password or unquote(url.password or "")
         self._login = user and base64.b64encode(f"{user}:{password}".encode()).decode()
         try:
-            self._tls = ssl.create_default_context(cafile=settings.ca_file)
+            self._tls = ssl.create_default_context(cafile=settings.ca_file) if url.scheme == "https" else None
         except OSError as error:
             raise ConfigError(
                 f"schema_registry.ca_file: {settings.ca_file}: {error.strerror}. "

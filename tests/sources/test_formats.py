@@ -6,6 +6,7 @@ import uuid
 from contextlib import closing
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from itertools import count
 
 import numpy as np
 import pytest
@@ -186,6 +187,15 @@ def test_avro_fixed_types_and_a_list_as_a_category(registry):
     assert found == {"price": [-0.05], "key": [str(uuid.UUID(int=1))], "tags": ['["a","b"]']}
 
 
+def test_avro_with_loose_names_or_no_record(registry):
+    values = in_avro(registry, record("Event", **{"loan-amount": "long"}), [{"loan-amount": 3}])
+    values += in_avro(registry, "string", ["text"]) + in_avro(registry, record("Empty"), [{}])
+    assert decode(registry, "avro", values, {"loan-amount": "numeric"}) == (
+        {"loan-amount": [3, None, None]},
+        {},
+    )
+
+
 def test_avro_references_and_a_renamed_field(registry):
     money = record("common.Money", amount="double")
     line = record("Line", total="Money") | {"namespace": "common"}
@@ -305,3 +315,47 @@ def test_a_missing_extra_is_one_line(registry, monkeypatch, form, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ConfigError, match=rf'^format: {form} needs the "{form}" extra.*\[{form}\]"\.$'):
         formats_of(registry).decoder(form, [])
+
+
+def random_type(draw, names, depth=0, in_union=False):
+    """A type, and what draws a value of it."""
+    scalars = {
+        "boolean": lambda: draw.random() < 0.5,
+        "long": lambda: draw.randint(-9, 9),
+        "double": draw.random,
+        "string": lambda: draw.choice(["", "1", "é"]),
+        "bytes": lambda: draw.randbytes(2),
+    }
+    nested = ["record", "record", "map", "array", *([] if in_union else ["union"] * 4)]
+    kind = draw.choice([*scalars, "enum", *(nested if depth < 4 else [])])
+    if kind in scalars:
+        return kind, scalars[kind]
+    if kind == "enum":
+        return {"type": kind, "name": next(names), "symbols": ["A", "B"]}, lambda: draw.choice("AB")
+    (first, one), (second, two) = (random_type(draw, names, depth + 1, kind == "union") for _ in range(2))
+    if kind == "record":
+        return record(next(names), a=first, b=second), lambda: {"a": one(), "b": two()}
+    if kind == "map":
+        return {"type": kind, "values": first}, lambda: {key: one() for key in "ab" if draw.random() < 0.7}
+    if kind == "array":
+        return {"type": kind, "items": first}, lambda: [one() for _ in range(draw.randrange(3))]
+    branches = [(first, one), (second, two), ("null", lambda: None)]
+    branches = list(
+        {each if isinstance(each, str) else each["type"]: (each, of) for each, of in branches}.values()
+    )
+    branches = draw.sample(branches, draw.randint(2, len(branches)))
+    return [each for each, _ in branches], lambda: draw.choice(branches)[1]()
+
+
+def test_both_avro_libraries_agree_on_random_schemas(registry, capfd):
+    draw, names = random.Random(0), (f"N{number}" for number in count())
+    for _ in range(80):
+        kind, value_of = random_type(draw, names)
+        rows = [{"a": value_of(), "hash": b"abc"} for _ in range(12)]
+        paths = {".".join(["a", *draw.choices("ab", k=draw.randrange(3))]): "categorical"}
+        fast, slow = (
+            decode(registry, "avro", in_avro(registry, record("Event", a=kind, **more), rows), paths)
+            for more in ({}, {"hash": FIXED})
+        )
+        assert fast == slow and not fast[1], (kind, paths)
+    assert "panicked" not in capfd.readouterr().err

@@ -49,16 +49,20 @@ class KafkaServer:
         return cls(named) if named else cls.started(folder)
 
     @classmethod
-    def started(cls, folder):
+    def started(cls, folder, listeners=None, settings=None, format_options=()):
+        """`listeners` gives the protocol of each further listener, by its name."""
         fetch_jars()
         server, controller = cls(f"127.0.0.1:{free_port()}"), f"127.0.0.1:{free_port()}"
+        protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
+        server.listeners = {"PLAINTEXT": server.address, "CONTROLLER": controller}
+        server.listeners |= {name: f"127.0.0.1:{free_port()}" for name in listeners or ()}
         properties = {
             "process.roles": "broker,controller",
             "node.id": 1,
             "controller.quorum.voters": f"1@{controller}",
-            "listeners": f"PLAINTEXT://{server.address},CONTROLLER://{controller}",
+            "listeners": ",".join(map("://".join, server.listeners.items())),
             "controller.listener.names": "CONTROLLER",
-            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
             "log.dirs": folder / "data",
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
@@ -67,11 +71,12 @@ class KafkaServer:
             "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
             "log.retention.ms": -1,
+            **(settings or {}),
         }
         server._properties = folder / "server.properties"
         server._properties.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
         format_storage = java("kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", server._properties)
-        subprocess.run(format_storage, check=True, capture_output=True)
+        subprocess.run([*format_storage, *format_options], check=True, capture_output=True)
         server.start()
         return server
 
