@@ -1,0 +1,79 @@
+"""Events per CPU-second through the service, for the same events in each format."""
+
+import argparse
+import sys
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+
+from benchmarks import race
+from benchmarks.events import events, model_config
+from tests.support.encoding import avro_bodies, avro_schema_of, json_bodies, register_like
+from tests.support.kafka import KafkaServer
+from tests.support.registry import StandInRegistry, prefixed
+
+SLOW_AVRO = "avro, with a fixed field"
+FORMATS = ("json", "json_schema", "avro", "protobuf", SLOW_AVRO)
+
+
+def encode(registry: StandInRegistry, form: str, broken: float, table: pa.Table) -> list[bytes]:
+    """Each call registers a new schema, so the topic holds many, and some batches mix them."""
+    rows = table.set_column(1, "timestamp", table["timestamp"].cast(pa.int64())).to_pylist()
+    if form == "json":
+        messages = json_bodies(rows)
+    elif form == SLOW_AVRO:
+        schema = avro_schema_of(rows[0])
+        schema["fields"].append({"name": "hash", "type": {"type": "fixed", "name": "Hash", "size": 2}})
+        number, bodies = (
+            registry.register(schema),
+            avro_bodies(schema, (row | {"hash": b"ab"} for row in rows)),
+        )
+        messages = [prefixed(number, body) for body in bodies]
+    else:
+        number, indexes, write = register_like(registry, form, rows[0])
+        messages = [prefixed(number, body, indexes) for body in write(rows)]
+    for row in range(0, len(messages), round(1 / broken)) if broken else ():
+        messages[row] = messages[row][:-1]
+    return messages
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=500_000)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--client", default="confluent")
+    parser.add_argument("--broken", type=float, default=0, help="the share of messages that are cut short")
+    options = parser.parse_args()
+    rates: dict[str, list[float]] = {form: [] for form in FORMATS}
+    with TemporaryDirectory() as folder, closing(StandInRegistry()) as registry:
+        kafka = KafkaServer.named_or_started(Path(folder))
+        try:
+            topics = {
+                form: race.fill(kafka, options.events, encode=partial(encode, registry, form, options.broken))
+                for form in FORMATS
+            }
+            shared = {
+                "kafka": {"bootstrap.servers": kafka.address},
+                "kafka_client": options.client,
+                "schema_registry": registry.url,
+            }
+            for _ in range(options.rounds):
+                for form, topic in topics.items():
+                    config = shared | {"models": {"m": model_config(topic) | {"format": form.split(",")[0]}}}
+                    result = race.run("service", {"events": options.events}, config, events(10**9, 50_000))
+                    rates[form].append(result["rate"])
+                    print(f"{form}: {result['rate']:,.0f}", file=sys.stderr)
+        finally:
+            kafka.stop()
+    print("\n| Format | Events per CPU-second | Range | Over JSON |\n|---|---|---|---|")
+    for form, each in rates.items():
+        ratio = median(each) / median(rates["json"])
+        print(f"| {form} | {median(each):,.0f} | {min(each):,.0f}-{max(each):,.0f} | {ratio:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
