@@ -90,7 +90,7 @@ def test_a_wrong_password_is_one_line_from_the_command(tmp_path, secured, settin
             (line,) = [
                 each for each in process.communicate(timeout=60)[0].splitlines() if " INFO " not in each
             ]
-            assert process.returncode == 1 and "refused the login" in line and "s3cret" not in line
+            assert process.returncode == 1 and "kafka.sasl.password" in line and "s3cret" not in line
 
 
 STRANGER = {
@@ -103,14 +103,15 @@ NO_CERTIFICATE = dict.fromkeys([*STRANGER, "ssl.key.password"])
 @pytest.mark.parametrize(
     ("listener", "changes", "expected"),
     [
-        ("SASL", {"sasl.mechanism": "PLAIN", "sasl.password": "wrong-s3cret"}, "refused the login"),
+        ("SASL", {"sasl.mechanism": "PLAIN", "sasl.password": "wrong-s3cret"}, "kafka.sasl.password"),
         ("BARE", {"sasl.mechanism": "PLAIN"}, "kafka.sasl.mechanism"),
         ("TLS", {"ssl.ca.location": "/etc/kafka/other-ca.pem"}, "has a certificate that is not trusted"),
-        ("MUTUAL", STRANGER, "refused the client's certificate"),
-        ("MUTUAL", NO_CERTIFICATE, "refused the client's certificate"),
+        ("TLS", {"security.protocol": None, "ssl.ca.location": None}, "kafka.security.protocol"),
+        ("MUTUAL", STRANGER, "kafka.ssl.certificate.location"),
+        ("MUTUAL", NO_CERTIFICATE, "kafka.ssl.certificate.location"),
         ("MUTUAL", {"ssl.key.password": "wrong-s3cret"}, "ssl.key"),
     ],
-    ids=["password", "mechanism", "authority", "stranger", "anonymous", "key"],
+    ids=["password", "mechanism", "authority", "protocol", "stranger", "anonymous", "key"],
 )
 def test_a_refusal_names_its_cause(settings, monkeypatch, client, listener, changes, expected):
     monkeypatch.setattr("stream.sources.kafka.confluent.REQUEST_TIMEOUT_S", 1.5)

@@ -8,7 +8,15 @@ from stream.errors import ConfigError, suggest
 from stream.sources.kafka.interface import unreachable
 
 PASSWORD_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
-_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+_LOGIN = ("sasl.username", "sasl.password", "sasl.mechanism", "security.protocol")
+_SUSPECTS = {
+    "PLAINTEXT": ("security.protocol",),
+    "SSL": ("ssl.certificate.location", "security.protocol"),
+    "SASL_PLAINTEXT": _LOGIN,
+    "SASL_SSL": _LOGIN,
+}
+"""For each protocol, the properties that can make a broker hang up."""
+_PROTOCOLS = tuple(_SUSPECTS)
 _FILES = ("ssl.ca.location", "ssl.certificate.location", "ssl.key.location")
 _SECRET = re.compile(r"password|secret|passphrase|key\.pem|jaas|oauthbearer\.config")
 # Neither client has a type for each of these, so they are told apart by the words of Kafka and OpenSSL.
@@ -83,10 +91,15 @@ def explain(properties: Mapping[str, str], cause: object) -> str:
     for pattern, (what, fix) in _FAILURES.items():
         if re.search(pattern, str(cause), re.IGNORECASE):
             return f"Kafka at {properties['bootstrap.servers']} {what} ({told}). {fix}"
-    if "disconnected" in told.lower():  # all that a broker does when the two do not speak alike
-        also = " and kafka.sasl.mechanism" if mechanism_of(properties) else ""
-        return f"{unreachable(properties, told)} Start with kafka.security.protocol{also}."
-    return unreachable(properties, told)
+    # A broker hangs up on whoever it refuses, and kafka-python may see that before it reads the reason.
+    if re.search(r"disconnected|reset by peer|broken pipe", told, re.IGNORECASE):
+        suspects = ", ".join(f"kafka.{name}" for name in _SUSPECTS[protocol_of(properties)])
+        return (
+            f"Kafka at {properties['bootstrap.servers']} closed the connection ({told}). "
+            f"Unless it is restarting, check {suspects}."
+        )
+    # To librdkafka, a port that speaks another protocol looks like one that is down.
+    return f"{unreachable(properties, told)} Is {protocol_of(properties)} its kafka.security.protocol?"
 
 
 def without_secrets(properties: Mapping[str, str], cause: object) -> str:
