@@ -4,7 +4,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY detectors detectors
 COPY stream stream
 RUN python -m venv /opt/driftgauge \
-    && /opt/driftgauge/bin/pip install --no-cache-dir -c constraints.txt '.[fast]'
+    && /opt/driftgauge/bin/pip install --no-cache-dir -c constraints.txt '.[avro,fast,postgres,protobuf]'
 
 FROM python:3.11-slim-bookworm
 # A new volume takes its owner from the folder that it is mounted on.

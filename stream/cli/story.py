@@ -21,12 +21,12 @@ from stream.engine.serve import served
 from stream.errors import ConfigError
 from stream.monitor.diagnosis import DIAGNOSES, diagnosis_of
 from stream.monitor.results import Findings
-from stream.store.views import findings
 from stream.sources import lender
 from stream.sources.kafka import broker_for
 from stream.sources.kafka.interface import Broker
 from stream.sources.memory import MemoryBroker
 from stream.store.database import Store
+from stream.store.views import findings
 from stream.windows.tumbling import Window
 
 _MODEL = "credit"
@@ -109,7 +109,9 @@ class Demo:
         while not self._stop.wait(_LOOK_EVERY_S) and told < last:
             with store.read(_MODEL) as ledger:
                 newest = ledger.windows.newest_judged()
-            while newest and told < min(last, len(self._windows)) and self._windows[told] <= newest.windows[-1]:
+            while (
+                newest and told < min(last, len(self._windows)) and self._windows[told] <= newest.windows[-1]
+            ):
                 self._open_chapter(told)
                 self._tell_window(told + 1, findings(store, _MODEL, to_ms=self._windows[told].end_ms))
                 told += 1

@@ -18,6 +18,10 @@ ClientName = Literal["auto", "kafka-python", "confluent"]
 _SQLITE = "sqlite:///"
 
 
+def _folder(info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""))
+
+
 class SchemaRegistry(Section):
     short_form = "url"
     url: str = Field(pattern=r"^https?://", repr=False)
@@ -28,6 +32,11 @@ class SchemaRegistry(Section):
     """For basic authentication."""
     ca_file: Path | None = None
     """The certificate authority to trust, if not the system's."""
+
+    @field_validator("ca_file")
+    @classmethod
+    def _beside_the_config(cls, file: Path | None, info: ValidationInfo) -> Path | None:
+        return file and _folder(info) / file
 
 
 class Config(Section):
@@ -52,7 +61,18 @@ class Config(Section):
         file = url.removeprefix(_SQLITE)
         if file in (url, "", ":memory:"):
             raise ValueError(f"write {_SQLITE}FILE, or postgresql://USER:PASSWORD@HOST/DATABASE")
-        return f"{_SQLITE}{Path((info.context or {}).get('folder', '')) / file}"
+        return f"{_SQLITE}{_folder(info) / file}"
+
+    @field_validator("kafka")
+    @classmethod
+    def _certificates_beside_the_config(
+        cls, properties: dict[str, str], info: ValidationInfo
+    ) -> dict[str, str]:
+        is_path = re.compile(r"ssl\.(ca|certificate|key|crl|keystore)\.location").fullmatch
+        return {
+            name: str(_folder(info) / each) if is_path(name) and each != "probe" else each
+            for name, each in properties.items()
+        }
 
     @field_validator("listen")
     @classmethod

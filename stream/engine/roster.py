@@ -27,7 +27,8 @@ class Roster:
         self.warmups: dict[str, Warmup] = {}
         for name, model in config.models.items():
             with about_model(name):
-                _check(model)
+                for obstacle in obstacles(model):
+                    raise obstacle
                 self._enrol(name, model, broker)
         if (series := sum(each.intake.series for each in self.trackers if not each.of_labels)) > MAX_SERIES:
             raise ConfigError(
@@ -106,8 +107,11 @@ def _feeds(model: ModelConfig) -> Iterator[tuple[str, bool, Format, list[Column]
         yield model.labels.topic, True, model.label_format, model.label_columns
 
 
-def _check(model: ModelConfig) -> None:
+def obstacles(model: ModelConfig) -> Iterator[ConfigError]:
+    """What `replay` allows and the service does not."""
     if not model.topic or (model.labels and model.labels_come_later and not model.labels.topic):
-        raise ConfigError(f"{'labels.' if model.topic else ''}topic: this key is required to run. Add it.")
+        yield ConfigError(f"{'labels.' if model.topic else ''}topic: this key is required to run. Add it.")
     if model.window_size.unit == "rows":
-        raise ConfigError("window: row windows are for files. Use a time, as in 1h.")
+        yield ConfigError("window: row windows are for files. Use a time, as in 1h.")
+    if model.reference and (model.reference.first or "").endswith(("row", "rows")):
+        yield ConfigError("reference.first: rows are for files. Use a time, as in 2d.")

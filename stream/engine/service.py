@@ -175,11 +175,16 @@ class Service:
 
     def _list_partitions(self, assigned: Collection[TopicPartition] = ()) -> None:
         self._listed_at_ms = self._clock()
-        found = {*assigned, *(each for topic in self._roster.topics for each in partitions_of(self._consumer, topic))}
+        found = {
+            *assigned,
+            *(each for topic in self._roster.topics for each in partitions_of(self._consumer, topic)),
+        }
         topic_ids = {topic: self._consumer.topic_id(topic) for topic in self._roster.topics}
         if (found, topic_ids) != (self._partitions, self._topic_ids):
             for tracker in self._roster.trackers:
-                tracker.expect_partitions(_of_topic(dict.fromkeys(found), tracker.topic), topic_ids[tracker.topic])
+                tracker.expect_partitions(
+                    _of_topic(dict.fromkeys(found), tracker.topic), topic_ids[tracker.topic]
+                )
             self._partitions, self._topic_ids = found, topic_ids
 
 

@@ -84,7 +84,9 @@ class Tracker:
             self._owned = {number: stored[number] for number in logs}
             for number, partition in self._owned.items():
                 at = partition.next_offset
-                offsets[number] = starts[number] if at is None else self._resume_at(ledger, number, at, logs[number])
+                offsets[number] = (
+                    starts[number] if at is None else self._resume_at(ledger, number, at, logs[number])
+                )
                 partition.next_offset, partition.end_offset = offsets[number], logs[number].stop
                 partition.caught_up_at_ms = None
             ledger.save_partitions(self.topic, self._owned)
@@ -100,7 +102,14 @@ class Tracker:
         nearest = min(max(stored, held.start), held.stop)
         ledger.tally.lost += abs(nearest - stored)
         cause = "expired unread" if stored < held.start else "were cut from the log"
-        log.error("%s: in partition %d the records at offset %d %s. Reading on from %d", self.name, number, stored, cause, nearest)
+        log.error(
+            "%s: in partition %d the records at offset %d %s. Reading on from %d",
+            self.name,
+            number,
+            stored,
+            cause,
+            nearest,
+        )
         return nearest
 
     def advance(
@@ -157,7 +166,9 @@ class Tracker:
         """How many offsets lie before these ends, whichever replica is to read them."""
         with self._store.read(self.name) as ledger:
             stored = ledger.partitions(self.topic)
-        return sum(max(0, end - (stored.get(number, Partition()).next_offset or 0)) for number, end in ends.items())
+        return sum(
+            max(0, end - (stored.get(number, Partition()).next_offset or 0)) for number, end in ends.items()
+        )
 
     def _take(self, messages: Messages, raw: RawBatch, now_ms: int) -> Batch:
         # Models on one topic share a consumer, which starts at the offset of the one furthest behind.

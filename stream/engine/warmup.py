@@ -5,7 +5,6 @@ reads the period again. The model itself reads nothing until its plan is fitted,
 """
 
 import logging
-from collections import Counter
 
 from stream.config.model import ModelConfig
 from stream.config.parts import Reference
@@ -13,7 +12,6 @@ from stream.engine.clock import Clock
 from stream.engine.ends import EndWatch
 from stream.engine.intake import events_in
 from stream.engine.reference import fit_period
-from stream.errors import ConfigError
 from stream.events.batch import REFUSALS, admit
 from stream.events.messages import MessageBuffer, Messages
 from stream.monitor.training import Trained
@@ -39,8 +37,6 @@ class Warmup:
         since_ms: int | None = None,
     ) -> None:
         """It reads the records from the record time `since_ms` on; by default, all that the topic holds."""
-        if reference.first and reference.first.endswith(("row", "rows")):
-            raise ConfigError("reference.first: rows are for files. Use a time, as in 2d.")
         self._model, self._clock, self._topic = model, clock, model.topic or ""
         self._period = Period(model, reference)
         self._decoder = formats.decoder(model.format, model.columns)
@@ -53,6 +49,7 @@ class Warmup:
         first = self._consumer.first_offsets(everything)
         self._consumer.seek(first if since_ms is None else self._consumer.offsets_at(everything, since_ms))
         self._partitions = {each.partition: Partition() for each in everything}
+        self._buffer = MessageBuffer(_BATCH_BYTES)
         self._refused: set[str] = set()
         self._grew_at_ms = clock()
         self.is_caught_up = False
@@ -86,7 +83,7 @@ class Warmup:
 
     def _read(self) -> bool:
         """Returns whether the batch was full, so that more is waiting."""
-        buffer, started_ms = MessageBuffer(_BATCH_BYTES), self._clock()
+        buffer, started_ms = self._buffer, self._clock()  # kept until it is taken, as decoding can fail
         while buffer.bytes < _BATCH_BYTES and self._clock() - started_ms < _TURN_MS:
             if not (messages := self._consumer.poll(_POLL_S).get(self._topic)):
                 break
@@ -97,6 +94,7 @@ class Warmup:
             self._consumer.seek({each: max(at, first[each]) for each, at in positions.items()})
         if buffer.records:
             self._take(buffer.messages(), self._clock())
+            self._buffer = MessageBuffer(_BATCH_BYTES)
         return buffer.bytes >= _BATCH_BYTES
 
     def _take(self, messages: Messages, now_ms: int) -> None:

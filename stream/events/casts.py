@@ -105,8 +105,12 @@ def to_text(raw: pa.Array) -> pa.Array:
 
 def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
     labels = pc.utf8_trim_whitespace(labels)
-    if not pc.all(pc.string_is_ascii(labels)).as_py():  # an accent may be its own character, or part of the letter
-        labels = pa.array([each and unicodedata.normalize("NFC", each) for each in labels.to_pylist()], pa.string())
+    if not pc.all(
+        pc.string_is_ascii(labels)
+    ).as_py():  # an accent may be its own character, or part of the letter
+        labels = pa.array(
+            [each and unicodedata.normalize("NFC", each) for each in labels.to_pylist()], pa.string()
+        )
     labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+(?:[eE]\+?0+)?$", r"\1")
     if booleans:
         lower = pc.utf8_lower(labels)

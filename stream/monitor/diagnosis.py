@@ -54,7 +54,10 @@ def diagnose(
         mature = None
     state: State
     if concept:
-        state, labels = "both" if moved else "concept_drift", f"The concept has moved (when first seen, {concept.what})."
+        state, labels = (
+            "both" if moved else "concept_drift",
+            f"The concept has moved (when first seen, {concept.what}).",
+        )
     elif not plan.labelling:
         state, labels = "data_drift" if moved else "no_drift", "Without labels, concept drift cannot be seen."
     elif not mature or not _has_spoken(mature, moved):

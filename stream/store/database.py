@@ -29,15 +29,10 @@ _POSTGRES_SETTINGS = {
 
 class Store:
     def __init__(self, url: str, create: bool = True) -> None:
-        try:
-            parsed = make_url(url)
-        except (ArgumentError, ValueError):
-            raise ConfigError(
-                "store: this is not a URL. Percent-encode any @, : or / in its password."
-            ) from None
+        parsed = parse_url(url)
         self._is_sqlite = parsed.get_backend_name() == "sqlite"
-        self._engine = _sqlite_engine(parsed) if self._is_sqlite else _postgres_engine(parsed)
-        self.name = str(parsed.database if self._is_sqlite else parsed.set(query={}).render_as_string())
+        self._engine = _sqlite_engine(parsed) if self._is_sqlite else postgres_engine(parsed)
+        self.name = name_of(parsed)
         self._panels: PanelCache = {}
         missing = StoreError(f"there is no store at {self.name}. `driftgauge run` makes one.")
         if self._is_sqlite and not create and not Path(self.name).exists():
@@ -85,10 +80,26 @@ class Store:
                     connection.execute(select(func.pg_advisory_xact_lock(key)))
                 yield connection
         except (DBAPIError, PoolTimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
-            raise StoreError(
-                f"the store at {self.name} failed: {cause}. Check that it is there and has space."
-            ) from None
+            raise failure(self.name, error) from None
+
+
+def parse_url(url: str) -> URL:
+    try:
+        return make_url(url)
+    except (ArgumentError, ValueError):
+        raise ConfigError("store: this is not a URL. Percent-encode any @, : or / in its password.") from None
+
+
+def name_of(url: URL) -> str:
+    """With no password in it."""
+    return str(url.database if url.get_backend_name() == "sqlite" else url.set(query={}).render_as_string())
+
+
+def failure(name: str, error: Exception) -> StoreError:
+    cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
+    return StoreError(
+        f"the store at {name} cannot be read or written: {cause}. Check it, and its free space."
+    )
 
 
 def _sqlite_engine(url: URL) -> Engine:
@@ -105,7 +116,7 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgres_engine(url: URL) -> Engine:
+def postgres_engine(url: URL) -> Engine:
     if not find_spec("psycopg"):
         raise ConfigError('store: PostgreSQL needs psycopg. Install the "postgres" extra.')
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_SETTINGS, **url.query})

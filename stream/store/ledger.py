@@ -94,7 +94,10 @@ class Ledger:
             .where(plans.c.model == self.model)
             .order_by(plans.c.id.desc())
         )
-        return [PlanSpan(row.id, row.starts_ms, self.panel(row.id)) for row in self.connection.execute(query).all()]
+        return [
+            PlanSpan(row.id, row.starts_ms, self.panel(row.id))
+            for row in self.connection.execute(query).all()
+        ]
 
     def add_plan(self, trained: Trained) -> None:
         """It starts after the newest window that holds events."""
@@ -122,7 +125,9 @@ class Ledger:
         )
 
     def save_state(self, plan_id: int, stage: Stage, state: State) -> None:
-        self.connection.execute(update(plans).where(plans.c.id == plan_id).values({stage: blobs.pack_state(state)}))
+        self.connection.execute(
+            update(plans).where(plans.c.id == plan_id).values({stage: blobs.pack_state(state)})
+        )
 
     def partitions(self, topic: str) -> dict[int, Partition]:
         rows = self.connection.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
@@ -130,11 +135,16 @@ class Ledger:
 
     def add_partitions(self, topic: str, numbers: Iterable[int], topic_id: str | None) -> None:
         if new := set(numbers) - set(self.partitions(topic)):
-            rows = [{"model": self.model, "topic": topic, "number": number, "topic_id": topic_id} for number in new]
+            rows = [
+                {"model": self.model, "topic": topic, "number": number, "topic_id": topic_id}
+                for number in new
+            ]
             self.connection.execute(insert(partitions), rows)
 
     def forget_partitions(self, topic: str) -> None:
-        self.connection.execute(delete(partitions).where(_OF_TOPIC), {"model_name": self.model, "topic_name": topic})
+        self.connection.execute(
+            delete(partitions).where(_OF_TOPIC), {"model_name": self.model, "topic_name": topic}
+        )
 
     def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
         if changed:

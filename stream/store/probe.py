@@ -4,22 +4,48 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from sqlalchemy import URL, create_engine, inspect, make_url
+from sqlalchemy import URL, Engine, create_engine, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from stream.config.model import ModelConfig
 from stream.errors import StoreError
-from stream.store import tables
+from stream.store import migrations
+from stream.store.database import failure, name_of, parse_url, postgres_engine
 from stream.store.ledger import Ledger
 
 
-def store_path(url: str) -> Path:
-    return Path(str(make_url(url).database)).absolute()
+def stored_configs(url: str, models: Iterable[str]) -> tuple[str, dict[str, ModelConfig] | None]:
+    """The store's name, and the config of each model's present plan; None if it is yet to be made."""
+    parsed = parse_url(url)
+    name, is_sqlite = name_of(parsed), parsed.get_backend_name() == "sqlite"
+    if not (engine := _read_only(Path(name).absolute()) if is_sqlite else postgres_engine(parsed)):
+        return name, None
+    try:
+        with engine.connect() as connection:
+            if not (version := migrations.stored_version(connection)):
+                if is_sqlite and inspect(connection).get_table_names():
+                    raise StoreError(
+                        f"{name} is a database, but not driftgauge's. Name another file in store."
+                    )
+                if not is_sqlite and not connection.scalar(
+                    text("SELECT has_schema_privilege(current_schema, 'CREATE')")
+                ):
+                    raise StoreError(
+                        f"the user of {name} may not create tables. Grant it CREATE on the schema."
+                    )
+                return name, None
+            migrations.refuse_if_newer(version, name)
+            ledgers = [Ledger(connection, model, {}) for model in models if version == migrations.CURRENT]
+            return name, {
+                each.model: each.panel(each.plan_id).plan.config for each in ledgers if each.plan_id
+            }
+    except DBAPIError as error:
+        raise failure(name, error) from None
+    finally:
+        engine.dispose()
 
 
-def stored_configs(url: str, models: Iterable[str]) -> dict[str, ModelConfig] | None:
-    """The config of each model's present plan. None if there is no store yet, but one could be made."""
-    path = store_path(url)
+def _read_only(path: Path) -> Engine | None:
     if not path.parent.is_dir():
         raise StoreError(f"there is no folder {path.parent}. Create it, or change store.")
     for each in (path.parent, path):
@@ -29,21 +55,4 @@ def stored_configs(url: str, models: Iterable[str]) -> dict[str, ModelConfig] | 
         return None
     # Even a reader would leave a write-ahead log behind. Where there is none, nobody is writing.
     mode = {"mode": "ro"} if Path(f"{path}-wal").exists() else {"immutable": "1"}
-    engine = create_engine(URL.create("sqlite", database=path.as_uri(), query={"uri": "true", **mode}))
-    try:
-        with engine.connect() as connection:
-            present = set(inspect(connection).get_table_names())
-            if not present:
-                return None
-            if not present >= tables.metadata.tables.keys():
-                raise StoreError(f"{path} is a database, but not driftgauge's. Name another file in store.")
-            ledgers = {name: Ledger(connection, name, {}) for name in models}
-            return {
-                name: ledger.panel(ledger.plan_id).plan.config
-                for name, ledger in ledgers.items()
-                if ledger.plan_id is not None
-            }
-    except DBAPIError as error:
-        raise StoreError(f"{path} cannot be read: {error.orig}. Name another file in store.") from None
-    finally:
-        engine.dispose()
+    return create_engine(URL.create("sqlite", database=path.as_uri(), query={"uri": "true", **mode}))

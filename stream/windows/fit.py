@@ -44,9 +44,15 @@ def fit_plan(model: ModelConfig, reference: Events) -> tuple[Plan, Cohort | None
         product_variances=_product_variances([each[codes[name]] for name, each in ranks.items()]),
     )
     (whole,) = summarise(plan, reference, as_one_window(len(reference)))
-    dated = summarise_windows(plan.but(labelling=None, centred_ranks={}), reference[reference.times_ms >= EARLIEST_MS])
-    windows = {part.window.start_ms: plan.fingerprint(part.summary) for part in islice(dated, _MOST_FINGERPRINTS)}
-    return plan.but(reference_summary=np.nan_to_num(whole.summary).tolist(), reference_windows=windows), whole.rows
+    dated = summarise_windows(
+        plan.but(labelling=None, centred_ranks={}), reference[reference.times_ms >= EARLIEST_MS]
+    )
+    windows = {
+        part.window.start_ms: plan.fingerprint(part.summary) for part in islice(dated, _MOST_FINGERPRINTS)
+    }
+    return plan.but(
+        reference_summary=np.nan_to_num(whole.summary).tolist(), reference_windows=windows
+    ), whole.rows
 
 
 def _centred_ranks(features: list[Bins], codes: Mapping[str, Ints]) -> dict[str, Floats]:

@@ -79,7 +79,12 @@ def test_the_demo_tells_its_story(tmp_path):
     printed = driftgauge("demo", "--exit", "--listen", "127.0.0.1:0", cwd=tmp_path).stdout
     _, stable, incomes, concept, fairness = re.split(r"\n\d\. ", printed)
     assert "ALERT" not in stable
-    assert re.findall(r"Diagnosis: (.*?)\.", printed) == ["No drift", "Data drift", "Concept drift", "Data drift and concept drift"]
+    assert re.findall(r"Diagnosis: (.*?)\.", printed) == [
+        "No drift",
+        "Data drift",
+        "Concept drift",
+        "Data drift and concept drift",
+    ]
     assert "data: income under" in incomes
     assert "data:" not in concept
     assert "concept:" in concept and "concept:" not in incomes

@@ -79,6 +79,16 @@ def test_a_position_outside_the_log_asks_for_a_seek(kafka, broker):
         assert read(consumer, topic, 4)[0] == (6, b"a")
 
 
+def test_both_clients_name_a_topic_by_the_same_id(kafka):
+    topics, ids = [kafka.topic(), kafka.topic()], []
+    for client in ("confluent", "kafka-python"):
+        with closing(
+            connect({"bootstrap.servers": kafka.address}, client).consumer("group", Wanted())
+        ) as consumer:
+            ids.append([consumer.topic_id(topic) for topic in topics])
+    assert ids[0] == ids[1] and len({*ids[0], None}) == 3
+
+
 def test_it_creates_no_topic(kafka, broker):
     with closing(broker.consumer("group", Wanted())) as consumer:
         assert consumer.partitions("not-there") == []

@@ -109,7 +109,11 @@ def test_case_13_bad_messages_stop_nothing(tmp_path, kafka, client):
 
 def test_large_messages(tmp_path, kafka, client):
     project = Project(tmp_path, kafka, client)
-    kafka.send(project.topic, [EVENT[:-1] + b', "text": "' + b"x" * 300_000 + b'"}'] * 200, **{"compression.type": "lz4"})
+    kafka.send(
+        project.topic,
+        [EVENT[:-1] + b', "text": "' + b"x" * 300_000 + b'"}'] * 200,
+        **{"compression.type": "lz4"},
+    )
     assert "200 events" in project.run("run", "--once").stdout
 
 

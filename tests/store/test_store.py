@@ -13,6 +13,7 @@ from stream.engine import roster
 from stream.errors import ConfigError, StoreError
 from stream.store import migrations, tables, windows
 from stream.store.database import Store
+from stream.store.probe import stored_configs
 from tests.store import stories
 from tests.support.frames import assert_same_results, in_windows, replay
 
@@ -74,6 +75,13 @@ def test_writers_take_turns_and_first_starts_agree(store_url):
             act(thread)
     with Store(store_url).read("m") as ledger:
         assert (ledger.tally.events, len(ids)) == (120, 1)
+
+
+def test_a_probe_finds_the_plans_and_makes_no_store(drive, store_url):
+    assert [stored_configs(store_url, ["m"])[1] for _ in range(2)] == [None, None]
+    drive()
+    name, configs = stored_configs(store_url, ["m", "other"])
+    assert list(configs) == ["m"] and "test-password" not in name
 
 
 def test_a_wrong_password_is_one_line_without_it(postgres):

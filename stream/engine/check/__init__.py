@@ -13,13 +13,14 @@ from stream.engine.clock import Clock
 from stream.engine.newest import Newest, read_newest
 from stream.engine.reference import fit_rows, read_reference, reference_file
 from stream.engine.replay import fit_for_replay
+from stream.engine.roster import obstacles
 from stream.engine.segments import values_in, with_segments
 from stream.errors import ConfigError, DriftgaugeError
 from stream.events.batch import RawBatch, matching
 from stream.monitor.wording import counted
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker, Wanted
-from stream.store.probe import store_path, stored_configs
+from stream.store.probe import stored_configs
 from stream.windows.layout import EVENTS
 from stream.windows.plan import Plan
 
@@ -50,10 +51,10 @@ class Check:
         return ((subject, without_secrets(each, self._config)) for each in _each_of(*steps))
 
     def _store(self) -> Iterator[Remark]:
-        stored, path = stored_configs(self._config.store, self._config.models), store_path(self._config.store)
+        name, stored = stored_configs(self._config.store, self._config.models)
         self._stored = stored or {}
         yield ok(
-            f"`driftgauge run` will create {path}." if stored is None else f"{path} can be read and written."
+            f"`driftgauge run` will create {name}." if stored is None else f"{name} can be read and written."
         )
 
     def _kafka(self, topic: str) -> Iterator[Remark]:
@@ -155,9 +156,4 @@ def _can_run(model: ModelConfig) -> Iterator[Remark]:
     if not model.topic:
         yield warning("topic: there is none, so only `replay` can use this model. To try a file: check FILE.")
         return
-    if model.labels and model.labels_come_later and not model.labels.topic:
-        yield problem(ConfigError("labels.topic: this key is required to run. Add it."))
-    if model.window_size.unit == "rows":
-        yield problem(ConfigError("window: row windows are for files. Use a time, as in 1h."))
-    if model.reference and (model.reference.first or "").endswith(("row", "rows")):
-        yield problem(ConfigError("reference.first: rows are for files. Use a time, as in 2d."))
+    yield from map(problem, obstacles(model))

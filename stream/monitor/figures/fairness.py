@@ -34,7 +34,10 @@ def group_figures(plan: Plan, attribute: Attribute, summaries: Floats) -> Iterat
             yield _gap(Key("parity_gap", attribute.name, group), hits, events, at, baseline, exists)
         if at != attribute.baseline:
             value, (low, high) = ratio(ratio(*own), ratio(*best)), rate_ratio(*own, *best)
-            interval = np.where(rival == at, value, low), np.where(rival == at, value, high)  # the best is 1 exactly
+            interval = (
+                np.where(rival == at, value, low),
+                np.where(rival == at, value, high),
+            )  # the best is 1 exactly
             yield Figure(Key("impact_ratio", attribute.name, group), own[1], value, interval, exists)
             # Too small: the interval could hold both parity and the limit, and has not settled on a side.
             settled = (low >= 1 - tolerated) | (high < 1 - tolerated) | (high - low < tolerated)

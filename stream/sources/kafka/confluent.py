@@ -1,12 +1,16 @@
 """The confluent-kafka adapter."""
 
 import logging
+import struct
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 import confluent_kafka as ck
 import numpy as np
+from confluent_kafka.admin import AdminClient
 
 from stream.errors import BrokerError, ConfigError
 from stream.events.messages import Messages, pack, pack_headers
@@ -48,7 +52,7 @@ class ConfluentBroker:
 
     def consumer(self, group: str, wanted: Wanted) -> "ConfluentConsumer":
         settings = {"group.id": group, **_CONSUMER_DEFAULTS, **self._properties, **_CONSUMER_FIXED}
-        return ConfluentConsumer(_Client(ck.Consumer, settings), wanted)
+        return ConfluentConsumer(_Client(ck.Consumer, settings), wanted, self._properties)
 
     def producer(self) -> "ConfluentProducer":
         settings = {"enable.idempotence": True, "linger.ms": 20, "message.timeout.ms": 60_000}
@@ -95,7 +99,8 @@ class _Client:
 
 
 class ConfluentConsumer:
-    def __init__(self, client: _Client, wanted: Wanted) -> None:
+    def __init__(self, client: _Client, wanted: Wanted, properties: Mapping[str, str]) -> None:
+        self._properties = properties
         self._client = client
         self._consumer = client.handle
         self._wanted = wanted
@@ -113,6 +118,17 @@ class ConfluentConsumer:
         if found.error and found.error.code() != ck.KafkaError.UNKNOWN_TOPIC_OR_PART:
             raise BrokerError(f'Kafka refused to describe the topic "{topic}": {found.error.str()}.')
         return sorted(found.partitions)
+
+    @cached_property
+    def _admin(self) -> _Client:
+        return _Client(AdminClient, dict(self._properties))
+
+    def topic_id(self, topic: str) -> str | None:
+        with self._admin.asking() as admin:
+            asked = admin.describe_topics(ck.TopicCollection([topic]), request_timeout=REQUEST_TIMEOUT_S)
+            found = asked[topic].result().topic_id
+        halves = (found.get_most_significant_bits(), found.get_least_significant_bits())
+        return str(UUID(bytes=struct.pack(">qq", *halves))) if any(halves) else None
 
     def subscribe(self, topics: Collection[str]) -> None:
         def moved(*_: object) -> None:
@@ -211,6 +227,9 @@ class ConfluentConsumer:
             self._consumer.commit(offsets=_to_client(offsets), asynchronous=True)
 
     def close(self) -> None:
+        # With group.instance.id set, closing hangs if an assignment is waiting to be served.
+        self._consumer.unsubscribe()
+        self._consumer.poll(0)
         self._consumer.close()
 
 

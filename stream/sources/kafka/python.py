@@ -1,7 +1,7 @@
 """The kafka-python adapter, on that client's public API only."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from operator import attrgetter
 from typing import Any
 
@@ -87,13 +87,16 @@ class PythonBroker:
             return PythonConsumer(self, kafka.KafkaConsumer(**settings), wanted)
 
     def producer(self) -> "PythonProducer":
-        known = kafka.KafkaProducer.DEFAULT_CONFIG
-        settings = {name: value for name, value in self._settings.items() if name in known}
+        return PythonProducer(
+            self, self.client(kafka.KafkaProducer, linger_ms=20, batch_size=2**18, max_block_ms=_TIMEOUT_MS)
+        )
+
+    def client(self, kind: Any, **own: object) -> Any:
+        """With the settings that this kind of client has."""
         with self.asking():
-            producer = kafka.KafkaProducer(
-                linger_ms=20, batch_size=2**18, max_block_ms=_TIMEOUT_MS, **settings
+            return kind(
+                **own, **{name: each for name, each in self._settings.items() if name in kind.DEFAULT_CONFIG}
             )
-        return PythonProducer(self, producer)
 
     @contextmanager
     def asking(self) -> Iterator[None]:
@@ -141,6 +144,11 @@ class PythonConsumer:
     def partitions(self, topic: str) -> list[int]:
         with self._broker.asking():
             return sorted(self._consumer.partitions_for_topic(topic))
+
+    def topic_id(self, topic: str) -> str | None:
+        with closing(self._broker.client(kafka.KafkaAdminClient)) as admin, self._broker.asking():
+            found = admin.describe_topics([topic])[0].get("topic_id")
+        return str(found) if found else None
 
     def subscribe(self, topics: Collection[str]) -> None:
         self._consumer.subscribe(list(topics), listener=self._rebalances)

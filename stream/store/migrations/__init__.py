@@ -17,13 +17,17 @@ def stored_version(connection: Connection) -> str | None:
     return version
 
 
-def upgrade(connection: Connection, store_name: str) -> None:
-    """Within the caller's transaction, so that it happens whole or not at all."""
-    if (version := stored_version(connection) or "") > CURRENT:
+def refuse_if_newer(version: str | None, store_name: str) -> None:
+    if version and version > CURRENT:
         raise StoreError(
             f"the store at {store_name} has format {version}, from a newer driftgauge; "
             f"this one reads up to {CURRENT}. Upgrade driftgauge."
         )
+
+
+def upgrade(connection: Connection, store_name: str) -> None:
+    """Within the caller's transaction, so that it happens whole or not at all."""
+    refuse_if_newer(stored_version(connection), store_name)
     from alembic import command, config  # slow to import, and seldom needed
 
     settings = config.Config(attributes={"connection": connection})
