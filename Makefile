@@ -1,6 +1,7 @@
 # Each target sets up what it needs. PYTHON must be 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+export OPENBLAS_NUM_THREADS := 1
 PEERS := .cache/peers
 
 .PHONY: demo test lint generate bench bench-loads chaos scoreboard constraints
@@ -9,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/driftgauge demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -27,10 +28,10 @@ bench-loads: .venv/installed-dev
 	$(BIN)/python -m benchmarks.loads $(ARGS)
 
 chaos: .venv/installed-dev
-	DRIFTGAUGE_CHAOS=long $(BIN)/pytest tests/integration/test_faults.py $(ARGS)
+	DRIFTGAUGE_CHAOS=long $(BIN)/pytest -n 3 --dist worksteal tests/integration/test_faults.py $(ARGS)
 
 scoreboard: .venv/installed-dev $(PEERS)/drift/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.scoreboard --peers $(PEERS)/drift/bin/python $(ARGS)
+	$(BIN)/python -m benchmarks.scoreboard --peers $(PEERS)/drift/bin/python $(ARGS)
 
 constraints: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \

@@ -20,7 +20,8 @@ State = Mapping[str, NDArray[Any]]
 _NEAR_WINDOWS, _FAR_WINDOWS = 3, 2
 """The fewest windows in which a channel with a rhythm can fire, so that one odd window raises nothing."""
 _FAR_SD, _FAR_STRAYS, _FAR_WIDTH_SD = 0.6, 4.5, 0.2
-_TWICE_FROM_Z = 4
+_WIDE_ROOM_SD = 2.5
+_TWICE_FROM_Z = 5.5
 _ROUNDING = 1 + 1e-9
 
 
@@ -100,8 +101,9 @@ class BudgetedPageHinkley:
         # In small windows a sum for twice the effect is no quicker, and would only spend budget.
         far_events = np.where(self.expected.has_rhythm | (events >= self._worth_twice), events, 0)
         by_reach = np.array([self.expected.effective_events(events), far_events])[:, None]
-        credit = overshoot_credit(self._shift_sd * np.sqrt(by_reach)) * ~self.expected.has_rhythm
-        step = self._evidence.of(mean, by_reach) * self.threshold / (self.threshold - credit)
+        credit = overshoot_credit(self._shift_sd * np.sqrt(events)) * ~self.expected.has_rhythm
+        step = self._evidence.of(mean, by_reach)
+        step[0] *= self.threshold / (self.threshold - credit)
         return np.asarray(np.minimum(step, self._largest_step))
 
     def _refit(self) -> None:
@@ -140,7 +142,7 @@ class BudgetedPageHinkley:
             np.array([near.slope, far.slope + twice.slope]),
             np.array([near.intercept, far.intercept + twice.intercept]),
         )
-        self._shift_sd = np.abs(self._evidence.slope) * baseline.sd
+        self._shift_sd = np.abs(near.slope) * baseline.sd
         fewest = np.where(
             expected.has_rhythm & ~np.asarray(channels.is_abrupt), [[_NEAR_WINDOWS], [_FAR_WINDOWS]], 1
         )
@@ -153,7 +155,10 @@ class BudgetedPageHinkley:
 
 def _far_evidence(baseline: Baseline, stray_sd: Floats, sides: Mask) -> Evidence:
     """For lying several times as far out as the channel usually strays, where there is room for that."""
-    bound_sd = np.maximum(_FAR_SD, _FAR_STRAYS * stray_sd)
+    room_sd = np.array([1 - baseline.mean, baseline.mean]) / baseline.sd
+    # A share of a tenth, such as an outer bin's, can still show that nearly every event has moved into it.
+    utmost_sd = np.where(room_sd > _WIDE_ROOM_SD, room_sd - 1.25 * _FAR_WIDTH_SD, np.inf)
+    bound_sd = np.maximum(_FAR_SD, np.minimum(_FAR_STRAYS * stray_sd, utmost_sd))
     same, changed = (
         baseline.mean + SIDES * (bound_sd + each) * baseline.sd for each in (-_FAR_WIDTH_SD, _FAR_WIDTH_SD)
     )

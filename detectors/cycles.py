@@ -50,7 +50,7 @@ class Rhythm:
 
 
 def fit_rhythm(
-    history: History, threshold: Floats, families: Ints, weekly: bool, firing: Mask | None
+    history: History, threshold: Floats, families: Ints, weekly: bool, firing: Mask | None, has_holidays: Mask
 ) -> Rhythm:
     """Channels of one family show the same values, so a rhythm in one is taken to be in all.
 
@@ -82,6 +82,8 @@ def fit_rhythm(
         np.sum(day_events * doubted**2, axis=0) > day_dof * _critical(day_dof, _CLEAR_Z)
     )
     is_present = _in_any(families, wanders | (hour_variance > 0) | offsets.any(axis=(0, 1)))
+    if means.shape[1] == 1 and weekly:  # whole days hide a field's rhythm, but not from its holidays
+        is_present |= np.any(by_weekday) & has_holidays
     day_variance = _long_run_variance(residuals, day_events, day_dof, threshold) * _in_any(families, wanders)
     squares = np.sum(events * (within_days + doubted[:, None]) ** 2 - (events > 0), axis=(0, 1))
     stray_sd = np.sqrt(np.maximum(squares, 0) / np.maximum(events.sum(axis=(0, 1)), 1))

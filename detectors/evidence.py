@@ -15,7 +15,7 @@ from detectors.arrays import Floats, Ints, Mask
 SIDES = np.array([[1.0], [-1.0]])
 # The least value, over window sizes, of the run length between false alerts over e ** threshold.
 _RUN_LENGTH_FACTOR = 5
-_OVERSHOOT, _MOST_CREDIT = 1.166, 0.5
+_OVERSHOOT, _MOST_CREDIT = 1.166, 0.25
 _LEAST_THRESHOLD = 1.0
 _HEADROOM = (
     1.5  # past the threshold, so that a change only just large enough does not raise alert after alert

@@ -124,7 +124,14 @@ def learn(expected: Expectation, channels: Channels, pace: Pace, firing: Mask | 
     reference = channels.reference
     history = expected.history(reference)
     history.events[..., ~np.broadcast_to(channels.can_learn, reference.mean.shape)] = 0
-    rhythm = fit_rhythm(history, channels.threshold, channels.family, pace.follows_calendar, firing)
+    rhythm = fit_rhythm(
+        history,
+        channels.threshold,
+        channels.family,
+        pace.follows_calendar,
+        firing,
+        ~np.asarray(channels.is_abrupt),
+    )
     is_firing = np.zeros_like(expected.is_steady) if firing is None else firing
     # Once a channel has been calm under a fair fit, its alert must not teach that the change is normal.
     changes = (

@@ -110,7 +110,7 @@ def soon(peers: dict) -> None:
             cell = dict(peers[f"{events}, {size}"])
             river = cell.pop("River Page-Hinkley")
             for shift in SHIFTS:
-                ours, oracle = delays.step(shift, events, size, seeds(60)), delays.oracle(shift, events)
+                ours, oracle = delays.step(shift, events, size, seeds(100)), delays.oracle(shift, events)
                 best = min(cell, key=lambda name, shift=shift: cell[name]["tuned"][shift])
                 theirs = cell[best]["tuned"][shift]
                 versus = (

@@ -55,7 +55,7 @@ class Warmup:
         self.is_caught_up = False
 
     def step(self, is_final: bool = False) -> Trained | None:
-        """Reads for a second at most. Returns the fitted plan once the period is over and has stopped filling.
+        """Reads for a second at most. Returns the plan once the period is over and has stopped filling.
 
         With `is_final` nothing more is expected, and only the wall clock must have passed the period.
         """

@@ -41,7 +41,9 @@ def test_case_9_a_window_with_no_value_moves_no_sum():
     assert test.update(np.array([0.6]), np.array([200]))[0]
 
 
-@pytest.mark.parametrize("rate, events, rows", [(0.3, 30, 200), (0.3, 1000, 100_000), (0.002, 100, 50_000)])
+@pytest.mark.parametrize(
+    "rate, events, rows", [(0.3, 30, 200), (0.3, 400, 100_000), (0.3, 1000, 100_000), (0.002, 100, 50_000)]
+)
 def test_stable_rates_stay_within_the_budget(rate, events, rows):
     random, runs, windows = np.random.default_rng(0), 500, 1000
     test = rate_detector((random.binomial(rows, rate, runs) + 0.5) / (rows + 1), rows)

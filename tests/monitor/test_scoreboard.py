@@ -34,7 +34,7 @@ def test_flights_with_weeks_shuffled(table, window, dated, target, seeds):
     assert rate.per_1000 <= target and rate.share_in_alert < 0.02
 
 
-@pytest.mark.parametrize("shift, target", zip(SHIFTS, (2.2, 3.5, 3.5), strict=True))
+@pytest.mark.parametrize("shift, target", list(zip(SHIFTS, (2.2, 3.5, 3.5), strict=True)))
 def test_changes_are_found_nearly_as_soon_as_an_oracle_would(shift, target):
     found = delays.step(shift, 200, 2000, range(20))
     assert found.delay <= target * delays.oracle(shift, 200)

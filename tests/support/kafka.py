@@ -1,5 +1,6 @@
 """A real Apache Kafka in KRaft mode, from Maven Central's jars."""
 
+import fcntl
 import os
 import shutil
 import socket
@@ -31,11 +32,14 @@ def fetch_jars():
             "install Java 17 and Maven (apt-get install openjdk-17-jre-headless maven), "
             "or name a broker in DRIFTGAUGE_TEST_KAFKA"
         )
-    if not JARS.exists():
-        partial = JARS.with_suffix(".partial")
-        copy = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"]
-        subprocess.run(["mvn", "-q", "-B", "-f", POM, *copy], check=True)
-        partial.rename(JARS)
+    JARS.parent.mkdir(exist_ok=True)
+    with JARS.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in several processes
+        if not JARS.exists():
+            partial = JARS.with_suffix(".partial")
+            copy = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"]
+            subprocess.run(["mvn", "-q", "-B", "-f", POM, *copy], check=True)
+            partial.rename(JARS)
 
 
 class KafkaServer:

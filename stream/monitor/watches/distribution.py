@@ -20,7 +20,7 @@ from stream.monitor.wording import bin_labels, percent, span
 from stream.windows.binning import OWN_BIN_CATEGORIES, Bins, CategoryBins, NumericBins
 from stream.windows.plan import Plan
 
-_LEVEL_SHARE, _SPREAD_SHARE, _BINS_SHARE = 0.6, 0.25, 0.15
+_LEVEL_SHARE, _SPREAD_SHARE, _BINS_SHARE = 0.62, 0.28, 0.1
 _FAR_SHARE, _FAR_EFFECT_SD = 0.01, 1.0
 # Below this, nearly all events share one value, and the rare others are better seen as a bin's rate.
 _LEAST_DISPERSION = 0.15
@@ -34,8 +34,9 @@ def distribution_watch(plan: Plan, bins: Bins) -> Watch:
         describe = partial(_describe_numbers, bins)
     else:
         weights, shares = np.eye(bins.value_bins)[: bins.unseen], np.ones(bins.unseen)
-        # A reference overstates its rarest categories by as much as it understates new ones.
-        weights[-1, -1] = len(bins.categories) > OWN_BIN_CATEGORIES
+        if len(bins.categories) > OWN_BIN_CATEGORIES:
+            # What the reference saw once stands for categories that it lacks, so those join the rare ones.
+            weights[-1, -1], counts = 1, np.append(counts[:-1], np.sum(counts[:OWN_BIN_CATEGORIES] == 1))
         describe = partial(_describe_categories, bins)
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:

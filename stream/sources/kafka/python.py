@@ -152,6 +152,8 @@ class PythonConsumer:
 
     def subscribe(self, topics: Collection[str]) -> None:
         self._consumer.subscribe(list(topics), listener=self._rebalances)
+        for topic in topics:  # a leader that joins before it knows the partitions assigns none, for good
+            self.partitions(topic)
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
         with self._broker.asking():
