@@ -1,6 +1,7 @@
 """Running contestants in processes of their own, against one broker."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ from stream.sources.files.as_json import to_json
 from tests.support.processes import ROOT
 
 PARTITIONS = 4
+# Every contestant gets the allocator settings that driftgauge gives itself.
+_LIKE_DRIFTGAUGE = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 
 
 def fill(kafka, rows: int, table=events, encode=to_json) -> str:
@@ -37,4 +40,7 @@ def run(contestant: str, job: dict, config: dict, reference, python: str = sys.e
         (folder / "driftgauge.yaml").write_text(json.dumps(config))
         (folder / "job.json").write_text(json.dumps({**job, "config": str(folder / "driftgauge.yaml")}))
         command = [python, "-m", f"benchmarks.contestants.{contestant}", folder / "job.json"]
-        return json.loads(subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
+        environment = os.environ | _LIKE_DRIFTGAUGE
+        return json.loads(
+            subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=subprocess.PIPE).stdout
+        )

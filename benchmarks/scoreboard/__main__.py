@@ -13,7 +13,7 @@ from benchmarks.scoreboard import delays, diagnoses, fairness, false_alerts, str
 from benchmarks.scoreboard.false_alerts import FLIGHT_COLUMNS
 from benchmarks.scoreboard.shifts import CELLS, SHIFTS
 
-FIRST_SEED = 1000  # seeds below this were used to choose the method's constants
+FIRST_SEED = 1000  # the tests use those from 0
 BIKE_COLUMNS = ["hr", "workingday", "weathersit", "temp", "hum", "windspeed", "score"]
 
 

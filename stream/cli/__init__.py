@@ -1,8 +1,10 @@
 """The command line. Commands import the engine only when they run, so that --help is quick."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import sys
 
 import typer
@@ -22,6 +24,8 @@ from stream.cli import (
     send,
 )
 from stream.errors import DriftgaugeError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(
     help="Watch a deployed model's events for drift.",
@@ -53,6 +57,11 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each poll makes hundreds of short-lived message objects, enough to start a collection by default.
     gc.set_threshold(20_000)
+    if platform.libc_ver()[0] == "glibc":
+        # Else it returns each batch's memory to the system, and pays page faults to get it back for the next.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def main() -> None:

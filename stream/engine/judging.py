@@ -25,7 +25,8 @@ def judge_due_windows(
     def is_due(each: Progress) -> bool:
         closed = reached_ms is not None and reached_ms >= each.window.end_ms + config.grace_ms
         return closed and (
-            partitions is None or each.filling.has_stopped(partitions, config.grace_ms, now_ms)
+            partitions is None
+            or each.filling.has_stopped(each.window.end_ms, partitions, config.grace_ms, now_ms)
         )
 
     if not any(map(is_due, ledger.windows.unjudged(1))):

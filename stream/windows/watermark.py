@@ -54,11 +54,14 @@ class Filling:
             self.out_of_order or out_of_order,
         )
 
-    def has_stopped(self, partitions: Sequence[Partition], grace_ms: int, now_ms: int) -> bool:
+    def has_stopped(self, end_ms: int, partitions: Sequence[Partition], grace_ms: int, now_ms: int) -> bool:
         """An unsorted batch moves the watermark at once, so its windows wait until it has all been read."""
         if self.out_of_order:
             return caught_up_at_ms(partitions) >= self.grew_at_ms + grace_ms
-        return now_ms >= self.grew_at_ms + min(grace_ms, QUIET_MS)
+        # An idle mark outlives its owner for a while, so only one made since the window filled will do.
+        quiet_at_ms = self.grew_at_ms + min(grace_ms, QUIET_MS)
+        behind = [each for each in partitions if each.newest_ms is None or each.newest_ms < end_ms + grace_ms]
+        return (caught_up_at_ms(behind) if behind else now_ms) >= quiet_at_ms
 
 
 def caught_up_at_ms(partitions: Sequence[Partition]) -> int:

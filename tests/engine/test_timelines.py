@@ -66,6 +66,20 @@ def test_a_partition_that_nobody_reads_holds_windows_open(drive, monkeypatch):
     assert driver.closed() == {}
 
 
+def test_an_idle_mark_from_an_owner_that_died_closes_no_window(drive, monkeypatch):
+    driver = drive(partitions=2)
+    driver.wait(5)
+    with monkeypatch.context() as patch:
+        patch.setattr(MemoryConsumer, "assignment", lambda _: [TopicPartition("events", 0)])
+        driver.restart()
+        for at_s, partition in ((10, 1), (10, 0), (70, 0)):
+            driver.send(at_s, partition)
+        driver.wait(8)
+    driver.restart()
+    driver.wait(8)
+    assert (driver.closed(), driver.scrape()("late_events_total")) == ({0: 2}, 0)
+
+
 def test_the_watermark_never_passes_the_wall_clock(drive):
     driver = drive(wall_s=10)
     driver.send(10)

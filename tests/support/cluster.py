@@ -39,7 +39,7 @@ class Cluster:
         return self.replicas[-1]
 
     def start_crashing(self, step):
-        return self.start([sys.executable, ROOT / "tests/support/crashing.py", "run", step])
+        return self.start([sys.executable, "-P", ROOT / "tests/support/crashing.py", "run", step])
 
     def end(self, replica, how=signal.SIGKILL):
         replica.send_signal(how)

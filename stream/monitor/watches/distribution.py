@@ -69,7 +69,8 @@ def _numeric_channels(bins: NumericBins, counts: Floats) -> tuple[Floats, Floats
     weights = list(np.eye(psi_bin[-1] + 1)[psi_bin].T)
     shares = [_BINS_SHARE / len(weights)] * len(weights)
     ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
-    for scores, share in ((ranks, _LEVEL_SHARE), ((2 * ranks - 1) ** 2, _SPREAD_SHARE)):
+    # The fourth power weighs the tails, where a change of spread shows first.
+    for scores, share in ((ranks, _LEVEL_SHARE), ((2 * ranks - 1) ** 4, _SPREAD_SHARE)):
         low, high = scores[counts > 0].min(), scores[counts > 0].max()
         if high > low:
             stretched = np.clip((scores - low) / (high - low), 0, 1)
