@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -16,15 +16,23 @@ from stream.store import migrations, tables
 from stream.store.ledger import Ledger, PanelCache
 
 _LOCK_WAIT_S = 20
+_FROZEN_S = 60
 _LOCK_SPACE = 0x64726966  # keeps our advisory locks apart from other programs'
 _POSTGRES_SETTINGS = {
     # A replica that freezes in mid-transaction must not keep its model's lock for ever.
-    "options": "-c idle_in_transaction_session_timeout=60000",
+    "options": f"-c idle_in_transaction_session_timeout={_FROZEN_S}s -c lock_timeout={_LOCK_WAIT_S}s",
     "connect_timeout": "10",
     "tcp_user_timeout": "30000",
     "keepalives_idle": "30",
     "application_name": "driftgauge",
 }
+# No timeout of the server's covers a client that freezes in the middle of a statement.
+_END_FROZEN_HOLDER = text("""
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32 | objid::bigint) = :key
+      AND datname = current_database() AND usename = current_user
+      AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => :frozen_s)
+""")
 
 
 class Store:
@@ -76,11 +84,16 @@ class Store:
                 elif lock is None:
                     connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
                 else:  # advisory, since a new model has no row to lock yet
-                    key = _LOCK_SPACE << 32 | zlib.crc32(lock.encode())
-                    connection.execute(select(func.pg_advisory_xact_lock(key)))
+                    _take_lock(connection, _LOCK_SPACE << 32 | zlib.crc32(lock.encode()))
                 yield connection
         except (DBAPIError, PoolTimeoutError) as error:
             raise failure(self.name, error) from None
+
+
+def _take_lock(connection: Connection, key: int) -> None:
+    if not connection.scalar(select(func.pg_try_advisory_xact_lock(key))):
+        connection.execute(_END_FROZEN_HOLDER, {"key": key, "frozen_s": _FROZEN_S})
+        connection.execute(select(func.pg_advisory_xact_lock(key)))
 
 
 def parse_url(url: str) -> URL:
