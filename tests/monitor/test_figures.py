@@ -13,6 +13,7 @@ random = np.random.default_rng(0)
 
 
 def test_distances_agree_with_scipy():
+    random = np.random.default_rng(0)
     reference = pd.DataFrame({"x": random.normal(size=4000), "c": random.choice([*"abc"], 4000)})
     current = pd.DataFrame(
         {"x": random.normal(0.1, 1, 900), "c": random.choice([*"abc"], 900, p=[0.37, 0.33, 0.3])}
