@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
@@ -19,6 +20,12 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome, report.longrepr = "failed", f"with CI=true a skip is a failure: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture
+def random():
+    """Each test has its own, so that its data does not depend on which tests ran before it."""
+    return np.random.default_rng(0)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """One contract, which both Kafka clients must keep."""
 
+import time
 from contextlib import closing
 
 import pytest
@@ -19,7 +20,8 @@ def broker(kafka, client):
 def joined(broker, topic):
     consumer = broker.consumer(f"group-{topic}", Wanted(record_times=True))
     consumer.subscribe([topic])
-    wait_for(lambda: (consumer.poll(0.1), consumer.needs_seek and consumer.assignment())[1])
+    # Short polls stop at the assignment, before anything that follows from it.
+    wait_for(lambda: (consumer.poll(0.0005), consumer.needs_seek and consumer.assignment())[1], every_s=0)
     return closing(consumer)
 
 
@@ -51,6 +53,15 @@ def test_it_reads_from_where_it_is_told_even_backwards(kafka, broker):
         consumer.seek({only: 0})
         assert consumer.positions() == {only: 0}
         assert read(consumer, topic, 4)[:2] == [(0, b"a"), (1, b"")]
+
+
+def test_nothing_is_read_or_reported_until_it_is_told_where(kafka, broker):
+    topic = kafka.topic()
+    kafka.send(topic, [b"a", b"b"])
+    with joined(broker, topic) as consumer:
+        time.sleep(0.5)  # long enough for the client to find that the group has no offset
+        consumer.seek(dict.fromkeys(consumer.assignment(), 1))
+        assert read(consumer, topic, 1) == [(1, b"b")] and not consumer.needs_seek
 
 
 def test_the_end_stops_short_of_an_open_transaction(kafka, broker):

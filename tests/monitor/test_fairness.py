@@ -9,11 +9,10 @@ from stream.errors import ConfigError
 from tests.support.frames import alerts, in_windows, replay, rows, values
 from tests.support.tables import AGE_GROUPS, FIELDS, assert_german_fairness
 
-random = np.random.default_rng(0)
 DECISION = {"decision": "decision"}
 
 
-def decided(rates, sizes):
+def decided(random, rates, sizes):
     group = np.repeat(list(sizes), list(sizes.values()))
     return {"g": group, "decision": (random.random(len(group)) < [rates[each] for each in group]).astype(int)}
 
@@ -69,7 +68,7 @@ def test_figures_agree_with_fairlearn(table, name, attribute, baseline, positive
     "events, rate, other_events, other_rate",
     [(20, 0.3, 180, 0.3), (400, 0.05, 1600, 0.1), (60, 0.9, 60, 0.7)],
 )
-def test_intervals_cover_the_truth(events, rate, other_events, other_rate):
+def test_intervals_cover_the_truth(random, events, rate, other_events, other_rate):
     hits, other = (
         1.0 * random.binomial(n, p, 20_000) for n, p in ((events, rate), (other_events, other_rate))
     )
@@ -93,23 +92,23 @@ def test_case_10_a_missing_attribute_is_a_group():
     ]
 
 
-def test_case_17_a_small_group_raises_nothing_and_is_not_called_fair():
+def test_case_17_a_small_group_raises_nothing_and_is_not_called_fair(random):
     rates = {"a": 0.3, "b": 0.3}
-    frame = in_windows(*(decided(rates, {"a": 180, "b": 20}) for _ in range(300)))
-    report = watch(frame, decided(rates, {"a": 1800, "b": 200}), {"baseline": "a"})
+    frame = in_windows(*(decided(random, rates, {"a": 180, "b": 20}) for _ in range(300)))
+    report = watch(frame, decided(random, rates, {"a": 1800, "b": 200}), {"baseline": "a"})
     assert np.mean(np.less(values(report, "impact_ratio", "g", "b"), 0.8)) > 0.2
     assert "fairness" not in set(report.incidents["kind"])
     assert np.mean(values(report, "too_small", "g", "b")) > 0.85
     assert values(report.pooled("all"), "too_small", "g", "b") == [0]
 
 
-def test_the_limit_alerts_against_the_best_treated_even_if_the_reference_was_as_bad():
+def test_the_limit_alerts_against_the_best_treated_even_if_the_reference_was_as_bad(random):
     rates, sizes = (
         {"big": 0.45, "best": 0.6, "worst": 0.39, "tiny": 1},
         {"big": 1400, "best": 300, "worst": 300, "tiny": 10},
     )
-    reference = decided(rates, {group: 20 * size for group, size in sizes.items()})
-    report = watch(in_windows(*(decided(rates, sizes) for _ in range(12))), reference)
+    reference = decided(random, rates, {group: 20 * size for group, size in sizes.items()})
+    report = watch(in_windows(*(decided(random, rates, sizes) for _ in range(12))), reference)
     assert np.mean(values(report, "impact_ratio", "g", "worst")) == pytest.approx(0.65, abs=0.03)
     assert alerts(report, "impact_ratio", "g", "worst")[-1] == "fairness"
     assert "parity_gap" not in set(report.incidents["metric"])
@@ -128,14 +127,14 @@ def test_intersections_and_cuts():
     assert values(report, "parity_gap", "sex & age", "f & <30") == [-1]
 
 
-def test_an_attribute_that_stops_coming_alerts():
-    reference = decided({"a": 0.5, "b": 0.5}, {"a": 500, "b": 500})
+def test_an_attribute_that_stops_coming_alerts(random):
+    reference = decided(random, {"a": 0.5, "b": 0.5}, {"a": 500, "b": 500})
     report = watch(in_windows(reference | {"g": [None] * 1000}), reference)
     assert alerts(report, "share", "g", "unknown") == ["quality"]
 
 
-def test_case_16_an_absent_group_has_no_series(drive):
-    reference = pd.DataFrame({"x": 0.0, **decided({"a": 0.5, "b": 0.5}, {"a": 500, "b": 500})})
+def test_case_16_an_absent_group_has_no_series(random, drive):
+    reference = pd.DataFrame({"x": 0.0, **decided(random, {"a": 0.5, "b": 0.5}, {"a": 500, "b": 500})})
     driver = drive(
         reference=reference,
         fields={"timestamp": "timestamp", **DECISION},
@@ -151,9 +150,9 @@ def test_case_16_an_absent_group_has_no_series(drive):
         )
 
 
-def test_pooling_adds_counts():
+def test_pooling_adds_counts(random):
     frame = in_windows(
-        *(decided({"a": 0.5, "b": 0.3}, {"a": 50, "b": 5 + day}) for day in range(100)), every="1D"
+        *(decided(random, {"a": 0.5, "b": 0.3}, {"a": 50, "b": 5 + day}) for day in range(100)), every="1D"
     )
     pooled, direct = (watch(frame, frame, window=window) for window in ("1d", "3mo"))
     pd.testing.assert_frame_equal(

@@ -9,11 +9,8 @@ from detectors import population_stability_index
 from tests.support.frames import alerts, in_windows, replay, rows, values
 from tests.support.tables import FIELDS, bank_reference, features_of
 
-random = np.random.default_rng(0)
 
-
-def test_distances_agree_with_scipy():
-    random = np.random.default_rng(0)
+def test_distances_agree_with_scipy(random):
     reference = pd.DataFrame({"x": random.normal(size=4000), "c": random.choice([*"abc"], 4000)})
     current = pd.DataFrame(
         {"x": random.normal(0.1, 1, 900), "c": random.choice([*"abc"], 900, p=[0.37, 0.33, 0.3])}
@@ -33,7 +30,7 @@ def test_distances_agree_with_scipy():
 
 
 @pytest.mark.parametrize("events, size", [(20, 2000), (60, 200), (1000, 1000)])
-def test_chance_stays_under_the_noise_level_95_times_in_100(events, size):
+def test_chance_stays_under_the_noise_level_95_times_in_100(random, events, size):
     over, small_p = [], []
     for _ in range(30):
         windows = ({"x": random.normal(size=events)} for _ in range(40))
@@ -43,7 +40,7 @@ def test_chance_stays_under_the_noise_level_95_times_in_100(events, size):
     assert 0.02 < np.mean(over) < 0.08 and np.mean(small_p) < 0.07
 
 
-def test_own_edges_and_minimal_effect():
+def test_own_edges_and_minimal_effect(random):
     reference, frame = (
         random.normal(size=50_000),
         in_windows(*({"x": random.normal(0.2, 1, 5000)} for _ in range(3))),
@@ -56,24 +53,26 @@ def test_own_edges_and_minimal_effect():
     assert replay(frame, {"x": reference}, {"x": {"type": "numeric", "min_effect": 0.6}}).incidents.empty
 
 
-def correlated(size, correlation, shift=0):
+def correlated(random, size, correlation, shift=0):
     a, noise, c = random.normal(size=(3, size))
     return {"a": a + shift, "b": correlation * a + np.sqrt(1 - correlation**2) * noise + shift, "c": c}
 
 
-def test_a_flipped_correlation_is_joint_drift_and_a_shift_is_not():
+def test_a_flipped_correlation_is_joint_drift_and_a_shift_is_not(random):
     features = dict.fromkeys("abc", "numeric")
     report = replay(
-        in_windows(correlated(2000, 0.5), correlated(2000, -0.5)), correlated(20_000, 0.5), features
+        in_windows(correlated(random, 2000, 0.5), correlated(random, 2000, -0.5)),
+        correlated(random, 20_000, 0.5),
+        features,
     )
     assert values(report, "joint_drift") == pytest.approx([0, 0.96], abs=0.07)
     (incident,) = report.incidents.itertuples()
     assert incident.what.startswith("rank correlation of a and b: +0.4") and incident.direction == "down"
-    shifted = replay(in_windows(correlated(2000, 0.5, 2)), correlated(20_000, 0.5), features)
+    shifted = replay(in_windows(correlated(random, 2000, 0.5, 2)), correlated(random, 20_000, 0.5), features)
     assert shifted.incidents["field"].tolist() == ["a", "b"]
 
 
-def test_case_4_bad_values_spoil_only_their_field(drive):
+def test_case_4_bad_values_spoil_only_their_field(random, drive):
     reference = pd.DataFrame({"x": random.normal(size=2000), "income": random.normal(size=2000)})
     driver = drive(reference=reference, features={"x": "numeric", "income": "numeric"})
     head = json.dumps({"timestamp": "2026-01-01T00:00:00Z", "x": 2})[:-1]
@@ -112,14 +111,14 @@ def test_case_5_new_categories(drive):
     assert len(driver.scrape().samples) <= len(before.samples) + 1  # the new incident
 
 
-def test_case_8_the_delay_does_not_grow_with_the_quiet_run():
+def test_case_8_the_delay_does_not_grow_with_the_quiet_run(random):
     quiet, events = 10_000, 50
     frame = pd.DataFrame({"x": random.normal(np.arange((quiet + 3) * events) >= quiet * events)})
     report = replay(frame, {"x": random.normal(size=5000)}, {"x": "numeric"}, window=f"{events} rows")
     assert alerts(report, "psi", "x")[quiet + 1] == "data"
 
 
-def test_a_small_reference_shows_its_floor_and_is_topped_up(drive):
+def test_a_small_reference_shows_its_floor_and_is_topped_up(random, drive):
     driver = drive(reference=pd.DataFrame({"x": random.normal(size=100)}))
     floors = []
     for minute in range(4):

@@ -10,7 +10,6 @@ from tests.support.frames import alerts, in_windows, replay, rows, values
 from tests.support.scored import OUTPUTS, X, scored
 from tests.support.tables import FIELDS, bank_reference, features_of
 
-random = np.random.default_rng(0)
 SKLEARN = {
     "binary": {
         "accuracy": lambda each: sklearn.accuracy_score(each["label"], each["decision"]),
@@ -47,7 +46,7 @@ def test_figures_agree_with_scikit_learn(table, name, task):
         )
 
 
-def test_a_score_on_any_scale_and_text_decisions():
+def test_a_score_on_any_scale_and_text_decisions(random):
     plain = scored(random, 5000)
     lender = plain.assign(
         score=850 - 550 * plain["score"],
@@ -71,7 +70,7 @@ def test_a_score_on_any_scale_and_text_decisions():
             replay(in_windows(lender), lender, X, fields | {field: field})
 
 
-def test_case_7_one_class(drive):
+def test_case_7_one_class(random, drive):
     driver = drive(reference=scored(random, 5000), fields={"timestamp": "timestamp", **OUTPUTS})
     driver.send(0, count=40, score=0.1, decision=0, label=0)
     driver.skip(120)
@@ -80,7 +79,7 @@ def test_case_7_one_class(drive):
     assert {scrape("page_hinkley_ratio", metric=metric) for metric in ("auc", "precision", "recall")} == {0}
 
 
-def test_case_8_accuracy_falls():
+def test_case_8_accuracy_falls(random):
     def window(size, accuracy):
         decision = random.integers(2, size=size)
         return {
@@ -95,7 +94,7 @@ def test_case_8_accuracy_falls():
 
 
 @pytest.mark.parametrize("settings", [{"labels": {"where": {"decision": 0}}}, {}])
-def test_case_18_only_approved_applicants_get_a_label(settings):
+def test_case_18_only_approved_applicants_get_a_label(random, settings):
     frame = in_windows(*(scored(random, 3000, flaw=1) for _ in range(12)))
     frame["label"] = frame["label"].where(frame["decision"] == 0)
     report = replay(frame, scored(random, 20_000, flaw=1), X, OUTPUTS, **settings)
@@ -104,7 +103,7 @@ def test_case_18_only_approved_applicants_get_a_label(settings):
     assert not np.isnan(values(report, "label_rate")).any()
 
 
-def test_a_rare_fraud_rate_that_doubles():
+def test_a_rare_fraud_rate_that_doubles(random):
     frame = in_windows(
         *(scored(random, 20_000, base=-6.7, concept=np.log(2) * (at >= 5)) for at in range(12))
     )
@@ -122,7 +121,7 @@ def after(x):
     return 1.4 * before(x) - 0.04
 
 
-def test_the_worked_example_by_the_function_and_from_events():
+def test_the_worked_example_by_the_function_and_from_events(random):
     grid, expected = np.linspace(-20, 200, 2201), (0.04272, 0.03522, 0.03000)
     assert concept_shift(grid, before(grid), after(grid), stats.norm.pdf(grid, 80, 20)) == pytest.approx(
         expected, abs=1e-5
@@ -145,7 +144,7 @@ def test_the_worked_example_by_the_function_and_from_events():
     assert {report.diagnosis["m"].state for report in reports} == {"concept_drift"}
 
 
-def test_a_change_in_accuracy_is_split_by_cause():
+def test_a_change_in_accuracy_is_split_by_cause(random):
     reference = scored(random, 50_000, base=-2)
     report = replay(
         in_windows(scored(random, 50_000, base=-2, shift=1), scored(random, 50_000, base=-2, concept=1)),
@@ -160,7 +159,7 @@ def test_a_change_in_accuracy_is_split_by_cause():
     assert values(report, "estimated_accuracy")[0] == pytest.approx(values(report, "accuracy")[0], abs=0.01)
 
 
-def test_a_reference_with_no_labels_takes_them_from_the_first_windows():
+def test_a_reference_with_no_labels_takes_them_from_the_first_windows(random):
     frame = in_windows(*(scored(random, 3000, concept=1 * (at >= 5)) for at in range(8)))
     report = replay(frame, scored(random, 5000).drop(columns="label"), X, OUTPUTS)
     assert alerts(report, "concept_shift_absolute") == [""] * 5 + ["concept"] * 3
@@ -189,7 +188,7 @@ def test_bank_marketing_has_both_kinds_by_2010(table):
     )
 
 
-def test_a_multiclass_concept_moves():
+def test_a_multiclass_concept_moves(random):
     def classes(size, drift):
         x = random.normal(size=size)
         chances = special.softmax([x, -x, np.zeros(size)], axis=0)
@@ -210,7 +209,7 @@ def test_a_multiclass_concept_moves():
     assert alerts(report, "accuracy") == ["", "performance"]
 
 
-def test_the_diagnosis_claims_no_more_than_was_seen():
+def test_the_diagnosis_claims_no_more_than_was_seen(random):
     frame, reference = in_windows(*(scored(random, 2000) for _ in range(8))), scored(random, 10_000)
     stopped = replay(frame.assign(label=frame["label"].where(frame.index < 4000)), reference, X, OUTPUTS)
     assert stopped.diagnosis["m"].state == "awaiting_labels"

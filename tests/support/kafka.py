@@ -113,9 +113,11 @@ class KafkaServer:
 
     def send(self, topic, values, partitions=1, **settings):
         """Deals the values out to the partitions in turn."""
-        producer = self.producer(**settings)
+        failures = []
+        reports = {"delivery.report.only.error": True, "on_delivery": lambda error, _: failures.append(error)}
+        producer = self.producer(**settings, **reports)
         for number, value in enumerate(values):
             if number % 20_000 == 0:
                 producer.flush(60)
             producer.produce(topic, value, partition=number % partitions)
-        assert producer.flush(60) == 0
+        assert producer.flush(60) == 0 and not failures, failures[:1]

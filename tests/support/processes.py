@@ -1,12 +1,13 @@
 """Real processes on loopback."""
 
+import secrets
 import socket
 import subprocess
 import sys
 import time
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -16,12 +17,14 @@ DRIFTGAUGE = [sys.executable, "-m", "stream.cli"]
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the range that the system hands out, where any new connection could take it first."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", 20_000 + secrets.randbelow(12_000)))
+            return probe.getsockname()[1]
 
 
-def wait_for(condition, timeout_s=60, what=None):
+def wait_for(condition, timeout_s=60, what=None, every_s=0.1):
     """The condition's first true value. A server that is not there yet counts as false."""
     deadline = time.monotonic() + timeout_s
     while time.monotonic() < deadline:
@@ -30,7 +33,7 @@ def wait_for(condition, timeout_s=60, what=None):
                 return found
         except OSError:
             pass
-        time.sleep(0.1)
+        time.sleep(every_s)
     raise TimeoutError(f"waited {timeout_s} s for {what or condition}")
 
 

@@ -105,6 +105,7 @@ class ConfluentConsumer:
         self._consumer = client.handle
         self._wanted = wanted
         self._topics: list[str] = []
+        self._assigned: list[TopicPartition] = []
         # Kept from what `poll` returned, since the client's own position can outlive a seek.
         self._positions: Offsets = {}
         self.needs_seek = False
@@ -131,11 +132,16 @@ class ConfluentConsumer:
         return str(UUID(bytes=struct.pack(">qq", *halves))) if any(halves) else None
 
     def subscribe(self, topics: Collection[str]) -> None:
-        def moved(*_: object) -> None:
-            self.needs_seek = True
+        def assigned(consumer: ck.Consumer, partitions: list[ck.TopicPartition]) -> None:
+            # Left alone, it would fetch from the group's offsets, and report their absence after our seek.
+            consumer.assign([])
+            self._assigned, self.needs_seek = list(_from_client(partitions)), True
+
+        def revoked(*_: object) -> None:
+            self._assigned, self.needs_seek = [], True
 
         self._topics = list(topics)
-        self._consumer.subscribe(self._topics, on_assign=moved, on_revoke=moved, on_lost=moved)
+        self._consumer.subscribe(self._topics, on_assign=assigned, on_revoke=revoked, on_lost=revoked)
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
         records = self._consumer.consume(POLL_RECORDS, timeout_s)
@@ -183,8 +189,7 @@ class ConfluentConsumer:
         return Messages(pack(list(map(ck.Message.value, records))), partitions, offsets, times_ms, headers)
 
     def assignment(self) -> list[TopicPartition]:
-        with self._client.asking() as consumer:
-            return [TopicPartition(each.topic, each.partition) for each in consumer.assignment()]
+        return list(self._assigned)
 
     def seek(self, offsets: Offsets) -> None:
         # `seek` fails on a partition that is not yet fetching. Assigning again does not.
