@@ -4,13 +4,23 @@ BIN := .venv/bin
 export OPENBLAS_NUM_THREADS := 1
 PEERS := .cache/peers
 
-.PHONY: demo test lint generate bench bench-loads chaos scoreboard constraints
+.PHONY: demo test test-lowest lint generate bench bench-loads chaos scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+
+# The oldest versions that pyproject.toml allows. Not all of them have wheels for later Pythons, so use 3.11.
+test-lowest: LOWEST := .cache/lowest
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet -c constraints.txt hypothesis pytest trustme uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		-e '.[avro,fast,postgres,protobuf]'
+	$(LOWEST)/bin/pytest tests/cli tests/config tests/detectors tests/events tests/sources tests/store tests/windows \
+		tests/engine/test_replay.py tests/integration/test_clients.py tests/test_docs.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
