@@ -101,6 +101,11 @@ def test_every_command_parses_even_if_it_needs_a_broker(page):
     assert left_over and not any(left_over)
 
 
+def test_an_example_typed_without_its_last_file_says_what_is_missing(tmp_path):
+    """Typer before 0.17.5 lets a missing argument through as None when Click is recent."""
+    assert "Missing argument" in driftgauge("compare", "training.parquet", cwd=tmp_path, expect=2).stderr
+
+
 def test_the_readme_names_functions_that_exist():
     sentence = re.search(r"textbook functions:(.*?)\.", (ROOT / README).read_text(), re.DOTALL)[1]
     names = set(re.findall(r"`(\w+)`", sentence))
