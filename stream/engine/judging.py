@@ -10,6 +10,7 @@ from stream.monitor.incidents import IncidentLog
 from stream.monitor.judge import DecisionJudge, LabelJudge
 from stream.store.ledger import Ledger
 from stream.store.windows import Progress
+from stream.windows.tumbling import Window
 from stream.windows.watermark import Partition
 
 log = logging.getLogger(__name__)
@@ -18,8 +19,8 @@ MOST_AT_ONCE = 500  # keeps the transaction, and the pause in reading, short
 
 def judge_due_windows(
     config: ModelConfig, ledger: Ledger, partitions: Sequence[Partition] | None, now_ms: int
-) -> int:
-    """Returns how many were judged. With no partitions, all has been read and only the clock counts."""
+) -> Window | None:
+    """Returns the oldest left open. With no partitions, all has been read and only the clock counts."""
     reached_ms = now_ms if partitions is None else ledger.watermark_ms
 
     def is_due(each: Progress) -> bool:
@@ -29,9 +30,13 @@ def judge_due_windows(
             or each.filling.has_stopped(each.window.end_ms, partitions, config.grace_ms, now_ms)
         )
 
-    if not any(map(is_due, ledger.windows.unjudged(1))):
-        return 0
-    due = list(takewhile(is_due, ledger.windows.unjudged(MOST_AT_ONCE)))
+    if (oldest := ledger.windows.unjudged(1)) and is_due(oldest[0]):
+        _judge(ledger, list(takewhile(is_due, ledger.windows.unjudged(MOST_AT_ONCE))))
+        ledger.judged_at_ms, oldest = now_ms, ledger.windows.unjudged(1)
+    return oldest[0].window if oldest else None
+
+
+def _judge(ledger: Ledger, due: Sequence[Progress]) -> None:
     for plan_id, group in groupby(due, lambda each: each.plan_id):
         same_plan, panel = list(group), ledger.panel(plan_id)
         windows = [each.window for each in same_plan]
@@ -44,8 +49,6 @@ def judge_due_windows(
         if panel.labels and not panel.plan.config.labels_come_later:
             judge_labels(ledger, same_plan)
             ledger.windows.save({window: {"labels_closed": True} for window in windows})
-    ledger.judged_at_ms = now_ms
-    return len(due)
 
 
 def judge_labels(ledger: Ledger, mature: Sequence[Progress]) -> None:

@@ -12,6 +12,7 @@ from typing import TypeVar
 from stream.config.root import Config
 from stream.engine.clock import Clock, wall_clock_ms
 from stream.engine.ends import EndWatch
+from stream.engine.pace import TICK_MS, Pace
 from stream.engine.roster import Roster
 from stream.engine.tracker import OvertakenError
 from stream.errors import BrokerError, RegistryError, StoreError
@@ -23,7 +24,6 @@ from stream.store.database import Store
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-TICK_MS = 500
 # A decoding query costs 2 ms however small, and memory follows the batch.
 _BATCH_RECORDS = 60_000
 _BATCH_BYTES = 16 * 2**20
@@ -45,7 +45,10 @@ class Service:
         self._topic_ids: dict[str, str | None] = {}
         self._committed: Offsets = {}
         self._must_resume = self._is_working = False
-        self._stepped_at_ms = self._flushed_at_ms = self._listed_at_ms = self._join_at_ms = clock()
+        self._unsettled = True
+        """Whether the last write left something that the next would change, even with no more records."""
+        self._stepped_at_ms = self._listed_at_ms = self._join_at_ms = clock()
+        self._pace = Pace(clock())
         try:
             self._list_partitions()
         except BaseException:
@@ -88,9 +91,9 @@ class Service:
 
     def step(self) -> bool:
         """Polls once, and writes the buffer if it is full or due. Returns whether it wrote."""
-        self._stepped_at_ms = now_ms = self._clock()
+        self._stepped_at_ms = self._clock()
         try:
-            polled = self._consumer.poll(min(max(0, self._flushed_at_ms + TICK_MS - now_ms), TICK_MS) / 1000)
+            polled = self._consumer.poll(min(self._wait_ms(), TICK_MS) / 1000)
             if self._must_resume or self._consumer.needs_seek:
                 self._resume()
                 return False
@@ -100,7 +103,7 @@ class Service:
                 max(each.bytes / _BATCH_BYTES, each.records / _BATCH_RECORDS)
                 for each in self._buffers.values()
             )
-            if fill < 1 and 0 <= self._clock() - self._flushed_at_ms < TICK_MS:
+            if fill < 1 and self._wait_ms():
                 return False
             self._flush()
             self._do_chores()
@@ -116,6 +119,10 @@ class Service:
         """Leaves the group, so that its partitions move on at once. What is buffered will be read again."""
         self._roster.close()
         self._consumer.close()
+
+    def _wait_ms(self) -> int:
+        has_news = bool(self._buffers or self._roster.warmups or self._unsettled)
+        return self._pace.wait_ms(self._clock(), has_news)
 
     def _resume(self) -> None:
         self._must_resume = True
@@ -133,7 +140,7 @@ class Service:
                 offsets[partition] = min(offset, offsets[partition])
         self._decoders = self._roster.decoders()
         self._consumer.seek(offsets)
-        self._must_resume, self._flushed_at_ms = False, self._clock()
+        self._must_resume, self._unsettled, self._pace = False, True, Pace(self._clock())
 
     def _flush(self) -> None:
         now_ms = self._clock()
@@ -144,6 +151,7 @@ class Service:
         readings = self._ends.readings(now_ms)
         if self._consumer.needs_seek:  # the positions may be another assignment's
             raise OvertakenError
+        started_ms = self._clock()
         decoded = {
             topic: (messages, self._decoders[topic].decode(messages)) for topic, messages in batches.items()
         }
@@ -152,7 +160,10 @@ class Service:
         positions = {each: reading.position for each, reading in readings.items()}
         if positions and positions != self._committed:
             self._consumer.commit(positions)
-        self._committed, self._is_working, self._flushed_at_ms = positions, True, self._clock()
+        self._unsettled = bool(batches) or any(each.position < each.end_offset for each in readings.values())
+        self._committed, self._is_working = positions, True
+        closings = [each.closes_at_ms for each in self._roster.trackers if each.closes_at_ms is not None]
+        self._pace.wrote(started_ms, self._clock(), min(closings, default=None))
 
     def _do_chores(self) -> None:
         started_ms = self._clock()

@@ -59,6 +59,8 @@ class Tracker:
         self._store, self._formats = store, formats
         self._owned: dict[int, Partition] = {}
         self._past_the_end: set[tuple[int, int]] = set()
+        self.closes_at_ms: int | None = None
+        """The soonest that its oldest open window can close, as of the last write."""
         with store.read(name) as ledger:
             self.start_ms = start_ms_of(config, ledger)
             self.intake = Intake(name, config, ledger.plans(), formats, of_labels)
@@ -138,7 +140,10 @@ class Tracker:
                 ledger.watermark_ms = watermark.advance(
                     ledger.watermark_ms, partitions, last_end_ms, self.config.grace_ms, now_ms
                 )
-                judge_due_windows(self.config, ledger, partitions, now_ms)
+                oldest = judge_due_windows(self.config, ledger, partitions, now_ms)
+                self.closes_at_ms = oldest and watermark.reached_at_ms(
+                    partitions, oldest.end_ms + self.config.grace_ms
+                )
         self._owned = owned
 
     def prune(self) -> None:
@@ -160,7 +165,8 @@ class Tracker:
                 if self.of_labels:
                     moved = Join(self.config, ledger, now_ms, is_final=True).run() > 0
                 else:
-                    moved = judge_due_windows(self.config, ledger, None, now_ms) > 0
+                    oldest = judge_due_windows(self.config, ledger, None, now_ms)
+                    moved = oldest is not None and now_ms >= oldest.end_ms + self.config.grace_ms
 
     def unread(self, ends: Mapping[int, int]) -> int:
         """How many offsets lie before these ends, whichever replica is to read them."""

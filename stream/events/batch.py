@@ -73,12 +73,13 @@ class Events:
     def __getitem__(self, keep: Mask) -> "Events":
         if keep.all():
             return self
+        rows = np.flatnonzero(keep)  # a mask would be searched anew for each column
         return Events(
-            self.times_ms[keep],
-            {name: values[keep] for name, values in self.numbers.items()},
-            {name: values[keep] for name, values in self.categories.items()},
-            self.rows[keep],
-            None if self.ids is None else self.ids[keep],
+            self.times_ms[rows],
+            {name: values[rows] for name, values in self.numbers.items()},
+            {name: values[rows] for name, values in self.categories.items()},
+            self.rows[rows],
+            None if self.ids is None else self.ids[rows],
         )
 
     @classmethod

@@ -6,6 +6,7 @@ A bad value spoils its field, never its event: among numbers NaN is missing and 
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -89,7 +90,12 @@ def category_names(values: Sequence[str]) -> list[str]:
 
 
 def among(values: Categories, wanted: Sequence[str]) -> Mask:
-    return flags(pc.is_in(values.labels, pa.array(category_names(wanted), pa.string()))).take(values.indices)
+    return flags(pc.is_in(values.labels, _spelt(tuple(wanted)))).take(values.indices)
+
+
+@cache
+def _spelt(names: tuple[str, ...]) -> pa.Array:
+    return pa.array(category_names(names), pa.string())
 
 
 def to_text(raw: pa.Array) -> pa.Array:

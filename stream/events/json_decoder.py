@@ -4,7 +4,7 @@ What the decoder remembers from one batch to the next changes its speed only, ne
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import duckdb
@@ -18,8 +18,8 @@ from stream.events.batch import MAX_MESSAGE_BYTES, RawBatch
 from stream.events.casts import to_numbers
 from stream.events.sql import compute, flags, literal
 
-# Past this share of nulls, reading a number as text costs less than reading those rows twice.
-_OFTEN_NULL = 0.03
+_OFTEN_NULL = 0.5
+"""Past this share of nulls over the number of columns, reading a number as text beats reading rows twice."""
 
 
 class JsonDecoder:
@@ -40,8 +40,9 @@ class JsonDecoder:
         if self._expect_invalid:
             sieve.drop_unreadable("invalid_json", flags(parsed.is_null()))
             parsed = parsed.drop_null()
-        columns = {column: _find(parsed, routes) for column, routes in self._routes.items()}
-        often_null = {each for each in self._numeric if columns[each].null_count > _OFTEN_NULL * len(parsed)}
+        columns = self._find(parsed, self._routes)
+        most_nulls = _OFTEN_NULL * len(parsed) / max(len(columns), 1)
+        often_null = {each for each in self._numeric if columns[each].null_count > most_nulls}
         columns |= self._reread_nulls(sieve, {each: columns[each] for each in self._as_double})
         self._as_double = set(self._numeric) - often_null
         return RawBatch(columns, sieve.rows, sieve.dropped)
@@ -62,13 +63,18 @@ class JsonDecoder:
         if not nulls:
             return {}
         rows = np.flatnonzero(np.any(list(nulls.values()), axis=0))
-        again = compute(self._from_json(nulls, set()), sieve.text.take(sieve.rows[rows]))
+        again = self._find(compute(self._from_json(nulls, set()), sieve.text.take(sieve.rows[rows])), nulls)
         mended = {}
         for column, is_null in nulls.items():
             numbers = to_numbers(doubles[column]).copy()
-            numbers[is_null] = to_numbers(_find(again, self._routes[column]).filter(is_null[rows]))
+            numbers[is_null] = to_numbers(again[column].filter(is_null[rows]))
             mended[column] = pa.array(numbers)
         return mended
+
+    def _find(self, parsed: pa.Array, columns: Iterable[Column]) -> dict[Column, pa.Array]:
+        leaves = dict(_leaves(parsed))
+        found = {column: [leaves[route] for route in self._routes[column]] for column in columns}
+        return {column: pc.coalesce(*each) if len(each) > 1 else each[0] for column, each in found.items()}
 
     def _from_json(self, columns: Iterable[Column], as_double: set[Column]) -> str:
         structure: dict[str, Any] = {}
@@ -133,6 +139,10 @@ def _routes(column: Column, also_by_name: bool) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(routes))
 
 
-def _find(parsed: pa.Array, routes: Sequence[tuple[str, ...]]) -> pa.Array:
-    found = [pc.struct_field(parsed, list(route)) for route in routes]
-    return pc.coalesce(*found) if len(found) > 1 else found[0]
+def _leaves(values: pa.Array, route: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], pa.Array]]:
+    """All in one pass: asking Arrow for one field costs as much as the struct is wide."""
+    if not pa.types.is_struct(values.type):
+        yield route, values
+        return
+    for field, inner in zip(values.type, values.flatten(), strict=True):
+        yield from _leaves(inner, (*route, field.name))

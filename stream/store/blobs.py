@@ -1,10 +1,10 @@
 """Arrays as bytes. Nothing is pickled, so opening a store runs no code from it."""
 
-import io
 import zlib
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from detectors.arrays import Floats
 from detectors.budgeted import State
@@ -40,14 +40,12 @@ def unpack_verdict(blob: bytes) -> Verdict:
 
 
 def pack_state(state: State) -> bytes:
-    buffer = io.BytesIO()
-    np.savez(buffer, **state)  # type: ignore[arg-type]
-    return buffer.getvalue()
+    """As safetensors, which is many times quicker than .npz. It takes every array to be contiguous."""
+    return safetensors.numpy.save({name: np.asarray(each, order="C") for name, each in state.items()})
 
 
 def unpack_state(blob: bytes) -> State:
-    with np.load(io.BytesIO(blob)) as arrays:
-        return dict(arrays)
+    return safetensors.numpy.load(blob)
 
 
 def pack_cohort(cohort: Cohort) -> bytes:

@@ -1,8 +1,10 @@
 """Connections and transactions. A writer holds its model's lock from its first read to its commit."""
 
+import sqlite3
+import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,8 @@ from stream.store.ledger import Ledger, PanelCache
 
 _LOCK_WAIT_S = 20
 _FROZEN_S = 60
+_WAL_TRIES = 3
+_LOCK_NOT_AVAILABLE = "55P03"
 _LOCK_SPACE = 0x64726966  # keeps our advisory locks apart from other programs'
 _POSTGRES_SETTINGS = {
     # A replica that freezes in mid-transaction must not keep its model's lock for ever.
@@ -109,7 +113,14 @@ def name_of(url: URL) -> str:
 
 
 def failure(name: str, error: Exception) -> StoreError:
-    cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
+    original = getattr(error, "orig", error)
+    code = getattr(original, "sqlstate", None) or getattr(original, "sqlite_errorcode", None)
+    if code in (_LOCK_NOT_AVAILABLE, sqlite3.SQLITE_BUSY):
+        return StoreError(
+            f"the store at {name} has been locked by another process for {_LOCK_WAIT_S} s. "
+            "Look for a replica that is frozen, or an open transaction."
+        )
+    cause = str(original).strip().splitlines()[0].rstrip(".")
     return StoreError(
         f"the store at {name} cannot be read or written: {cause}. Check it, and its free space."
     )
@@ -122,11 +133,21 @@ def _sqlite_engine(url: URL) -> Engine:
     def configure(connection: Any, _: object) -> None:
         # Scrapes then never wait for the writer. A power cut may lose the last commits, but whole:
         # their offsets go with them, so those records are read again.
-        connection.execute("PRAGMA journal_mode = WAL")
+        _switch_to_wal(connection)
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
 
     return engine
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """When two switch a new file at once, SQLite fails one without waiting, to avoid a deadlock."""
+    for _ in range(_WAL_TRIES - 1):
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        time.sleep(0.05)
+    connection.execute("PRAGMA journal_mode = WAL")
 
 
 def postgres_engine(url: URL) -> Engine:

@@ -92,6 +92,13 @@ def advance(
     return reached_ms if watermark_ms is None else max(watermark_ms, reached_ms)
 
 
+def reached_at_ms(partitions: Sequence[Partition], time_ms: int) -> int:
+    """The soonest that the watermark can reach that time, if no more events come."""
+    newest_ms = max((partition.newest_ms or 0 for partition in partitions), default=0)
+    event_at_ms = max((partition.event_at_ms or 0 for partition in partitions), default=0)
+    return max(time_ms, event_at_ms + time_ms - newest_ms)
+
+
 def newest_so_far(
     times_ms: Ints, partitions: Ints, before: Mapping[int, int | None]
 ) -> tuple[Ints, dict[int, int]]:

@@ -1,5 +1,7 @@
 import gzip
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +13,7 @@ from sqlalchemy import create_engine, text
 from stream.engine import replay as replay_engine
 from stream.engine import roster
 from stream.errors import ConfigError, StoreError
-from stream.store import migrations, tables, windows
+from stream.store import database, migrations, tables, windows
 from stream.store.database import Store
 from stream.store.probe import stored_configs
 from tests.store import stories
@@ -75,6 +77,27 @@ def test_writers_take_turns_and_first_starts_agree(store_url):
             act(thread)
     with Store(store_url).read("m") as ledger:
         assert (ledger.tally.events, len(ids)) == (120, 1)
+
+
+def test_starts_at_one_moment_all_open_a_new_sqlite_file(tmp_path):
+    with ThreadPoolExecutor(4) as threads:
+        for at in range(60):
+            stores = list(threads.map(Store, [f"sqlite:///{tmp_path}/{at}.db"] * 4))
+            assert len({store.id for store in stores}) == 1
+            for store in stores:
+                store.close()
+
+
+def test_a_long_wait_for_the_lock_is_named(store_url, monkeypatch):
+    monkeypatch.setattr(database, "_LOCK_WAIT_S", 0.1)
+    monkeypatch.setitem(database._POSTGRES_SETTINGS, "options", "-c lock_timeout=100ms")
+    with (
+        closing(Store(store_url)) as store,
+        store.write("m"),
+        pytest.raises(StoreError, match="locked by another process"),
+        store.write("m"),
+    ):
+        pass
 
 
 def test_a_probe_finds_the_plans_and_makes_no_store(drive, store_url):

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 from uuid import UUID
 
@@ -25,6 +26,7 @@ from stream.sources.kafka.interface import (
 from stream.sources.kafka.security import explain, is_refusal, mechanism_of, without_secrets
 
 log = logging.getLogger(__name__)
+_POLL_BYTES = 2**20
 _CONSUMER_DEFAULTS = {
     "fetch.wait.max.ms": FETCH_WAIT_MS,
     "fetch.queue.backoff.ms": 10,  # by default librdkafka sleeps a second whenever its queue fills
@@ -108,6 +110,7 @@ class ConfluentConsumer:
         self._assigned: list[TopicPartition] = []
         # Kept from what `poll` returned, since the client's own position can outlive a seek.
         self._positions: Offsets = {}
+        self._poll_records = 8
         self.needs_seek = False
 
     def partitions(self, topic: str) -> list[int]:
@@ -144,17 +147,28 @@ class ConfluentConsumer:
         self._consumer.subscribe(self._topics, on_assign=assigned, on_revoke=revoked, on_lost=revoked)
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
-        records = self._consumer.consume(POLL_RECORDS, timeout_s)
+        records = self._consumer.consume(self._poll_records, timeout_s)
         if any(map(ck.Message.error, records)):
             for notice in filter(ck.Message.error, records):
                 self._handle(notice)
             records = [record for record in records if not record.error()]
+        if not records:
+            return {}
+        polled = {topic: self._columns(topic, each) for topic, each in self._by_topic(records).items()}
+        # `consume` is bounded in records alone, and 500 large ones would be gigabytes.
+        fitting = (
+            _POLL_BYTES * len(records) // sum(each.values.get_total_buffer_size() for each in polled.values())
+        )
+        self._poll_records = max(1, min(fitting, 2 * self._poll_records, POLL_RECORDS))
+        return polled
+
+    def _by_topic(self, records: list[ck.Message]) -> dict[Any, list[ck.Message]]:
         if len(self._topics) == 1:
-            return {self._topics[0]: self._columns(self._topics[0], records)} if records else {}
-        by_topic: dict[str, list[ck.Message]] = {}
-        for record in records:
-            by_topic.setdefault(record.topic(), []).append(record)
-        return {topic: self._columns(topic, each) for topic, each in by_topic.items()}
+            return {self._topics[0]: records}
+        by_topic: dict[Any, list[ck.Message]] = {}
+        for topic, run in groupby(records, ck.Message.topic):
+            by_topic.setdefault(topic, []).extend(run)
+        return by_topic
 
     def _handle(self, notice: Any) -> None:
         error = notice.error()
