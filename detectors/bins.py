@@ -1,26 +1,39 @@
 """Left-closed bins. Only inner edges are held: the outer two are infinite."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from detectors.arrays import Floats, Ints
 
 _BLOCK_ROWS = 16_384  # keeps the comparison table in the processor's cache
 
 
-def quantile_edges(values: Floats, bins: int) -> Floats:
-    """The inner quantiles of the finite values. A value that holds half of them gets its own bin.
+def in_order(values: Floats) -> Floats:
+    """The finite values, sorted."""
+    ordered = np.sort(values[np.isfinite(values)])
+    if not len(ordered):
+        raise ValueError("the reference has no finite value")
+    return ordered
+
+
+def quantiles(ordered: Floats, shares: ArrayLike) -> Floats:
+    """As `np.quantile`, which would search the values again for each."""
+    positions = np.multiply(shares, len(ordered) - 1)
+    rows = np.union1d(np.floor(positions), np.ceil(positions)).astype(np.intp)
+    return np.asarray(np.interp(positions, rows, ordered[rows]))
+
+
+def quantile_edges(ordered: Floats, bins: int) -> Floats:
+    """The inner quantiles of sorted values. A value that holds half of them gets its own bin.
 
     >>> quantile_edges(np.arange(9.0), 4).tolist()
     [2.0, 4.0, 6.0]
     """
-    ordered = np.sort(values[np.isfinite(values)])
-    if not len(ordered):
-        raise ValueError("the reference has no finite value")
     middle = ordered[[(len(ordered) - 1) // 2, len(ordered) // 2]]
     held = np.searchsorted(ordered, middle, "right") - np.searchsorted(ordered, middle, "left")
     dominant = middle[2 * held >= len(ordered)]
-    quantiles = np.quantile(ordered, np.arange(1, bins) / bins)
-    return np.unique(np.concatenate([quantiles, dominant, np.nextafter(dominant, np.inf)]))
+    inner = quantiles(ordered, np.arange(1, bins) / bins)
+    return np.unique(np.concatenate([inner, dominant, np.nextafter(dominant, np.inf)]))
 
 
 def bin_codes(values: Floats, edges: Floats) -> Ints:

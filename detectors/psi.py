@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from detectors.arrays import Floats, shares
-from detectors.bins import bin_codes, quantile_edges
+from detectors.bins import bin_codes, in_order, quantile_edges
 
 EMPTY_SHARE = 0.0001
 MODERATE_PSI = 0.1
@@ -48,7 +48,7 @@ class IncrementalPSI:
         if isinstance(bins, int | np.integer):
             if bins < 2:
                 raise ValueError("bins must be at least 2")
-            self.edges = quantile_edges(values, int(bins))
+            self.edges = quantile_edges(in_order(values), int(bins))
         else:
             self.edges = np.unique(_as_floats(bins))
         self.reference_counts = self._count(values)

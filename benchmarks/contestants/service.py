@@ -20,5 +20,5 @@ service = Service(config, store, broker_for(config))
 meter.start()
 service.run_once(Event(), lambda _: None)
 tallies = [snapshot.tally for snapshot in snapshots(store, config.models).values()]
-meter.finish(min(tally.events + tally.labels + tally.refused.total() for tally in tallies))
+meter.finish(min(each.events + each.labels + each.refused.total() + each.skipped.total() for each in tallies))
 service.close()

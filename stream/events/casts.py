@@ -24,6 +24,8 @@ _NUMBER_FROM_TEXT = """
              WHEN lower(trim(v)) = 'false' THEN '0'
              ELSE 'inf' END::DOUBLE)"""
 _LARGEST_WHOLE = 2.0**63
+_BOOLEANS, _BLANKS = pa.array(["true", "false"]), pa.array(["", "NaN", "nan"])
+_NO_LABEL = pa.scalar(None, pa.string())
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Categories:
     def positions(self, known: pa.Array, unseen: int, missing: int) -> Ints:
         """For each label, its position in `known`, or one of the two given codes."""
         found = pc.index_in(self.labels, known).fill_null(unseen).to_numpy()
-        return np.where(flags(self.labels.is_null()), missing, found)
+        return np.where(flags(self.labels.is_null()), missing, found) if self.labels.null_count else found
 
 
 def to_numbers(raw: pa.Array) -> Floats:
@@ -111,14 +113,14 @@ def to_text(raw: pa.Array) -> pa.Array:
 
 def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
     labels = pc.utf8_trim_whitespace(labels)
-    if not pc.all(
-        pc.string_is_ascii(labels)
-    ).as_py():  # an accent may be its own character, or part of the letter
+    # An accent may be its own character, or part of the letter.
+    if not pc.all(pc.string_is_ascii(labels)).as_py():
         labels = pa.array(
             [each and unicodedata.normalize("NFC", each) for each in labels.to_pylist()], pa.string()
         )
-    labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+(?:[eE]\+?0+)?$", r"\1")
+    if pc.any(pc.match_substring(labels, ".0")).as_py():  # a pattern is compiled at every call
+        labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+(?:[eE]\+?0+)?$", r"\1")
     if booleans:
         lower = pc.utf8_lower(labels)
-        labels = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, labels)
-    return pc.if_else(pc.is_in(labels, pa.array(["", "NaN", "nan"])), None, labels)
+        labels = pc.if_else(pc.is_in(lower, _BOOLEANS), lower, labels)
+    return pc.if_else(pc.is_in(labels, _BLANKS), _NO_LABEL, labels)

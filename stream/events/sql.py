@@ -40,4 +40,6 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def flags(booleans: pa.Array | pa.ChunkedArray) -> Mask:
     """Arrow's booleans as numpy's, with null for false."""
-    return np.asarray(whole(booleans).fill_null(False).to_numpy(zero_copy_only=False))
+    booleans = whole(booleans)
+    filled = booleans.fill_null(False) if booleans.null_count else booleans
+    return np.asarray(filled.to_numpy(zero_copy_only=False))

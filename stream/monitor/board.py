@@ -62,4 +62,4 @@ class Board:
         return explained
 
     def _each(self, part: Callable[[Watch], ArrayLike]) -> NDArray[Any]:
-        return np.concatenate([np.broadcast_to(part(watch), len(watch.effect_sd)) for watch in self.watches])
+        return np.concatenate([np.full(len(watch.effect_sd), part(watch)) for watch in self.watches])

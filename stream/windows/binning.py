@@ -12,7 +12,7 @@ import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 
 from detectors.arrays import Floats, Ints
-from detectors.bins import bin_codes, quantile_edges
+from detectors.bins import bin_codes, in_order, quantile_edges, quantiles
 from stream.events.batch import Events
 
 PSI_BINS = 10
@@ -38,10 +38,10 @@ class NumericBins(Stored):
     def fit(
         cls, name: str, values: Floats, own_edges: tuple[float, ...] | None, for_auc: bool = False
     ) -> Self:
-        ordered = np.sort(values[np.isfinite(values)])
+        ordered = in_order(values)
         psi_edges = np.array(own_edges) if own_edges else quantile_edges(ordered, PSI_BINS)
         # The outermost bins hold only what lies well beyond all of the reference.
-        margin = np.diff(np.quantile(ordered, [0.1, 0.9]) * _FAR_MARGIN)[0]
+        margin = np.diff(quantiles(ordered, [0.1, 0.9]) * _FAR_MARGIN)[0]
         with np.errstate(over="ignore"):
             extremes = np.nan_to_num([ordered[0] - margin, np.nextafter(ordered[-1] + margin, np.inf)])
         edges = np.unique(np.concatenate([psi_edges, quantile_edges(ordered, FINE_BINS), extremes]))
@@ -49,7 +49,7 @@ class NumericBins(Stored):
             tails = 2.0 ** -np.arange(5.5, 14, 0.5)
             shares = np.concatenate([np.arange(1, 2 * FINE_BINS, 2) / (2 * FINE_BINS), tails, 1 - tails])
             even = np.linspace(ordered[0] / 2, ordered[-1] / 2, 50) * 2
-            edges = np.unique(np.concatenate([edges, np.quantile(ordered, shares), even]))
+            edges = np.unique(np.concatenate([edges, quantiles(ordered, shares), even]))
         return cls(name=name, edges=edges.tolist(), psi_edges=psi_edges.tolist())
 
     @property

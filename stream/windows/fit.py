@@ -1,7 +1,7 @@
 """Fitting a plan to the rows of a reference."""
 
 from collections.abc import Mapping
-from itertools import combinations, islice
+from itertools import islice
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def fit_plan(model: ModelConfig, reference: Events) -> tuple[Plan, Cohort | None
         labelling=fit_labelling(model, fields, codes, reference) if model.has_labels else None,
         reference_span_ms=(dated_ms.min(), dated_ms.max()) if len(dated_ms) else None,
         centred_ranks={name: each.tolist() for name, each in ranks.items()},
-        product_variances=_product_variances([each[codes[name]] for name, each in ranks.items()]),
+        product_variances=_product_variances([each.take(codes[name]) for name, each in ranks.items()]),
     )
     (whole,) = summarise(plan, reference, as_one_window(len(reference)))
     dated = summarise_windows(
@@ -72,10 +72,13 @@ def _centred_ranks(features: list[Bins], codes: Mapping[str, Ints]) -> dict[str,
 
 def _product_variances(ranks: list[Floats]) -> list[float]:
     """At least half of what independence gives, which a small or lockstep reference can understate."""
-    return [
-        float(np.max([np.var(a * b), np.mean(a**2) * np.mean(b**2) / 2, 1e-6]))
-        for a, b in combinations(ranks, 2)
-    ]
+    if not ranks:
+        return []
+    plain = np.array(ranks)
+    squared, rows = plain**2, plain.shape[1]
+    variances = squared @ squared.T / rows - (plain @ plain.T / rows) ** 2
+    independent = np.outer(squared.mean(axis=1), squared.mean(axis=1))
+    return list(np.maximum(variances, independent / 2).clip(1e-6)[np.triu_indices(len(ranks), 1)])
 
 
 def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS = 6_000_000
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _JSON_LINES, _DELIMITED, _PARQUET = (
     (".jsonl", ".ndjson", ".json"),
@@ -126,7 +126,7 @@ def _read_csv(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[
 
 
 def _batch_rows(columns: int) -> int:
-    return max(10_000, _BATCH_CELLS // max(columns, 16))
+    return max(10_000, _BATCH_CELLS // max(columns, 48))
 
 
 def _ending(path: Path) -> str:
