@@ -4,7 +4,7 @@ BIN := .venv/bin
 export OPENBLAS_NUM_THREADS := 1
 PEERS := .cache/peers
 
-.PHONY: demo test test-lowest lint generate bench bench-loads chaos scoreboard constraints
+.PHONY: demo test test-lowest lint generate bench bench-service bench-frames chaos scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
@@ -31,11 +31,18 @@ lint: .venv/installed-dev
 generate: .venv/installed
 	$(BIN)/python -m stream.outputs.generated
 
-bench: .venv/installed-dev $(PEERS)/streaming/installed
-	$(BIN)/python -m benchmarks.throughput --peers $(PEERS)/streaming/bin/python $(ARGS)
+# One after another, never side by side. Together they take about 45 minutes.
+bench:
+	for part in service frames loads scaling formats live commands page; do $(MAKE) bench-$$part || exit 1; done
 
-bench-loads: .venv/installed-dev
-	$(BIN)/python -m benchmarks.loads $(ARGS)
+bench-service: .venv/installed-dev $(PEERS)/streaming/installed
+	$(BIN)/python -m benchmarks.throughput --peers $(CURDIR)/$(PEERS)/streaming/bin/python $(ARGS)
+
+bench-frames: .venv/installed-dev $(PEERS)/drift/installed
+	$(BIN)/python -m benchmarks.frames --peers $(CURDIR)/$(PEERS)/drift/bin/python
+
+bench-%: .venv/installed-dev
+	$(BIN)/python -m benchmarks.$* $(ARGS)
 
 chaos: .venv/installed-dev
 	DRIFTGAUGE_CHAOS=long $(BIN)/pytest -n 3 --dist worksteal tests/integration/test_faults.py $(ARGS)
@@ -52,6 +59,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing driftgauge in .venv. The first time takes a minute or so."
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
 	touch $@
 

@@ -4,16 +4,13 @@ import argparse
 import sys
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
 from benchmarks import race
 from benchmarks.events import events, model_config
 from tests.support.encoding import avro_bodies, avro_schema_of, json_bodies, register_like
-from tests.support.kafka import KafkaServer
 from tests.support.registry import StandInRegistry, prefixed
 
 SLOW_AVRO = "avro, with a fixed field"
@@ -49,30 +46,26 @@ def main() -> None:
     parser.add_argument("--broken", type=float, default=0, help="the share of messages that are cut short")
     options = parser.parse_args()
     rates: dict[str, list[float]] = {form: [] for form in FORMATS}
-    with TemporaryDirectory() as folder, closing(StandInRegistry()) as registry:
-        kafka = KafkaServer.named_or_started(Path(folder))
-        try:
-            topics = {
-                form: race.fill(kafka, options.events, encode=partial(encode, registry, form, options.broken))
-                for form in FORMATS
-            }
-            shared = {
-                "kafka": {"bootstrap.servers": kafka.address},
-                "kafka_client": options.client,
-                "schema_registry": registry.url,
-            }
-            for _ in range(options.rounds):
-                for form, topic in topics.items():
-                    config = shared | {"models": {"m": model_config(topic) | {"format": form.split(",")[0]}}}
-                    result = race.run("service", {"events": options.events}, config, events(10**9, 50_000))
-                    rates[form].append(result["rate"])
-                    print(f"{form}: {result['rate']:,.0f}", file=sys.stderr)
-        finally:
-            kafka.stop()
-    print("\n| Format | Events per CPU-second | Range | Over JSON |\n|---|---|---|---|")
+    with race.broker() as kafka, closing(StandInRegistry()) as registry:
+        topics = {
+            form: race.fill(kafka, options.events, encode=partial(encode, registry, form, options.broken))
+            for form in FORMATS
+        }
+        shared = {
+            "kafka": {"bootstrap.servers": kafka.address},
+            "kafka_client": options.client,
+            "schema_registry": registry.url,
+        }
+        for _ in range(options.rounds):
+            for form, topic in topics.items():
+                config = shared | {"models": {"m": model_config(topic) | {"format": form.split(",")[0]}}}
+                result = race.run("service", {"events": options.events}, config, events(10**9, 50_000))
+                rates[form].append(result["rate"])
+                print(f"{form}: {result['rate']:,.0f}", file=sys.stderr)
+    race.heading("Format", "Events per CPU-second", "Range", "Over JSON")
     for form, each in rates.items():
         ratio = median(each) / median(rates["json"])
-        print(f"| {form} | {median(each):,.0f} | {min(each):,.0f}-{max(each):,.0f} | {ratio:.2f} |")
+        race.row(form, *race.middle_and_range(each), f"{ratio:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """The service under other loads, each against its own rate on the plain events in the same run."""
 
-import argparse
 import json
 import subprocess
 import time
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,10 +15,12 @@ import pyarrow.parquet
 
 from benchmarks import race
 from benchmarks.events import events, model_config
+from benchmarks.shapes import Shape
 from stream.sources.files.as_json import to_json
-from tests.support.kafka import KafkaServer
+from tests.support.encoding import avro_bodies, avro_schema_of
 from tests.support.postgres import PostgresServer
 from tests.support.processes import DRIFTGAUGE, Scrape, free_port, get, running, wait_for
+from tests.support.registry import StandInRegistry, prefixed
 
 ROWS = 2_000_000
 
@@ -57,10 +60,48 @@ def late_labels(kafka, plain: str) -> dict:
 
 
 def bad_messages(kafka, every: int) -> dict:
+    """In turn: cut short, broken in the middle, not an object, and not UTF-8."""
+    spoil = cycle(
+        [
+            lambda good: good[:-9],
+            lambda good: good.replace(b'"score":', b'"score"'),
+            lambda good: b"ERROR " + good,
+            lambda good: good.replace(b"event", b"\xffvent"),
+        ]
+    )
+
     def encode(table: pa.Table) -> list[bytes]:
-        return [each[:-9] if at % every == 0 else each for at, each in enumerate(to_json(table))]
+        messages = to_json(table)
+        messages[::every] = [next(spoil)(each) for each in messages[::every]]
+        return messages
 
     return run(kafka, race.fill(kafka, ROWS, encode=encode), ROWS)
+
+
+def wide_avro(kafka, _) -> dict:
+    """The rate is of decisions and their labels together."""
+    shape = Shape(200_000, features=120)
+    with closing(StandInRegistry()) as registry:
+
+        def encode(table: pa.Table) -> list[bytes]:
+            schema = avro_schema_of(table.drop_null()[:1].to_pylist()[0])
+            for field in schema["fields"]:
+                field["type"] = ["null", field["type"]]
+            number = registry.register(schema)
+            return [prefixed(number, body) for body in avro_bodies(schema, table.to_pylist())]
+
+        decisions, labels = (
+            race.fill(kafka, shape.events, lambda *rows, part=part: part(shape.table(*rows)), encode, 50_000)
+            for part in (
+                lambda table: table.drop_columns("label"),
+                lambda table: table.select(["id", "label"]),
+            )
+        )
+        models = shape.configs(
+            decisions, format="avro", labels={"topic": labels, "wait": "30d"}, **WITH_LABELS
+        )
+        config = race.config_for(kafka, models, schema_registry=registry.url)
+        return race.run("service", {"events": 2 * shape.events}, config, shape.reference())
 
 
 def long_topic(kafka, rows: int) -> str:
@@ -110,39 +151,42 @@ def replicas(kafka, count: int) -> dict:
         return {"rate": rate, "peak_mb": total("process_resident_memory_bytes") / count / 2**20}
 
 
+def shaped(**shape) -> Callable:
+    return lambda kafka, _: race.run_shape(kafka, Shape(**shape))
+
+
+LOADS = {
+    "5 features": shaped(features=5),
+    "20 features": shaped(),
+    "500 features": shaped(events=100_000, features=500, per_window=20_000),
+    "100 models, each event for one": shaped(models=100, routed=True),
+    "100 models, each event for all": shaped(events=300_000, models=100),
+    "10 events a window": shaped(events=100_000, per_window=10),
+    "A million events a window": shaped(events=2_000_000, per_window=1_000_000),
+    "Messages of 100 kB": shaped(events=10_000, padding=100_000),
+    "1% bad messages": lambda kafka, _: bad_messages(kafka, 100),
+    "50% bad messages": lambda kafka, _: bad_messages(kafka, 2),
+    "Labels in the event": lambda kafka, _: run(kafka, race.fill(kafka, ROWS, labelled), ROWS, **WITH_LABELS),
+    "Labels on a second topic": late_labels,
+    "120 features in Avro, labels on a second topic": wide_avro,
+    "2 million decisions pending": lambda kafka, _: pending(kafka, 2_000_000),
+    "10 million decisions pending": lambda kafka, _: pending(kafka, 10_000_000),
+    "One replica on PostgreSQL, live": lambda kafka, _: replicas(kafka, 1),
+    "Three replicas on PostgreSQL, live": lambda kafka, _: replicas(kafka, 3),
+    "20 million events": lambda kafka, _: run(kafka, long_topic(kafka, 20_000_000), 20_000_000),
+}
+
+
 def main() -> None:
-    loads = {
-        "labels in the event": lambda kafka, _: run(
-            kafka, race.fill(kafka, ROWS, labelled), ROWS, **WITH_LABELS
-        ),
-        "labels on a second topic": late_labels,
-        "1% bad messages": lambda kafka, _: bad_messages(kafka, 100),
-        "50% bad messages": lambda kafka, _: bad_messages(kafka, 2),
-        "one replica, live": lambda kafka, _: replicas(kafka, 1),
-        "three replicas, live": lambda kafka, _: replicas(kafka, 3),
-        "2 million decisions pending": lambda kafka, _: pending(kafka, 2_000_000),
-        "10 million decisions pending": lambda kafka, _: pending(kafka, 10_000_000),
-        "50 million events": lambda kafka, _: run(kafka, long_topic(kafka, 50_000_000), 50_000_000),
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", help="run only the loads whose names hold one of these")
-    only = parser.parse_args().only or [""]
-    with TemporaryDirectory() as folder:
-        kafka = KafkaServer.named_or_started(Path(folder))
-        try:
-            topic = race.fill(kafka, ROWS)
-            plain = run(kafka, topic, ROWS)
-            print("| Load | Messages per CPU-second | Of the plain rate | Peak memory |\n|---|---|---|---|")
-            for name, load in {"plain": lambda *_: plain, **loads}.items():
-                if name == "plain" or any(part in name for part in only):
-                    found = load(kafka, topic)
-                    share = found["rate"] / plain["rate"]
-                    print(
-                        f"| {name} | {found['rate']:,.0f} | {share:.0%} | {found['peak_mb']:.0f} MB |",
-                        flush=True,
-                    )
-        finally:
-            kafka.stop()
+    loads = race.chosen(LOADS, __doc__)
+    race.heading("Load", "Messages per CPU-second", "Of the plain rate", "Peak memory")
+    with race.broker() as kafka:
+        topic = race.fill(kafka, ROWS)
+        for name, load in loads.items():
+            found = load(kafka, topic)
+            # Straight after each load, since a shared machine's speed changes from minute to minute.
+            share = found["rate"] / run(kafka, topic, ROWS)["rate"]
+            race.row(name, f"{found['rate']:,.0f}", f"{share:.0%}", f"{found['peak_mb']:.0f} MB")
 
 
 if __name__ == "__main__":

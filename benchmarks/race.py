@@ -1,5 +1,6 @@
 """Running contestants in processes of their own, against one broker."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -7,16 +8,25 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import pyarrow.parquet
 
 from benchmarks.events import events, model_config
+from benchmarks.shapes import Shape
 from stream.sources.files.as_json import to_json
 from tests.support.kafka import KafkaServer
-from tests.support.processes import ROOT
+from tests.support.processes import DRIFTGAUGE, ROOT
 
 PARTITIONS = 4
+_TIME_A_CHILD = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 # Every contestant gets the allocator settings that driftgauge gives itself.
 _LIKE_DRIFTGAUGE = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 
@@ -29,9 +39,19 @@ def fill(kafka, rows: int, table=events, encode=to_json, step: int = 100_000) ->
     return topic
 
 
+def config_for(kafka, models: dict, **settings) -> dict:
+    return {"kafka": {"bootstrap.servers": kafka.address}, "models": models, **settings}
+
+
+def run_shape(kafka, shape: Shape, encode=to_json) -> dict:
+    step = min(2_000_000 // shape.features, 50_000_000 // (shape.padding + 1))
+    config = config_for(kafka, shape.configs(fill(kafka, shape.events, shape.table, encode, step)))
+    return run("service", {"events": shape.events}, config, shape.reference())
+
+
 def job_for(kafka, topic: str, events: int, **model) -> tuple[dict, dict]:
     """What a contestant is told, and driftgauge's config."""
-    config = {"kafka": {"bootstrap.servers": kafka.address}, "models": {"m": model_config(topic) | model}}
+    config = config_for(kafka, {"m": model_config(topic) | model})
     return {"servers": kafka.address, "topic": topic, "events": events}, config
 
 
@@ -58,6 +78,26 @@ def measure(contestant: str, folder: Path, job: dict, python: str = sys.executab
     )
 
 
+class Cost(NamedTuple):
+    wall_s: float
+    peak_mb: float
+
+
+def command(folder: Path, *arguments: str) -> Cost:
+    """Through a small process, since a child's peak memory starts at its parent's."""
+    wrapped = [sys.executable, "-c", _TIME_A_CHILD, *DRIFTGAUGE, *arguments]
+    done = subprocess.run(wrapped, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return Cost(*map(float, done.stdout.split()[-2:]))
+
+
+def chosen(cases: dict, description: str) -> dict:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="*", default=[""], help="the cases whose names hold one of these")
+    only = parser.parse_args().only
+    return {name: case for name, case in cases.items() if any(part in name for part in only)}
+
+
 @contextmanager
 def broker() -> Iterator[KafkaServer]:
     with TemporaryDirectory() as folder:
@@ -66,6 +106,10 @@ def broker() -> Iterator[KafkaServer]:
             yield kafka
         finally:
             kafka.stop()
+
+
+def middle_and_range(rates: list[float]) -> tuple[str, str]:
+    return f"{median(rates):,.0f}", f"{min(rates):,.0f}-{max(rates):,.0f}"
 
 
 def heading(*titles: str) -> None:

@@ -2,13 +2,10 @@
 
 import argparse
 import sys
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 from benchmarks import race
 from benchmarks.events import events, peer_plan
-from tests.support.kafka import KafkaServer
 
 FAST, PLAIN = "driftgauge, confluent-kafka", "driftgauge, kafka-python"
 RATIOS = [
@@ -37,30 +34,24 @@ def main() -> None:
     runs = {
         name: [] for name in contestants if not options.only or any(part in name for part in options.only)
     }
-    with TemporaryDirectory() as folder:
-        kafka = KafkaServer.named_or_started(Path(folder))
-        try:
-            topic, reference = race.fill(kafka, options.events), events(10**9, 50_000)
-            job, config = race.job_for(kafka, topic, options.events)
-            job["plan"] = peer_plan(reference)
-            for _ in range(options.rounds):
-                for name, results in runs.items():
-                    module, client, python = contestants[name]
-                    results.append(
-                        race.run(module, job, config | {"kafka_client": client}, reference, python)
-                    )
-                    print(f"{name}: {results[-1]['rate']:,.0f}", file=sys.stderr)
-        finally:
-            kafka.stop()
+    with race.broker() as kafka:
+        topic, reference = race.fill(kafka, options.events), events(10**9, 50_000)
+        job, config = race.job_for(kafka, topic, options.events)
+        job["plan"] = peer_plan(reference)
+        for _ in range(options.rounds):
+            for name, results in runs.items():
+                module, client, python = contestants[name]
+                results.append(race.run(module, job, config | {"kafka_client": client}, reference, python))
+                print(f"{name}: {results[-1]['rate']:,.0f}", file=sys.stderr)
     report(runs)
 
 
 def report(runs: dict[str, list[dict]]) -> None:
     rates = {name: [result["rate"] for result in results] for name, results in runs.items()}
-    print("\n| Contestant | Events per CPU-second | Range | Peak memory |\n|---|---|---|---|")
+    race.heading("Contestant", "Events per CPU-second", "Range", "Peak memory")
     for name, each in rates.items():
         peak_mb = max(result["peak_mb"] for result in runs[name])
-        print(f"| {name} | {median(each):,.0f} | {min(each):,.0f}-{max(each):,.0f} | {peak_mb:.0f} MB |")
+        race.row(name, *race.middle_and_range(each), f"{peak_mb:.0f} MB")
     print()
     for ours, theirs in RATIOS:
         if ours in rates and theirs in rates:

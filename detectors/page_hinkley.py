@@ -2,37 +2,39 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 Direction = Literal["up", "down", "both"]
-_SIGNS = {"up": (1,), "down": (-1,), "both": (1, -1)}
 
 
 class PageHinkley:
     """Sums value - running mean - delta, and fires while that sum is `threshold` above its minimum."""
 
     def __init__(self, delta: float = 0.005, threshold: float = 5.0, direction: Direction = "up") -> None:
-        if direction not in _SIGNS:
+        if direction not in get_args(Direction):
             raise ValueError(f'direction must be "up", "down" or "both", not {direction!r}')
         self.delta = delta
         self.threshold = threshold
         self.count = 0
         self.mean = 0.0
-        self._rises = dict.fromkeys(_SIGNS[direction], 0.0)
+        self._watches_rise, self._watches_fall = direction != "down", direction != "up"
+        self._rise = self._fall = 0.0
 
     @property
     def statistic(self) -> float:
         """How far the sum stands above its minimum so far."""
-        return max(self._rises.values())
+        return max(self._rise, self._fall)
 
     def update(self, value: float | None) -> bool:
         """Take one value and say whether the test fires. Missing and infinite values are skipped."""
-        if value is not None and math.isfinite(value):
+        if value is not None and math.isfinite(value := float(value)):  # numpy's scalars are slower
             self.count += 1
             self.mean += (value - self.mean) / self.count
-            for sign, rise in self._rises.items():
-                self._rises[sign] = max(0.0, rise + sign * (value - self.mean) - self.delta)
-        return bool(self.statistic > self.threshold)
+            if self._watches_rise:
+                self._rise = max(0.0, self._rise + (value - self.mean) - self.delta)
+            if self._watches_fall:
+                self._fall = max(0.0, self._fall - (value - self.mean) - self.delta)
+        return bool(self._rise > self.threshold or self._fall > self.threshold)
 
 
 def page_hinkley_test(

@@ -1,5 +1,6 @@
 """Errors that a user can act on, split by who is at fault. Each message names the cause and the fix."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -33,6 +34,16 @@ class StoreError(DriftgaugeError):
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest of the known names, or else lists some."""
     names = list(known)
-    if nearest := get_close_matches(wrong, names, n=1):
+    holding_it = [name for name in names if wrong in re.split(r"[._]", name)]
+    if (
+        nearest := get_close_matches(wrong, names, n=1, cutoff=0.8)
+        or holding_it
+        or get_close_matches(wrong, names)
+    ):
         return f'Did you mean "{nearest[0]}"?'
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+def install(extra: str) -> str:
+    """The command that adds an extra. It needs no package index for driftgauge itself, which is there."""
+    return f'pip install "driftgauge[{extra}]"'

@@ -6,6 +6,7 @@ import logging
 import os
 import platform
 import sys
+from typing import Annotated
 
 import typer
 
@@ -49,6 +50,23 @@ for command in (
     app.command()(command)
 app.add_typer(reference.app, name="reference")
 app.add_typer(export.app, name="export")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"driftgauge {version('driftgauge')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def tune_process() -> None:

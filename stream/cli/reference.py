@@ -38,7 +38,8 @@ def replace(
     from stream.config.parts import Reference
     from stream.config.root import SEGMENT_MARK
     from stream.engine.clock import wall_clock_ms
-    from stream.engine.reference import about_model, adopt, fit_rows
+    from stream.engine.plans import adopt
+    from stream.engine.reference import about_model, fit_rows
     from stream.engine.warmup import Warmup
     from stream.events.times import parse_time
     from stream.sources.formats import Formats

@@ -19,7 +19,8 @@ def run(
     """Monitor the models' topics, and serve metrics for Prometheus."""
     stop = stop_on_signals()
     from stream.config.load import load_config
-    from stream.engine.segments import stored_segments
+    from stream.engine.plans import stored_segments
+    from stream.engine.roster import check_runnable
     from stream.engine.serve import served
     from stream.engine.service import Service
     from stream.outputs.text import status_line
@@ -30,6 +31,7 @@ def run(
     logging.getLogger("stream").setLevel(logging.INFO)
     config = load_config(config_file)
     broker = broker_for(config)
+    check_runnable(config)  # before a store is made for nothing
     with closing(Store(config.store)) as store:
         config = stored_segments(config, store, add_new=True)
         if once:

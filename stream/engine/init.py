@@ -54,7 +54,7 @@ def from_topic(topic: str, broker: Broker, settings: Mapping[str, Any], clock: C
         draft = draft_from_messages(newest, clock())
     inside = f", as {' and '.join(draft.envelope.names)} messages" if draft.envelope.names else ""
     lines = [
-        f"# Inferred from the newest {len(newest.messages):,} of {scalar(topic)}{inside}.",
+        f"# Inferred from the newest {counted(len(newest.messages), 'message')} of {scalar(topic)}{inside}.",
         to_yaml(dict(settings)).rstrip(),
         *model_lines(topic[:100], draft, topic, None),
     ]

@@ -11,8 +11,6 @@ from stream.errors import ConfigError, InputError
 from stream.events.batch import Events, cast_events, matching
 from stream.monitor.training import Trained, train
 from stream.sources.files import Rows, name_of, read_columns
-from stream.store.database import Store
-from stream.store.ledger import Ledger
 from stream.windows.period import Period
 
 log = logging.getLogger(__name__)
@@ -28,23 +26,6 @@ def about_model(name: str) -> Iterator[None]:
         raise ConfigError(f"models.{name}.{error}") from None
 
 
-def needs_plan(model: ModelConfig, ledger: Ledger) -> bool:
-    """The stored plan wins until the model's config changes."""
-    return ledger.plan_id is None or model.needs_new_plan(ledger.panel(ledger.plan_id).plan.config)
-
-
-def adopt(name: str, trained: Trained, store: Store, only_if_needed: bool = True) -> None:
-    plan = trained.panel.plan
-    with store.write(name) as ledger:
-        if not only_if_needed or needs_plan(plan.config, ledger):  # another replica may have been quicker
-            ledger.add_plan(trained)
-            ledger.read_at_ms, ledger.judged_at_ms = (
-                plan.fitted_at_ms,
-                ledger.judged_at_ms or plan.fitted_at_ms,
-            )
-            log.info("%s: fitted a new plan to %s", name, plan.origin)
-
-
 def reference_file(model: ModelConfig) -> Path | None:
     """None where the reference is a period of the stream."""
     if not model.reference:
@@ -52,7 +33,7 @@ def reference_file(model: ModelConfig) -> Path | None:
     return model.reference.path
 
 
-def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
+def reference_events(model: ModelConfig, rows: Rows) -> Events:
     events = read_reference(rows, model.columns, model.timezone)
     # A reference is often a plain table, without the envelope's fields that `where` asks about.
     where = {name: values for name, values in model.where.items() if events.categories[name].counts()}
@@ -61,8 +42,12 @@ def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
         raise ConfigError(
             f"where: no row of the reference, {name_of(rows)}, matches it. Give the model its own."
         )
+    return events
+
+
+def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
     origin = rows.name if isinstance(rows, Path) else "a DataFrame"
-    return train(model, events, origin=origin, fitted_at_ms=now_ms)
+    return train(model, reference_events(model, rows), origin=origin, fitted_at_ms=now_ms)
 
 
 def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:

@@ -7,7 +7,8 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Column, Format
 from stream.config.root import Config
 from stream.engine.clock import Clock
-from stream.engine.reference import about_model, adopt, fit_rows, needs_plan, reference_file
+from stream.engine.plans import adopt, needs_plan
+from stream.engine.reference import about_model, fit_rows, reference_file
 from stream.engine.tracker import Tracker, start_ms_of
 from stream.engine.warmup import Warmup
 from stream.errors import ConfigError
@@ -23,12 +24,11 @@ MAX_SERIES = 250_000
 class Roster:
     def __init__(self, config: Config, store: Store, broker: Broker, clock: Clock) -> None:
         self._config, self._store, self._clock, self._formats = config, store, clock, Formats(config)
+        check_runnable(config)
         self.trackers: list[Tracker] = []
         self.warmups: dict[str, Warmup] = {}
         for name, model in config.models.items():
             with about_model(name):
-                for obstacle in obstacles(model):
-                    raise obstacle
                 self._enrol(name, model, broker)
         if (series := sum(each.intake.series for each in self.trackers if not each.of_labels)) > MAX_SERIES:
             raise ConfigError(
@@ -105,6 +105,13 @@ def _feeds(model: ModelConfig) -> Iterator[tuple[str, bool, Format, list[Column]
     yield model.topic or "", False, model.format, model.columns
     if model.labels and model.labels.topic:
         yield model.labels.topic, True, model.label_format, model.label_columns
+
+
+def check_runnable(config: Config) -> None:
+    for name, model in config.models.items():
+        with about_model(name):
+            for obstacle in obstacles(model):
+                raise obstacle
 
 
 def obstacles(model: ModelConfig) -> Iterator[ConfigError]:

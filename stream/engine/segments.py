@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping
 
 from stream.config.model import ModelConfig
 from stream.config.parts import Column
-from stream.config.root import SEGMENT_MARK, Config
-from stream.engine.reference import about_model, needs_plan, read_reference, reference_file
+from stream.config.root import SEGMENT_MARK
+from stream.engine.reference import about_model, read_reference, reference_file
 from stream.errors import ConfigError
 from stream.events.casts import category_names
 from stream.sources.files import Rows
-from stream.store.database import Store
 
 MAX_SEGMENTS = 100
 Values = Callable[[str, ModelConfig, str], list[str]]
@@ -28,7 +27,9 @@ def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[
                         f"segments: {field} has {len(values):,} values, and the limit is {MAX_SEGMENTS}. "
                         f"List those that matter, as in {{{field}: [{values[0]}]}}."
                     )
-            expanded |= {f"{_prefix(name, field)}{value}": _segment(model, field, value) for value in values}
+            expanded |= {
+                f"{prefix_of(name, field)}{value}": _segment(model, field, value) for value in values
+            }
     return expanded
 
 
@@ -48,22 +49,7 @@ def values_in(reference: "Rows | None" = None) -> Values:
     return values_of
 
 
-def stored_segments(config: Config, store: Store, add_new: bool = False) -> Config:
-    """The config with the sub-models that are stored and, with `add_new`, those that a changed one needs."""
-    names = store.model_names()
-
-    def values_of(name: str, model: ModelConfig, field: str) -> list[str]:
-        stored = [
-            each.removeprefix(_prefix(name, field)) for each in names if each.startswith(_prefix(name, field))
-        ]
-        with store.read(name) as ledger:
-            is_new = add_new and (not stored or needs_plan(model, ledger))
-        return values_in()(name, model, field) if is_new else stored
-
-    return config.model_copy(update={"models": with_segments(config.models, values_of)})
-
-
-def _prefix(name: str, field: str) -> str:
+def prefix_of(name: str, field: str) -> str:
     return f"{name}{SEGMENT_MARK}{field}="
 
 

@@ -17,7 +17,7 @@ from stream.engine.clock import wall_clock_ms
 from stream.engine.reference import about_model, fit_rows, reference_file
 from stream.engine.replay import Totals, numbered
 from stream.engine.segments import values_in, with_segments
-from stream.errors import ConfigError, InputError
+from stream.errors import ConfigError, InputError, install
 from stream.events.batch import RawBatch
 from stream.monitor.results import Findings
 from stream.sources.files.columns import ColumnPicker
@@ -36,7 +36,7 @@ def replay_on_spark(
     master: str, files: Sequence[Path], models: Mapping[str, ModelConfig]
 ) -> dict[str, Findings]:
     if not find_spec("pyspark"):
-        raise ConfigError('--spark: pyspark is not installed. Install the "spark" extra.')
+        raise ConfigError(f"--spark: this needs pyspark. Run: {install('spark')}")
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 

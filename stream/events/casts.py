@@ -24,8 +24,6 @@ _NUMBER_FROM_TEXT = """
              WHEN lower(trim(v)) = 'false' THEN '0'
              ELSE 'inf' END::DOUBLE)"""
 _LARGEST_WHOLE = 2.0**63
-_BOOLEANS, _BLANKS = pa.array(["true", "false"]), pa.array(["", "NaN", "nan"])
-_NO_LABEL = pa.scalar(None, pa.string())
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,8 @@ class Categories:
         counted = pa.table({"label": self.labels, "n": np.bincount(self.indices, minlength=len(self.labels))})
         totals = counted.drop_null().group_by("label", use_threads=False).aggregate([("n", "sum")])
         totals = totals.sort_by([("n_sum", "descending"), ("label", "ascending")])
-        return {row["label"]: row["n_sum"] for row in totals.to_pylist() if row["n_sum"]}
+        totals = totals.filter(pc.greater(totals["n_sum"], 0))
+        return dict(zip(totals["label"].to_pylist(), totals["n_sum"].to_pylist(), strict=True))
 
     def positions(self, known: pa.Array, unseen: int, missing: int) -> Ints:
         """For each label, its position in `known`, or one of the two given codes."""
@@ -92,11 +91,11 @@ def category_names(values: Sequence[str]) -> list[str]:
 
 
 def among(values: Categories, wanted: Sequence[str]) -> Mask:
-    return flags(pc.is_in(values.labels, _spelt(tuple(wanted)))).take(values.indices)
+    return flags(pc.is_in(values.labels, _spelt(*wanted))).take(values.indices)
 
 
 @cache
-def _spelt(names: tuple[str, ...]) -> pa.Array:
+def _spelt(*names: str) -> pa.Array:
     return pa.array(category_names(names), pa.string())
 
 
@@ -122,5 +121,5 @@ def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
         labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+(?:[eE]\+?0+)?$", r"\1")
     if booleans:
         lower = pc.utf8_lower(labels)
-        labels = pc.if_else(pc.is_in(lower, _BOOLEANS), lower, labels)
-    return pc.if_else(pc.is_in(labels, _BLANKS), _NO_LABEL, labels)
+        labels = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, labels)
+    return pc.if_else(pc.is_in(labels, pa.array(["", "NaN", "nan"])), None, labels)

@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from detectors.arrays import Mask
 
+_PIECE_BYTES = 2**19
+
 
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
@@ -23,8 +25,14 @@ def compute(expression: str, values: pa.Array) -> pa.Array:
     """A SQL expression over `v`, for each of the values."""
     # A cursor is a connection of its own, so threads do not share one.
     with _database().cursor() as cursor:
-        result = cursor.from_arrow(pa.table({"v": values})).project(expression).to_arrow_table()
+        result = cursor.from_arrow(pa.table({"v": _in_pieces(values)})).project(expression).to_arrow_table()
     return whole(result.column(0))
+
+
+def _in_pieces(values: pa.Array) -> pa.ChunkedArray:
+    """DuckDB parses a piece whole before it picks from it, so large messages must come few at a time."""
+    rows = max(1, _PIECE_BYTES * len(values) // max(1, values.nbytes))
+    return pa.chunked_array([values.slice(at, rows) for at in range(0, len(values), rows)], values.type)
 
 
 def literal(text: str) -> str:

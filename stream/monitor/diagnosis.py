@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from stream.monitor.concept_check import TOO_FEW_LABELS
+from stream.monitor.figures.concept import directional_shift, label_change
 from stream.monitor.figures.performance import performance_figures
 from stream.monitor.incidents import Incident
 from stream.monitor.results import Findings, Stretch
 from stream.monitor.status import labels_are_overdue
-from stream.monitor.wording import number, points
+from stream.monitor.wording import counted, number, points
 from stream.windows.plan import Plan
 
 State = Literal["no_drift", "data_drift", "concept_drift", "both", "awaiting_labels"]
@@ -46,18 +47,13 @@ def diagnose(
     """`mature` is the newest window that was judged on its labels; the newest of all ends at `now_end_ms`."""
     moved = [each for each in still_open if each.kind in ("data", "prediction")]
     concept = next((each for each in still_open if each.kind == "concept"), None)
-    inputs = f"Inputs have moved ({_fields(moved)})." if moved else "Inputs are as in the reference."
     only_outputs = bool(moved and plan.config.features) and all(each.kind == "prediction" for each in moved)
-    if only_outputs:
-        inputs = f"Outputs have moved ({_fields(moved)}), though no monitored feature has."
     if mature and labels_are_overdue(plan.config, mature.windows[-1].end_ms, now_end_ms):
         mature = None
     state: State
     if concept:
-        state, labels = (
-            "both" if moved else "concept_drift",
-            f"The concept has moved (when first seen, {concept.what}).",
-        )
+        state = "both" if moved else "concept_drift"
+        labels = f"The concept has moved (when first seen, {concept.what}{_concept_now(mature)})."
     elif not plan.labelling:
         state, labels = "data_drift" if moved else "no_drift", "Without labels, concept drift cannot be seen."
     elif not mature or not _has_spoken(mature, moved):
@@ -70,7 +66,9 @@ def diagnose(
         next_step = "Look for a new model version, a new cut-off, or an input that is not monitored."
     if state == "no_drift" and still_open:
         next_step = "Follow up the open alerts, which are not about drift."
-    return Diagnosis(state, f"{inputs} {labels}{split}", next_step)
+    elif unfair := sum(each.kind == "fairness" for each in still_open):
+        next_step += f" Review the {counted(unfair, 'open fairness alert')} too."
+    return Diagnosis(state, f"{_what_moved(moved, only_outputs)} {labels}{split}", next_step)
 
 
 def diagnosis_of(found: Findings) -> Diagnosis:
@@ -93,8 +91,27 @@ def _has_spoken(mature: Stretch, moved: Sequence[Incident]) -> bool:
     )
 
 
+def _what_moved(moved: Sequence[Incident], only_outputs: bool) -> str:
+    inputs, outputs = ([each for each in moved if each.kind == kind] for kind in ("data", "prediction"))
+    if inputs:
+        also = f", and so have outputs ({_fields(outputs)})" if outputs else ""
+        return f"Inputs have moved ({_fields(inputs)}){also}."
+    if outputs:
+        return f"Outputs have moved ({_fields(outputs)}){', though no monitored feature has' * only_outputs}."
+    return "Inputs are as in the reference."
+
+
+def _concept_now(mature: Stretch | None) -> str:
+    """An incident keeps the words that it was raised with, though the change may since have grown."""
+    if not mature:
+        return ""
+    plan = mature.panel.plan
+    shift = directional_shift(plan, mature.summaries)[-1]
+    return f"; in the newest mature window, {label_change(plan, shift)} on average" if abs(shift) >= 0 else ""
+
+
 def _fields(moved: Sequence[Incident]) -> str:
-    names = [each.key.subject for each in sorted(moved, key=lambda each: each.kind != "data")]
+    names = [each.key.subject for each in moved]
     more = f" and {len(names) - _LISTED_FIELDS} more" if len(names) > _LISTED_FIELDS else ""
     return ", ".join(names[:_LISTED_FIELDS]) + more
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from detectors.arrays import Floats
 from detectors.distances import chi_squared_p_value, ks_p_value, ks_statistic
@@ -61,5 +60,7 @@ def _tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> Iterator
             counts = np.array([[each[bins.name].get(name, 0) for name in names] for each in (before, now)])
             yield Outcome(key, "chi-squared", float(chi_squared_p_value(1.0 * counts[0], 1.0 * counts[1])))
         if absent.any():
+            from scipy import stats  # it takes a second to import
+
             p_value = stats.fisher_exact(np.array([absent, present], np.int64)).pvalue
             yield Outcome(Key("missing_rate", bins.name), "Fisher", float(p_value))

@@ -26,7 +26,8 @@ def points(gap: float) -> str:
     >>> points(-0.1234)
     '-12.3'
     """
-    return f"{round(100 * gap, 1 if abs(gap) >= 0.01 else 2) + 0:+g}"
+    digits = 1 if abs(gap) >= 0.01 else 2
+    return f"{round(100 * gap, digits) + 0:+.{digits}f}"
 
 
 def number(value: float, digits: int = 3) -> str:

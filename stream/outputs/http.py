@@ -47,7 +47,7 @@ def serving(listen: str, routes: Mapping[str, WSGIApplication]) -> Iterator[str]
         server = make_server(host, int(port), app, ThreadingWSGIServer, _QuietHandler)
     except OSError as error:
         raise DriftgaugeError(
-            f"cannot listen on {listen}: {error.strerror}. Choose another address."
+            f"cannot listen on {listen}: {error.strerror}. Set another `listen` address."
         ) from None
     with server:
         Thread(target=server.serve_forever, daemon=True).start()

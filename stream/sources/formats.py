@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from stream.config.parts import Column, Format
 from stream.config.root import Config
-from stream.errors import ConfigError
+from stream.errors import ConfigError, install
 from stream.events.decoding import Decoder, JsonBodies
 from stream.events.registered import JsonSchemaBodies, ReaderOf, RegisteredBodies
 from stream.sources.registry import Registry
@@ -41,6 +41,4 @@ def _reader_of(form: Format) -> ReaderOf:
 
         return ProtobufReader
     except ModuleNotFoundError:
-        raise ConfigError(
-            f'format: {form} needs the "{form}" extra. Install it: pip install "driftgauge[{form}]".'
-        ) from None
+        raise ConfigError(f"format: {form} needs more packages. Run: {install(form)}") from None

@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from stream.errors import ConfigError, StoreError
+from stream.errors import ConfigError, StoreError, install
 from stream.store import migrations, tables
 from stream.store.ledger import Ledger, PanelCache
 
@@ -152,7 +152,7 @@ def _switch_to_wal(connection: sqlite3.Connection) -> None:
 
 def postgres_engine(url: URL) -> Engine:
     if not find_spec("psycopg"):
-        raise ConfigError('store: PostgreSQL needs psycopg. Install the "postgres" extra.')
+        raise ConfigError(f"store: PostgreSQL needs psycopg. Run: {install('postgres')}")
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_SETTINGS, **url.query})
     # A writer must see what the last holder of its lock committed, whatever the server's default.
     return create_engine(url, isolation_level="READ COMMITTED")

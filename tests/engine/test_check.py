@@ -7,7 +7,8 @@ import pytest
 from stream.config.load import load_config
 from stream.engine.check import Check
 from stream.engine.clock import wall_clock_ms
-from stream.engine.reference import adopt, fit_rows
+from stream.engine.plans import adopt
+from stream.engine.reference import fit_rows
 from stream.errors import BrokerError
 from stream.sources.memory import MemoryBroker
 from stream.store.database import Store

@@ -154,6 +154,6 @@ def test_other_mechanisms_need_the_fast_extra(mechanism):
         "security.protocol": "SASL_SSL",
         "sasl.mechanism": mechanism,
     }
-    with pytest.raises(ConfigError, match=rf'{mechanism} needs confluent-kafka. Install the "fast" extra'):
+    with pytest.raises(ConfigError, match=rf'{mechanism} needs confluent-kafka.*"driftgauge\[fast\]"'):
         connect(properties, "kafka-python")
     assert connect(properties, "auto").name == "confluent-kafka"

@@ -313,7 +313,7 @@ def test_damaged_bodies_never_disturb_their_neighbours(registry, library, capfd)
 def test_a_missing_extra_is_one_line(registry, monkeypatch, form, module):
     monkeypatch.delitem(sys.modules, f"stream.events.{form}", raising=False)
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ConfigError, match=rf'^format: {form} needs the "{form}" extra.*\[{form}\]"\.$'):
+    with pytest.raises(ConfigError, match=rf'^format: {form} needs .* pip install "driftgauge\[{form}\]"$'):
         formats_of(registry).decoder(form, [])
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from prometheus_client import CollectorRegistry, generate_latest
 
 from stream.config.load import load_config
-from stream.engine.segments import stored_segments
+from stream.engine.plans import stored_segments
 from stream.engine.service import Service
 from stream.outputs.collector import StoreCollector
 from stream.outputs.report import Report

@@ -11,12 +11,12 @@ from stream.engine.check import contents, feeds, traffic
 from stream.engine.check.remarks import Remark, ok, problem, warning, without_secrets
 from stream.engine.clock import Clock
 from stream.engine.newest import Newest, read_newest
-from stream.engine.reference import fit_rows, read_reference, reference_file
+from stream.engine.reference import fit_rows, reference_events, reference_file
 from stream.engine.replay import fit_for_replay
 from stream.engine.roster import obstacles
 from stream.engine.segments import values_in, with_segments
 from stream.errors import ConfigError, DriftgaugeError
-from stream.events.batch import RawBatch, matching
+from stream.events.batch import RawBatch
 from stream.monitor.wording import counted
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker, Wanted
@@ -48,7 +48,9 @@ class Check:
             yield from self._about(name, self._model(name, model), self._segments(name, model))
 
     def _about(self, subject: str, *steps: Iterable[Remark]) -> Iterator[tuple[str, Remark]]:
-        return ((subject, without_secrets(each, self._config)) for each in _each_of(*steps))
+        for each in _each_of(*steps):
+            plain = each._replace(text=each.text.removeprefix(f"{subject}: "))
+            yield subject, without_secrets(plain, self._config)
 
     def _store(self) -> Iterator[Remark]:
         name, stored = stored_configs(self._config.store, self._config.models)
@@ -68,7 +70,11 @@ class Check:
         if self._file:
             steps = [self._rows(name, model, self._file)]
         else:
-            steps = [_can_run(model), self._decisions(name, model), self._labels(model)]
+            steps = [
+                _can_run(model, bool(self._config.kafka)),
+                self._decisions(name, model),
+                self._labels(model),
+            ]
         yield from _each_of(self._reference(name, model), *steps, [traffic.budget(model)])
 
     def _segments(self, name: str, model: ModelConfig) -> Iterator[Remark]:
@@ -92,9 +98,7 @@ class Check:
             yield warning("the config has changed, so `driftgauge run` will fit the reference afresh.")
         if rows := reference_file(model):
             plan = fit_rows(model, rows, self._clock()).panel.plan
-            events = read_reference(rows, model.columns, model.timezone)
-            where = {key: values for key, values in model.where.items() if events.categories[key].counts()}
-            yield from contents.inverted_score(model, events[matching(events, where)], "the reference")
+            yield from contents.inverted_score(model, reference_events(model, rows), "the reference")
         elif self._file:
             plan = fit_for_replay([self._file], model, None).panel.plan
         else:
@@ -152,8 +156,8 @@ def _each_of(*steps: Iterable[Remark]) -> Iterator[Remark]:
             yield problem(error)
 
 
-def _can_run(model: ModelConfig) -> Iterator[Remark]:
-    if not model.topic:
+def _can_run(model: ModelConfig, names_kafka: bool) -> Iterator[Remark]:
+    if not model.topic and not names_kafka:
         yield warning("topic: there is none, so only `replay` can use this model. To try a file: check FILE.")
         return
     yield from map(problem, obstacles(model))

@@ -65,7 +65,7 @@ def of_decisions(
     messages = newest.messages
     everything = events_in(messages, raw, columns_of(model), model.timezone)
     events, refused = admit(everything, model.where, now_ms)
-    yield ok(f"read the newest {len(messages):,} of {model.topic}: {counted(len(events), 'event')}.")
+    yield ok(f"{counted(len(events), 'event')} in the newest {len(messages):,} messages of {model.topic}.")
     yield from _refusals(messages, {**raw.dropped, **refused})
     found = list(_of_events(model, plan, everything, events, _paths_in(messages)))
     yield from found
@@ -85,7 +85,7 @@ def of_labels(model: ModelConfig, newest: Newest, raw: RawBatch, now_ms: int) ->
     messages = newest.messages
     events, refused = admit(events_in(messages, raw, model.label_columns, model.timezone), {}, now_ms)
     _, is_label = labels_in(model, events)
-    yield ok(f"labels: read the newest {len(messages):,}: {counted(int(is_label.sum()), 'label')}.")
+    yield ok(f"labels: {counted(int(is_label.sum()), 'label')} in the newest {len(messages):,} messages.")
     yield from _refusals(messages, {**raw.dropped, **refused, "bad_label": events.rows[~is_label]})
     if len(events):
         yield from contents.missing_fields(model.label_columns, events, _paths_in(messages))

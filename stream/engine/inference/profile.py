@@ -64,6 +64,8 @@ class Profile:
 
     @cached_property
     def numbers(self) -> Floats:
+        if pa.types.is_floating(self.values.type) or pa.types.is_integer(self.values.type):
+            return to_numbers(self.values)
         respelt = NumberSpelling(",").read(pa.table({"v": to_text(self.categories.labels)}), ["v"])["v"]
         return to_numbers(respelt.combine_chunks()).take(self.categories.indices)
 
@@ -87,13 +89,13 @@ class Profile:
     def kind(self) -> Kind:
         if pa.types.is_nested(self.values.type) or pa.types.is_binary(self.values.type):
             return "list"
-        if not self.counts:
+        if not self.present.any():
             return "empty"
         if self._is_time():
             return "time"
-        distinct, rows = len(self.counts), sum(self.counts.values())
         if self.is_number and not self._is_code():
             return "id" if self._counts_rows() else "numeric"
+        distinct, rows = len(self.counts), sum(self.counts.values())
         is_varied = distinct > _MOST_CATEGORIES or distinct > max(rows / 2, 10)
         if np.mean([each.count(" ") for each in self.counts]) >= 3 and (is_varied or distinct > 100):
             return "free text"

@@ -9,6 +9,7 @@ from detectors.concept import cross_fitted_shift
 from stream.monitor import rates
 from stream.monitor.catalogue import Key
 from stream.monitor.figures.base import Figure
+from stream.monitor.wording import number, points
 from stream.windows.labelling import ERROR_RANGE_SD, Labelling
 from stream.windows.layout import Sum
 from stream.windows.plan import Plan
@@ -33,6 +34,20 @@ def label_units(plan: Plan) -> float:
     return 2 * ERROR_RANGE_SD * plan.labelling.error_sd if plan.labelling and is_quantity else 1
 
 
+def label_change(plan: Plan, amount: float) -> str:
+    if plan.config.task == "regression":
+        return f"{'+' if amount > 0 else ''}{number(amount)}"
+    return f"{points(amount)} points"
+
+
+def directional_shift(plan: Plan, summaries: Floats) -> Floats:
+    change, weights = (
+        change_by_bin(plan, summaries, 0),
+        along_axis(plan, plan.reference[None], 0)[0].sum(axis=1),
+    )
+    return ratio(np.nansum(weights * change, axis=1), np.sum(weights * ~np.isnan(change), axis=1))
+
+
 def concept_figures(plan: Plan, labelling: Labelling, summaries: Floats) -> Iterator[Figure]:
     events = rates.label_sum(plan, summaries, Sum.ROWS) * rates.sample_scale(plan, summaries)
     halves, weights = [], []
@@ -43,11 +58,7 @@ def concept_figures(plan: Plan, labelling: Labelling, summaries: Floats) -> Iter
         )
         halves.append(label_units(plan) * (ratio(surprises, rows) - ratio(before[1], before[0])))
         weights.append(before[0].sum(axis=1))
-    change = change_by_bin(plan, summaries, 0)
-    directional = ratio(
-        np.nansum(weights[0] * change, axis=1), np.sum(weights[0] * ~np.isnan(change), axis=1)
-    )
-    yield Figure(Key("concept_shift_directional"), events, directional)
+    yield Figure(Key("concept_shift_directional"), events, directional_shift(plan, summaries))
     yield Figure(Key("concept_shift_absolute"), events, _absolute(halves, weights))
     for axis, changes in zip(labelling.axes, halves, strict=True):
         if axis.widths:

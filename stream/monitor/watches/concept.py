@@ -10,9 +10,8 @@ from detectors.arrays import Floats, ratio
 from detectors.evidence import Baseline
 from stream.monitor import rates
 from stream.monitor.catalogue import Key
-from stream.monitor.figures.concept import along_axis, label_units
+from stream.monitor.figures.concept import along_axis, label_change, label_units
 from stream.monitor.watches.base import RATE_EFFECT_SD, Change, Watch, direction_of, rate_effect_sd
-from stream.monitor.wording import number, points
 from stream.windows.labelling import Axis, Labelling
 from stream.windows.layout import Sum
 from stream.windows.plan import Plan
@@ -46,15 +45,9 @@ def concept_watch(plan: Plan, labelling: Labelling) -> Watch:
 
     def describe(before: Floats, now: Floats) -> Change:
         moved = (now - before) * _SQUEEZE
-        overall, along = (
-            moved[0] * label_units(plan),
-            names[1 + int(np.argmax(np.abs(moved[1:])))] if len(names) > 1 else "",
-        )
-        size = (
-            f"{'+' if overall > 0 else ''}{number(overall)}"
-            if plan.config.task == "regression"
-            else f"{points(overall)} points"
-        )
+        overall = moved[0] * label_units(plan)
+        along = names[1 + int(np.argmax(np.abs(moved[1:])))] if len(names) > 1 else ""
+        size = label_change(plan, overall)
         subject = {"binary": "label rate", "multiclass": "accuracy", "regression": "label"}[plan.config.task]
         where = f", and most along {along}" if along and np.abs(moved[1:]).max() > abs(moved[0]) / 4 else ""
         return Change(direction_of(0, overall), f"{subject} for the same inputs: {size} on average{where}")

@@ -45,7 +45,8 @@ def _from_lines(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
 
 
 def _from_document(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
-    decoder, rest, done = json.JSONDecoder(), "", 0
+    # Only where each object ends is wanted, and reading its numbers would take most of the time.
+    decoder, rest, done = json.JSONDecoder(parse_float=len, object_pairs_hook=len), "", 0
     for block in codecs.iterdecode(blocks, "utf-8"):
         text, rows, at = rest + block, [], 0
         while (gap := _BETWEEN_OBJECTS.match(text, at)) and (at := gap.end()) < len(text):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 
 from stream.config.root import Config
-from stream.errors import ConfigError
+from stream.errors import ConfigError, install
 from stream.sources.kafka.interface import Broker
 from stream.sources.kafka.security import check_security
 
@@ -42,7 +42,7 @@ def connect(properties: Mapping[str, str], client: str = "auto") -> Broker:
     check_security(properties)
     has_confluent = find_spec("confluent_kafka") is not None
     if client == "confluent" and not has_confluent:
-        raise ConfigError('kafka_client: confluent-kafka is not installed. Install the "fast" extra.')
+        raise ConfigError(f"kafka_client: this needs confluent-kafka. Run: {install('fast')}")
     if client != "kafka-python" and has_confluent:
         from stream.sources.kafka.confluent import ConfluentBroker
 

@@ -10,7 +10,7 @@ import numpy as np
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 from kafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
-from stream.errors import BrokerError, ConfigError, suggest
+from stream.errors import BrokerError, ConfigError, install, suggest
 from stream.events.messages import Messages, pack, pack_headers
 from stream.sources.kafka.interface import (
     FETCH_WAIT_MS,
@@ -110,7 +110,7 @@ class PythonBroker:
 def _translate(name: str, value: str) -> tuple[str, Any]:
     if name not in _PROPERTIES:
         raise ConfigError(
-            f'kafka.{name}: kafka-python has no such property. Remove it, or install the "fast" extra '
+            f"kafka.{name}: kafka-python has no such property. Remove it, or run {install('fast')} "
             f"for confluent-kafka. {suggest(name, [*_PROPERTIES, *TLS_PROPERTIES])}"
         )
     setting, cast = _PROPERTIES[name]

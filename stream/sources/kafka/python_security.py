@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from stream.errors import ConfigError
+from stream.errors import ConfigError, install
 from stream.sources.kafka.security import PASSWORD_MECHANISMS, is_refusal, mechanism_of, protocol_of
 
 TLS_PROPERTIES = (
@@ -21,7 +21,7 @@ TLS_PROPERTIES = (
 def security_settings(properties: Mapping[str, str]) -> dict[str, Any]:
     if (mechanism := mechanism_of(properties)) and mechanism not in PASSWORD_MECHANISMS:
         raise ConfigError(
-            f'kafka.sasl.mechanism: {mechanism} needs confluent-kafka. Install the "fast" extra and leave '
+            f"kafka.sasl.mechanism: {mechanism} needs confluent-kafka. Run {install('fast')} and leave "
             f"kafka_client at auto, or use one of {', '.join(PASSWORD_MECHANISMS)}."
         )
     return {"ssl_context": _tls(properties)} if "SSL" in protocol_of(properties) else {}

@@ -1,0 +1,66 @@
+"""One library's drift figures for every feature and window of a DataFrame. The reference is fitted too."""
+
+import os
+import sys
+import warnings
+
+# Both peers would report their use to their makers.
+os.environ.update(NML_DISABLE_USAGE_LOGGING="1", DO_NOT_TRACK="1", EVIDENTLY_DISABLE_TELEMETRY="1")
+
+import pandas as pd
+
+from benchmarks.meter import Meter
+
+warnings.simplefilter("ignore")
+
+
+def driftgauge(reference, frame, features, per_window):
+    import stream
+
+    model = {"window": f"{per_window} rows", "features": features}
+    report = stream.replay(frame, {"models": {"m": model}}, reference=reference)
+    return report.results, report.incidents
+
+
+def nannyml(reference, frame, features, per_window):
+    from nannyml import UnivariateDriftCalculator
+
+    calculator = UnivariateDriftCalculator(
+        list(features),
+        treat_as_numerical=_of_type(features, "numeric"),
+        treat_as_categorical=_of_type(features, "categorical"),
+        chunk_size=per_window,
+    )
+    return calculator.fit(reference).calculate(frame).to_df()
+
+
+def evidently(reference, frame, features, per_window):
+    from evidently import DataDefinition, Dataset, Report
+    from evidently.presets import DataDriftPreset
+
+    definition = DataDefinition(
+        numerical_columns=_of_type(features, "numeric"), categorical_columns=_of_type(features, "categorical")
+    )
+    before = Dataset.from_pandas(reference, definition)
+    return [
+        Report([DataDriftPreset()]).run(Dataset.from_pandas(frame[at : at + per_window], definition), before)
+        for at in range(0, len(frame), per_window)
+    ]
+
+
+def _of_type(features, kind):
+    return [name for name, each in features.items() if each == kind]
+
+
+def main():
+    meter = Meter()
+    job, run = meter.job, globals()[sys.argv[2]]
+    reference, frame = (pd.read_parquet(job[name])[list(job["features"])] for name in ("reference", "frame"))
+    run(reference, frame[: job["per_window"]], job["features"], job["per_window"])  # imports, and warms up
+    frame = frame[: job["events"]]
+    meter.start()
+    run(reference, frame, job["features"], job["per_window"])
+    meter.finish(len(frame))
+
+
+main()

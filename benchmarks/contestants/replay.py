@@ -1,0 +1,19 @@
+"""driftgauge's `replay` of the folder's events.parquet, up to the results table."""
+
+from pathlib import Path
+
+from benchmarks.meter import Meter
+from stream.cli import tune_process
+
+tune_process()
+
+from stream.config.load import load_config  # noqa: E402
+from stream.engine.replay import replay  # noqa: E402
+from stream.outputs.report import Report  # noqa: E402
+
+meter = Meter()
+models = load_config("driftgauge.yaml").models
+meter.start()
+found = replay([Path("events.parquet")], models)
+Report(found).save("results.parquet")
+meter.finish(min(each.tally.events for each in found.values()))

@@ -1,0 +1,91 @@
+"""A running service with little to do: its CPU, how soon a window is on /metrics, and what a scrape takes."""
+
+import re
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from threading import Event
+
+from benchmarks import race
+from benchmarks.shapes import Shape
+from stream.sources.files.as_json import to_json
+from tests.support.processes import DRIFTGAUGE, free_port, get, running, status_of, wait_for
+
+WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 40
+CASES = (
+    ("1 model", Shape(), "confluent"),
+    ("1 model, kafka-python", Shape(), "kafka-python"),
+    ("1 model, 500 features", Shape(features=500), "confluent"),
+    ("30 models", Shape(models=30), "confluent"),
+    ("100 models", Shape(models=100), "confluent"),
+)
+
+
+def trickle(kafka, topic: str, shape: Shape, stop: Event) -> None:
+    producer, tails = kafka.producer(), to_json(shape.table(0, 2000).drop_columns("timestamp"))
+    for number, tail in enumerate(tails * 10):
+        if stop.wait(1 / EVENTS_A_SECOND):
+            break
+        event = b'{"timestamp":%d,%s' % (time.time() * 1000, tail[1:])
+        producer.produce(topic, event, partition=number % race.PARTITIONS)
+    producer.flush()
+
+
+def share_of_a_core(pid: int) -> str:
+    def cpu_s() -> float:
+        tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
+        return sum(int(each.read_text().split()[0]) for each in tasks) / 1e9
+
+    before_s = cpu_s()
+    time.sleep(WATCH_S)
+    return f"{(cpu_s() - before_s) / WATCH_S:.1%}"
+
+
+def next_delay_s(url: str, model: str) -> float:
+    """From the next moment at which a window can close to the end of the first scrape that shows it."""
+    end_s = (time.time() - GRACE_S) // WINDOW_S * WINDOW_S + WINDOW_S
+    time.sleep(end_s + GRACE_S - time.time())
+    shown = re.compile(rf'^driftgauge_window_end_timestamp_seconds{{model="{model}"}} (.+)$', re.MULTILINE)
+    wait_for(lambda: (found := shown.search(get(f"{url}/metrics"))) and float(found[1]) >= end_s)
+    return time.time() - end_s - GRACE_S
+
+
+def scrape_s(url: str) -> float:
+    started = time.perf_counter()
+    get(f"{url}/metrics")
+    return time.perf_counter() - started
+
+
+def measure(kafka, shape: Shape, client: str) -> list[str]:
+    topic, listen, stop = kafka.topic(race.PARTITIONS), f"127.0.0.1:{free_port()}", Event()
+    models, url = shape.configs(topic, window=f"{WINDOW_S}s", grace=f"{GRACE_S}s"), f"http://{listen}"
+    config = race.config_for(kafka, models, listen=listen, kafka_client=client)
+    with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
+        race.write_project(Path(folder), config, shape.reference())
+        with running([*DRIFTGAUGE, "run"], folder, stderr=subprocess.DEVNULL) as service:
+            wait_for(lambda: status_of(f"{url}/-/ready") == 200)
+            threads.submit(trickle, kafka, topic, shape, stop)
+            try:
+                busy = share_of_a_core(service.pid)
+                delay_s = median(next_delay_s(url, list(models)[-1]) for _ in range(3))
+                scraped_s = median(scrape_s(url) for _ in range(9))
+            finally:
+                stop.set()
+            time.sleep(WINDOW_S + GRACE_S + 2)  # the last window closes
+            idle, series = share_of_a_core(service.pid), get(f"{url}/metrics").count("\ndriftgauge_")
+    return [idle, busy, f"{delay_s:.2f} s", f"{series:,}", f"{scraped_s:.3f} s"]
+
+
+def main() -> None:
+    cases = race.chosen({name: rest for name, *rest in CASES}, __doc__)
+    race.heading("Service", "Idle CPU", "CPU on a trickle", "Window on `/metrics`", "Series", "A scrape")
+    with race.broker() as kafka:
+        for name, (shape, client) in cases.items():
+            race.row(name, *measure(kafka, shape, client))
+
+
+if __name__ == "__main__":
+    main()
