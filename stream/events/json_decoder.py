@@ -16,6 +16,7 @@ from detectors.arrays import Ints, Mask
 from stream.config.parts import Column
 from stream.events.batch import MAX_MESSAGE_BYTES, RawBatch
 from stream.events.casts import to_numbers
+from stream.events.scalars import Octets
 from stream.events.sql import compute, flags, literal
 
 _OFTEN_NULL = 0.5
@@ -103,7 +104,7 @@ class _Sieve:
         self._drop("tombstone", sizes < 0)
         self._drop("empty", sizes[self.rows] == 0)
         self._drop("too_large", sizes[self.rows] > MAX_MESSAGE_BYTES)
-        other = ~flags(pc.starts_with(self.text, "{"))[self.rows]
+        other = Octets(self._values).at(0)[self.rows] != ord("{")
         if other.any():
             trimmed = pc.ascii_ltrim_whitespace(self.text.take(self.rows[other]))
             other[other.copy()] = ~flags(pc.starts_with(trimmed, "{"))

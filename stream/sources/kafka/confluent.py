@@ -17,7 +17,6 @@ from stream.errors import BrokerError, ConfigError
 from stream.events.messages import Messages, pack, pack_headers
 from stream.sources.kafka.interface import (
     FETCH_WAIT_MS,
-    POLL_RECORDS,
     REQUEST_TIMEOUT_S,
     Offsets,
     TopicPartition,
@@ -26,7 +25,8 @@ from stream.sources.kafka.interface import (
 from stream.sources.kafka.security import explain, is_refusal, mechanism_of, without_secrets
 
 log = logging.getLogger(__name__)
-_POLL_BYTES = 2**20
+# Few enough that the client's message objects are freed while they are still in the processor's cache.
+_POLL_RECORDS, _POLL_BYTES = 2000, 2**19
 _CONSUMER_DEFAULTS = {
     "fetch.wait.max.ms": FETCH_WAIT_MS,
     "fetch.queue.backoff.ms": 10,  # by default librdkafka sleeps a second whenever its queue fills
@@ -155,11 +155,11 @@ class ConfluentConsumer:
         if not records:
             return {}
         polled = {topic: self._columns(topic, each) for topic, each in self._by_topic(records).items()}
-        # `consume` is bounded in records alone, and 500 large ones would be gigabytes.
+        # `consume` is bounded in records alone, and that many large ones would be gigabytes.
         fitting = (
             _POLL_BYTES * len(records) // sum(each.values.get_total_buffer_size() for each in polled.values())
         )
-        self._poll_records = max(1, min(fitting, 2 * self._poll_records, POLL_RECORDS))
+        self._poll_records = max(1, min(fitting, 2 * self._poll_records, _POLL_RECORDS))
         return polled
 
     def _by_topic(self, records: list[ck.Message]) -> dict[Any, list[ck.Message]]:

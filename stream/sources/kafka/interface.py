@@ -7,7 +7,6 @@ from stream.errors import BrokerError
 from stream.events.messages import Messages
 
 POLL_RECORDS = 500
-"""Few enough that the client's message objects are freed while they are still in the processor's cache."""
 REQUEST_TIMEOUT_S = 10
 FETCH_WAIT_MS = 250
 """A request for end offsets waits behind the fetch in flight, so that must not be long."""
