@@ -1,9 +1,9 @@
 """A running service with little to do: its CPU, how soon a window is on /metrics, and what a scrape takes."""
 
-import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -12,14 +12,15 @@ from threading import Event
 from benchmarks import race
 from benchmarks.shapes import Shape
 from stream.sources.files.as_json import to_json
-from tests.support.processes import DRIFTGAUGE, free_port, get, running, status_of, wait_for
+from stream.store.database import Store
+from tests.support.processes import DRIFTGAUGE, Scrape, free_port, get, running, status_of, wait_for
 
-WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 40
+WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 20
 CASES = (
     ("1 model", Shape(), "confluent"),
     ("1 model, kafka-python", Shape(), "kafka-python"),
     ("1 model, 500 features", Shape(features=500), "confluent"),
-    ("30 models", Shape(models=30), "confluent"),
+    ("26 models", Shape(models=26), "confluent"),
     ("100 models", Shape(models=100), "confluent"),
 )
 
@@ -44,13 +45,22 @@ def share_of_a_core(pid: int) -> str:
     return f"{(cpu_s() - before_s) / WATCH_S:.1%}"
 
 
-def next_delay_s(url: str, model: str) -> float:
-    """From the next moment at which a window can close to the end of the first scrape that shows it."""
+def next_delay_s(url: str, store: Store, model: str) -> float:
+    """From the next moment at which a window can close to the end of a scrape that shows it.
+
+    It watches the store for when to scrape: scraping without a pause would take the service's one core.
+    """
+
+    def is_judged() -> bool:
+        with store.read(model) as ledger:
+            return ledger.windows.newest_judged().windows[-1].end_ms >= 1000 * end_s
+
     end_s = (time.time() - GRACE_S) // WINDOW_S * WINDOW_S + WINDOW_S
     time.sleep(end_s + GRACE_S - time.time())
-    shown = re.compile(rf'^driftgauge_window_end_timestamp_seconds{{model="{model}"}} (.+)$', re.MULTILINE)
-    wait_for(lambda: (found := shown.search(get(f"{url}/metrics"))) and float(found[1]) >= end_s)
-    return time.time() - end_s - GRACE_S
+    wait_for(is_judged, every_s=0.02)
+    text, delay_s = get(f"{url}/metrics"), time.time() - end_s - GRACE_S
+    assert Scrape(text)("window_end_timestamp_seconds", model=model) >= end_s
+    return delay_s
 
 
 def scrape_s(url: str) -> float:
@@ -70,7 +80,8 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
             threads.submit(trickle, kafka, topic, shape, stop)
             try:
                 busy = share_of_a_core(service.pid)
-                delay_s = median(next_delay_s(url, list(models)[-1]) for _ in range(3))
+                with closing(Store(f"sqlite:///{folder}/driftgauge.db")) as store:
+                    delay_s = median(next_delay_s(url, store, list(models)[-1]) for _ in range(3))
                 scraped_s = median(scrape_s(url) for _ in range(9))
             finally:
                 stop.set()

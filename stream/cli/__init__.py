@@ -75,6 +75,8 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each poll makes hundreds of short-lived message objects, enough to start a collection by default.
     gc.set_threshold(20_000)
+    # During a scrape the consumer waits this long for the interpreter after every call to numpy or SQL.
+    sys.setswitchinterval(0.0005)
     if platform.libc_ver()[0] == "glibc":
         # Else it returns each batch's memory to the system, and pays page faults to get it back for the next.
         mallopt = ctypes.CDLL(None).mallopt

@@ -83,14 +83,14 @@ class Service:
         ):
             most = max(most, unread)
             progress(1 - unread / most)
-            while not self.step() and not stop.is_set():
+            while not self.step(in_haste=True) and not stop.is_set():
                 pass
         for tracker in [] if stop.is_set() else trackers:
             tracker.finish(started_ms)
             tracker.prune()
 
-    def step(self) -> bool:
-        """Polls once, and writes the buffer if it is full or due. Returns whether it wrote."""
+    def step(self, in_haste: bool = False) -> bool:
+        """Polls once, and writes if the buffer is full or due or, in haste, nothing came. Says if so."""
         self._stepped_at_ms = self._clock()
         try:
             polled = self._consumer.poll(min(self._wait_ms(), TICK_MS) / 1000)
@@ -103,7 +103,7 @@ class Service:
                 max(each.bytes / _BATCH_BYTES, each.records / _BATCH_RECORDS)
                 for each in self._buffers.values()
             )
-            if fill < 1 and self._wait_ms():
+            if fill < 1 and self._wait_ms() and (polled or not in_haste):
                 return False
             self._flush()
             self._do_chores()

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from importlib.metadata import version
+from itertools import chain
 
 import numpy as np
 from prometheus_client import Metric
@@ -38,6 +39,7 @@ class StoreCollector(Collector):
         self._snapshots = snapshots
         self._clock = clock
         self._models = models
+        self._measured: dict[str, tuple[object, list[Sample]]] = {}
         self._build = {"version": version("driftgauge"), "kafka_client": client}
 
     def collect(self) -> Iterable[Metric]:
@@ -64,8 +66,22 @@ class StoreCollector(Collector):
                 ("status", {"model": model, "state": state}, state == "learning") for state in STATUSES
             )
         for model, snapshot in snapshots.items():
-            for name, labels, value in (*_state(snapshot, self._clock()), *_pipeline(snapshot)):
+            measured = self._figures(model, snapshot)
+            for name, labels, value in chain(
+                _state(snapshot, self._clock()), measured, _alerts(snapshot, measured), _pipeline(snapshot)
+            ):
                 yield name, {"model": model, **labels}, value
+
+    def _figures(self, model: str, snapshot: Snapshot) -> list[Sample]:
+        """They take most of a scrape's time, and most scrapes see the same judged windows as the last."""
+        source = [
+            each and (each.panel, each.windows, each.summaries.tobytes())
+            for each in (snapshot.newest, snapshot.mature)
+        ]
+        kept = self._measured.get(model)
+        if not kept or kept[0] != source:
+            kept = self._measured[model] = source, list(_measured(snapshot))
+        return kept[1]
 
 
 def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
@@ -81,8 +97,14 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
         yield "diagnosis", {"state": each}, each == diagnosis
     if snapshot.config.groups:
         yield "min_impact_ratio", {}, snapshot.config.alerts.min_impact_ratio
-    measured = list(_measured(snapshot))
-    yield from measured
+    if snapshot.open_window:
+        panel, summary = snapshot.open_window
+        yield "open_window_events", {}, summary[EVENTS]
+        for bins in panel.plan.fields:
+            yield "open_window_psi", {"field": bins.name}, float(psi_of(panel.plan, bins, summary))
+
+
+def _alerts(snapshot: Snapshot, measured: Iterable[Sample]) -> Iterator[Sample]:
     present = {(labels.get("field"), labels.get("group")) for _, labels, _ in measured}
     alerts = snapshot.panel.decision_alerts | snapshot.panel.label_alerts
     active = {(key, kind): False for key, kind in alerts.items() if not key.group or key[1:] in present}
@@ -97,11 +119,6 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
             about | _watch_labels(incident.key),
             incident.began_ms / 1000,
         )
-    if snapshot.open_window:
-        panel, summary = snapshot.open_window
-        yield "open_window_events", {}, summary[EVENTS]
-        for bins in panel.plan.fields:
-            yield "open_window_psi", {"field": bins.name}, float(psi_of(panel.plan, bins, summary))
 
 
 def _measured(snapshot: Snapshot) -> Iterator[Sample]:

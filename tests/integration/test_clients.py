@@ -64,6 +64,15 @@ def test_nothing_is_read_or_reported_until_it_is_told_where(kafka, broker):
         assert read(consumer, topic, 1) == [(1, b"b")] and not consumer.needs_seek
 
 
+def test_a_poll_of_large_messages_is_small(kafka, broker):
+    topic, sizes = kafka.topic(), []
+    kafka.send(topic, [b"x" * 200_000] * 100)
+    with joined(broker, topic) as consumer:
+        consumer.seek(dict.fromkeys(consumer.assignment(), 0))
+        wait_for(lambda: sizes.append(len(consumer.poll(1).get(topic, ()))) or sum(sizes) == 100, every_s=0)
+    assert max(sizes) <= 10
+
+
 def test_the_end_stops_short_of_an_open_transaction(kafka, broker):
     topic = kafka.topic()
     kafka.send(topic, [b"plain"])

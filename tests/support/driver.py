@@ -60,6 +60,9 @@ class Driver:
                 )
             )
             self.config = stored_segments(load_config(path), self.store, add_new=True)
+        self._collector = StoreCollector(
+            lambda: snapshots(self.store, self.config.models), self.clock, "memory", self.config.models
+        )
         self.service = Service(self.config, self.store, self.broker, self.clock)
         self.service.step()  # takes its partitions
 
@@ -106,9 +109,5 @@ class Driver:
 
     def scrape(self):
         registry = CollectorRegistry()
-        registry.register(
-            StoreCollector(
-                lambda: snapshots(self.store, self.config.models), self.clock, "memory", self.config.models
-            )
-        )
+        registry.register(self._collector)
         return Scrape(generate_latest(registry).decode())
