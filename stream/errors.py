@@ -1,7 +1,8 @@
 """Errors that a user can act on, split by who is at fault. Each message names the cause and the fix."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -29,6 +30,23 @@ class RegistryError(DriftgaugeError):
 
 class StoreError(DriftgaugeError):
     """The store cannot be read or written."""
+
+
+@contextmanager
+def prefixed(kind: type[DriftgaugeError], prefix: str) -> Iterator[None]:
+    """Says which model or file an error is about, for code that sees only the one."""
+    try:
+        yield
+    except kind as error:
+        raise kind(f"{prefix}{error}") from None
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DriftgaugeError(f"{path}: it cannot be written: {error.strerror or error}.") from None
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

@@ -115,6 +115,7 @@ def test_the_readme_names_functions_that_exist():
 def test_the_docs_name_make_targets_that_exist():
     targets = set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
     named = {name for page in PAGES for name in re.findall(r"(?:`|\n)make ([\w-]+)", page.read_text())}
+    targets |= {f"bench-{path.stem}" for path in (ROOT / "benchmarks").glob("*.py")}  # by a pattern rule
     assert "demo" in named and named <= targets
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from stream.errors import ConfigError, DriftgaugeError
+from stream.errors import ConfigError, writing
 
 app = typer.Typer(help="Write the Prometheus rules or the Grafana dashboards.", no_args_is_help=True)
 
@@ -70,9 +70,7 @@ def _pair(label: str) -> tuple[str, str]:
 
 
 def _write(path: Path, text: str) -> None:
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise DriftgaugeError(f"cannot write {path}: {error.strerror}. Name another place with -o.") from None
     print(f"Wrote {path}.", file=sys.stderr)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from stream.cli.common import DEFAULT_CONFIG, BootstrapServers, ConfigFile, progress_bar
-from stream.errors import ConfigError, DriftgaugeError
+from stream.errors import ConfigError, writing
 
 _LOCAL_KAFKA = "localhost:9092"
 
@@ -42,11 +42,8 @@ def init(
         as_written, config = load_connection(given)
         broker = connect(config.kafka, config.kafka_client)
         written = engine.from_topic(topic or "", broker, as_written, wall_clock_ms)
-    try:
-        with config_file.open("w" if force else "x", encoding="utf-8") as out:
-            out.write(written.text)
-    except OSError as error:
-        raise DriftgaugeError(f"{config_file}: {error.strerror}. Name another file with -c.") from None
+    with writing(config_file), config_file.open("w" if force else "x", encoding="utf-8") as out:
+        out.write(written.text)
     option = "" if config_file == DEFAULT_CONFIG else f" -c {config_file}"
     step = f"replay {file}{option}" if file else f"check{option}"
     print(f"{written.summary}\nWrote {config_file}. Read it, then try: driftgauge {step}")

@@ -1,4 +1,3 @@
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -35,16 +34,12 @@ def replace(
     ] = None,
 ) -> None:
     """Replace the whole reference, even while the service runs. Stored windows keep the old one."""
-    from stream.config.parts import Reference
     from stream.config.root import SEGMENT_MARK
     from stream.engine.clock import wall_clock_ms
     from stream.engine.plans import adopt
     from stream.engine.reference import about_model, fit_rows
-    from stream.engine.warmup import Warmup
+    from stream.engine.warmup import fit_past_period
     from stream.events.times import parse_time
-    from stream.sources.formats import Formats
-    from stream.sources.kafka import broker_for
-    from stream.windows.tumbling import moment
 
     if bool(file) == bool(start) or (end and not start):
         raise ConfigError("reference set: give either a FILE, or --from and perhaps --to.")
@@ -60,22 +55,10 @@ def replace(
             with store.read(name) as ledger:
                 newest = ledger.windows.newest_judged()
             from_ms = parse_time("--from", start or "", each.timezone)
-            to_ms = (
-                parse_time("--to", end, each.timezone)
-                if end
-                else newest.windows[-1].end_ms
-                if newest
-                else from_ms
-            )
-            period = Reference.model_validate({"from": moment(from_ms), "to": moment(to_ms)})
-            with (
-                about_model(name),
-                closing(Warmup(each, period, broker_for(config), Formats(config), wall_clock_ms)) as warmup,
-            ):
-                while not (trained := warmup.step(is_final=True)):
-                    if warmup.is_caught_up:
-                        raise ConfigError("reference: that period is not over yet. Give an earlier --to.")
-            fitted[name] = trained
+            judged_to_ms = newest.windows[-1].end_ms if newest else from_ms
+            to_ms = parse_time("--to", end, each.timezone) if end else judged_to_ms
+            with about_model(name):
+                fitted[name] = fit_past_period(config, each, from_ms, to_ms, wall_clock_ms)
         for name, trained in fitted.items():  # only once all have fitted
             adopt(name, trained, store, only_if_needed=False)
             print(f"{name}: new windows are now judged against {trained.panel.plan.origin}.")

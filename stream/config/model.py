@@ -11,6 +11,7 @@ from stream.config.parts import (
     ClassField,
     Column,
     Feature,
+    Feed,
     Fields,
     Format,
     Group,
@@ -230,6 +231,14 @@ class ModelConfig(Section):
                 Column("timestamp", time.path, "time", "labels.fields.timestamp", format=time.format)
             )
         return columns
+
+    @property
+    def feeds(self) -> list[Feed]:
+        """Its decisions, then its labels. Either may have no topic."""
+        feeds = [Feed(self.topic, False, self.format, self.columns)] if self.topic else []
+        if self.labels and self.labels.topic:
+            feeds.append(Feed(self.labels.topic, True, self.label_format, self.label_columns))
+        return feeds
 
     @property
     def label_format(self) -> Format:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -41,6 +41,15 @@ class Column:
     format: str | None = None
     decimal_scale: int | None = None
     """Set where messages spell the number as Kafka Connect does, in base64."""
+
+
+class Feed(NamedTuple):
+    """What a model reads from one topic."""
+
+    topic: str
+    of_labels: bool
+    format: Format
+    columns: list[Column]
 
 
 class SourceField(Section):

@@ -89,19 +89,17 @@ class Config(Section):
         for name, model in self.models.items():
             if SEGMENT_MARK in name:
                 raise problem(f"models.{name}", f'a name cannot hold "{SEGMENT_MARK}", which marks segments.')
-            feeds = [(model.topic, model.format, model.columns)]
-            feeds += [(model.labels.topic, model.label_format, model.label_columns)] if model.labels else []
-            for topic, form, wanted in feeds:
-                if topic and formats.setdefault(topic, form) != form:
+            for topic, _, form, wanted in model.feeds:
+                if formats.setdefault(topic, form) != form:
                     raise problem(
                         f"models.{name}.format", f'another model reads "{topic}" as {formats[topic]}.'
                     )
-                if topic and form in ("avro", "protobuf") and not self.schema_registry:
+                if form in ("avro", "protobuf") and not self.schema_registry:
                     raise problem(
                         "schema_registry", f"{form} needs it. Add it, as in {{url: http://localhost:8081}}."
                     )
-                columns.setdefault(topic or name, []).extend(
-                    replace(each, key=f"models.{name}.{each.key}") for each in wanted if topic
+                columns.setdefault(topic, []).extend(
+                    replace(each, key=f"models.{name}.{each.key}") for each in wanted
                 )
         for shared in columns.values():
             check_paths(shared)

@@ -25,6 +25,7 @@ from stream.errors import suggest
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
 WEEK_MS = 7 * DAY_MS
+MEAN_MONTH_MS = round(30.44 * DAY_MS)
 MAX_EDGES = 100
 _UNIT_MS = {"ms": 1, "s": 1000, "m": 60_000, "h": HOUR_MS, "d": DAY_MS, "w": WEEK_MS}
 _MONTH_MS = 31 * DAY_MS
@@ -99,8 +100,12 @@ class WindowSize:
 
     @property
     def nominal_ms(self) -> int:
-        """About how long a window lasts. Row windows are dated one a day."""
+        """About how long a window lasts, and a month at its longest. Row windows are dated one a day."""
         return {"ms": self.count, "months": self.count * _MONTH_MS, "rows": DAY_MS}[self.unit]
+
+    @property
+    def mean_ms(self) -> int:
+        return self.count * MEAN_MONTH_MS if self.unit == "months" else self.nominal_ms
 
 
 def _as_text(value: Any) -> Any:

@@ -25,7 +25,7 @@ from stream.monitor.two_sample import Counts, Outcome, two_sample_tests
 from stream.monitor.watches import decision_watches
 from stream.monitor.wording import percent
 from stream.outputs.comparison import Comparison
-from stream.sources.files import Rows, name_of, read_columns
+from stream.sources.files import Rows, name_of, read_columns, short_name_of
 from stream.sources.files.columns import plain
 from stream.windows.fit import fit_plan
 from stream.windows.plan import Plan
@@ -38,7 +38,7 @@ _WINDOW = Window(0, DAY_MS)  # as row windows are dated
 def compare(reference: Rows, current: Rows) -> Comparison:
     model, left_out = _infer(reference, current)
     rows = read_reference(reference, model.columns, model.timezone)
-    origin = reference.name if isinstance(reference, Path) else "a DataFrame"
+    origin = short_name_of(reference)
     plan = fit_plan(model, rows)[0].but(origin=origin, fitted_at_ms=wall_clock_ms())
     summary, counts, tally = _summarise(plan, current)
     before = {name: values.counts() for name, values in rows.categories.items()}

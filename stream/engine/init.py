@@ -1,8 +1,7 @@
 """The text of a first config, from a file or a topic."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from stream.engine.inference.sample import sample_rows
 from stream.engine.inference.timing import FEWEST_ROWS
 from stream.engine.inference.writing import model_lines, scalar
 from stream.engine.newest import read_newest
-from stream.errors import InputError
+from stream.errors import InputError, prefixed
 from stream.monitor.wording import counted
 from stream.outputs.yaml_text import to_yaml
 from stream.sources.files.formats import Progress, no_progress
@@ -28,7 +27,7 @@ class Written(NamedTuple):
 def from_file(file: Path, folder: Path, clock: Clock, progress: Progress = no_progress) -> Written:
     """`folder` is where the config will be."""
     sample = sample_rows(file, progress)
-    with _about(str(file)):
+    with prefixed(InputError, f"{file}: "):
         draft = draft_from_sample(sample, clock())
     whole_file = Path(os.path.relpath(file, folder)).as_posix() if sample.rows < FEWEST_ROWS else None
     lines = [
@@ -42,7 +41,7 @@ def from_file(file: Path, folder: Path, clock: Clock, progress: Progress = no_pr
 def from_topic(topic: str, broker: Broker, settings: Mapping[str, Any], clock: Clock) -> Written:
     """`settings` are the config's other keys, as the user wrote them."""
     newest = read_newest(broker, topic, CLOUD_HEADERS, clock)
-    with _about(f'topic "{topic}"'):
+    with prefixed(InputError, f'topic "{topic}": '):
         if newest is None:
             raise InputError("it has no messages. Send some, or run init on a file of events.")
         if newest.is_framed:
@@ -59,14 +58,6 @@ def from_topic(topic: str, broker: Broker, settings: Mapping[str, Any], clock: C
         *model_lines(topic[:100], draft, topic, None),
     ]
     return Written("\n".join([*lines, ""]), _summary(draft, None))
-
-
-@contextmanager
-def _about(source: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _summary(draft: Draft, whole_file: str | None) -> str:

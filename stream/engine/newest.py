@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 
 from stream.engine.clock import Clock
 from stream.errors import BrokerError
+from stream.events.framing import SCHEMA_HEADER
 from stream.events.messages import MessageBuffer, Messages
 from stream.events.sql import flags
 from stream.sources.kafka.interface import REQUEST_TIMEOUT_S, Broker, Wanted, partitions_of
 
 _MOST_MESSAGES, _MOST_BYTES = 20_000, 128 * 2**20
 _POLL_S = 0.1
-_SCHEMA_HEADER = "__value_schema_id"
 
 
 class Newest(NamedTuple):
@@ -25,14 +25,14 @@ class Newest(NamedTuple):
     @property
     def is_framed(self) -> bool:
         """Whether most were written for a Schema Registry, with a schema's id in front or in a header."""
-        values, header = self.messages.values, self.messages.headers.get(_SCHEMA_HEADER)
+        values, header = self.messages.values, self.messages.headers.get(SCHEMA_HEADER)
         framed = flags(pc.starts_with(values, "\0")) | (header is not None and flags(header.is_valid()))
         return bool(framed.sum() > (len(values) - values.null_count) / 2)
 
 
 def read_newest(broker: Broker, topic: str, headers: Collection[str], clock: Clock) -> Newest | None:
     """None if the topic is empty."""
-    wanted = Wanted(record_times=True, headers=frozenset({*headers, _SCHEMA_HEADER}))
+    wanted = Wanted(record_times=True, headers=frozenset({*headers, SCHEMA_HEADER}))
     with closing(broker.consumer("driftgauge-sample", wanted)) as consumer:
         partitions = partitions_of(consumer, topic)
         first, ends = consumer.first_offsets(partitions), consumer.end_offsets(partitions)

@@ -1,29 +1,24 @@
 """From a model's reference to its plan and its judges' first state."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from stream.config.model import ModelConfig
 from stream.config.parts import Column
-from stream.errors import ConfigError, InputError
+from stream.errors import ConfigError, InputError, prefixed
 from stream.events.batch import Events, cast_events, matching
 from stream.monitor.training import Trained, train
-from stream.sources.files import Rows, name_of, read_columns
+from stream.sources.files import Rows, name_of, read_columns, short_name_of
 from stream.windows.period import Period
 
 log = logging.getLogger(__name__)
 _MOST_UNREADABLE = 0.2
 
 
-@contextmanager
-def about_model(name: str) -> Iterator[None]:
-    """Completes the keys in errors from code that sees only one model."""
-    try:
-        yield
-    except ConfigError as error:
-        raise ConfigError(f"models.{name}.{error}") from None
+def about_model(name: str) -> AbstractContextManager[None]:
+    return prefixed(ConfigError, f"models.{name}.")
 
 
 def reference_file(model: ModelConfig) -> Path | None:
@@ -46,8 +41,7 @@ def reference_events(model: ModelConfig, rows: Rows) -> Events:
 
 
 def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
-    origin = rows.name if isinstance(rows, Path) else "a DataFrame"
-    return train(model, reference_events(model, rows), origin=origin, fitted_at_ms=now_ms)
+    return train(model, reference_events(model, rows), origin=short_name_of(rows), fitted_at_ms=now_ms)
 
 
 def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:

@@ -57,6 +57,13 @@ def numbered(found: dict[str, Findings]) -> dict[str, Findings]:
     return found
 
 
+def check_replayable(model: ModelConfig) -> None:
+    if not model.time_column and model.window_size.unit != "rows":
+        raise ConfigError(
+            'fields.timestamp: a file has no record times. Name the time column, or set window: "200 rows".'
+        )
+
+
 def _replay_model(
     sources: Sequence[Rows],
     model: ModelConfig,
@@ -64,10 +71,7 @@ def _replay_model(
     labels: Sequence[Rows],
     progress: Progress,
 ) -> Findings:
-    if not model.time_column and model.window_size.unit != "rows":
-        raise ConfigError(
-            'fields.timestamp: a file has no record times. Name the time column, or set window: "200 rows".'
-        )
+    check_replayable(model)
     trained = fit_for_replay(sources, model, reference)
     totals = Totals(trained.panel.plan)
     totals.read(_batches(sources, model, progress))

@@ -56,7 +56,7 @@ class Roster:
     def _track(self, name: str, model: ModelConfig) -> None:
         self.trackers += [
             Tracker(name, model, self._store, self._formats, topic, of_labels)
-            for topic, of_labels, _, _ in _feeds(model)
+            for topic, of_labels, _, _ in model.feeds
         ]
 
     def warm_up(self, is_final: bool = False) -> bool:
@@ -74,7 +74,7 @@ class Roster:
 
     @property
     def topics(self) -> dict[str, Format]:
-        return {topic: form for model in self._config.models.values() for topic, _, form, _ in _feeds(model)}
+        return {topic: form for model in self._config.models.values() for topic, _, form, _ in model.feeds}
 
     def decoders(self) -> dict[str, Decoder]:
         """One for each topic, of all that its models' plans read."""
@@ -86,7 +86,7 @@ class Roster:
     def wanted(self) -> Wanted:
         """For the plans that there are, and for those that the config will bring."""
         feeds = [
-            (form, columns) for model in self._config.models.values() for _, _, form, columns in _feeds(model)
+            (form, columns) for model in self._config.models.values() for _, _, form, columns in model.feeds
         ]
         feeds += [(self.topics[tracker.topic], tracker.intake.columns) for tracker in self.trackers]
         headers = [self._formats.decoder(*feed).headers for feed in feeds] + [
@@ -98,13 +98,6 @@ class Roster:
     def close(self) -> None:
         for warmup in self.warmups.values():
             warmup.close()
-
-
-def _feeds(model: ModelConfig) -> Iterator[tuple[str, bool, Format, list[Column]]]:
-    """Each topic, whether it holds labels, its format and its columns."""
-    yield model.topic or "", False, model.format, model.columns
-    if model.labels and model.labels.topic:
-        yield model.labels.topic, True, model.label_format, model.label_columns
 
 
 def check_runnable(config: Config) -> None:

@@ -5,20 +5,25 @@ reads the period again. The model itself reads nothing until its plan is fitted,
 """
 
 import logging
+from contextlib import closing
 
 from stream.config.model import ModelConfig
 from stream.config.parts import Reference
+from stream.config.root import Config
 from stream.engine.clock import Clock
 from stream.engine.ends import EndWatch
 from stream.engine.intake import events_in
 from stream.engine.reference import fit_period
+from stream.errors import ConfigError
 from stream.events.batch import REFUSALS, admit
 from stream.events.messages import MessageBuffer, Messages
 from stream.monitor.training import Trained
 from stream.sources.formats import Formats
+from stream.sources.kafka import broker_for
 from stream.sources.kafka.interface import Broker, Wanted, partitions_of
 from stream.windows import watermark
 from stream.windows.period import Period
+from stream.windows.tumbling import moment
 from stream.windows.watermark import Partition
 
 log = logging.getLogger(__name__)
@@ -116,3 +121,12 @@ class Warmup:
                 events.times_ms, messages.partitions[events.rows], before
             )[1].items():
                 self._partitions[number].newest_ms, self._partitions[number].event_at_ms = newest_ms, now_ms
+
+
+def fit_past_period(config: Config, model: ModelConfig, from_ms: int, to_ms: int, clock: Clock) -> Trained:
+    period = Reference.model_validate({"from": moment(from_ms), "to": moment(to_ms)})
+    with closing(Warmup(model, period, broker_for(config), Formats(config), clock)) as warmup:
+        while not (trained := warmup.step(is_final=True)):
+            if warmup.is_caught_up:
+                raise ConfigError("reference: that period is not over yet. Give an earlier --to.")
+    return trained

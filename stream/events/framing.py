@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.arrays import Ints
-from stream.events.batch import MAX_MESSAGE_BYTES
 from stream.events.messages import Messages
 from stream.events.scalars import Octets
+from stream.events.sieve import Sieve
 from stream.events.sql import flags
 
 SCHEMA_HEADER = "__value_schema_id"
@@ -69,23 +69,12 @@ def unframe(messages: Messages, has_indexes: bool = False) -> Unframed:
     in_header = flags(header.is_valid())
     framed = pc.coalesce(header, values) if in_header.any() else values
     lengths = _frame_lengths(Octets(framed), has_indexes)
-    sizes = pc.binary_length(values).fill_null(-1).to_numpy()
-    reasons = {
-        "tombstone": sizes < 0,
-        "empty": (sizes == 0) & ~in_header,  # a Protobuf message of default values has no bytes
-        "too_large": sizes > MAX_MESSAGE_BYTES,
-        "no_schema_id": lengths == 0,
-    }
-    kept = np.ones(len(values), bool)
-    dropped: dict[str, Ints] = {}
-    for reason, found in reasons.items():
-        if (found & kept).any():
-            dropped[reason] = np.flatnonzero(found & kept)
-            kept &= ~found
-    rows = np.flatnonzero(kept)
+    sieve = Sieve(values, may_be_empty=in_header)  # a Protobuf message of default values has no bytes
+    sieve.drop("no_schema_id", lengths[sieve.rows] == 0)
+    rows = sieve.rows
     frames = Octets(framed).cut(rows, 0, lengths[rows])
-    bodies = Octets(values).cut(rows, np.where(in_header, 0, lengths)[rows], sizes[rows])
-    return Unframed(rows, frames, bodies, dropped)
+    bodies = Octets(values).cut(rows, np.where(in_header, 0, lengths)[rows], sieve.sizes[rows])
+    return Unframed(rows, frames, bodies, sieve.dropped)
 
 
 def _frame_lengths(framed: Octets, has_indexes: bool) -> Ints:

@@ -12,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detectors.arrays import Ints, Mask
+from detectors.arrays import Mask
 from stream.config.parts import Column
-from stream.events.batch import MAX_MESSAGE_BYTES, RawBatch
+from stream.events.batch import RawBatch
 from stream.events.casts import to_numbers
 from stream.events.scalars import Octets
+from stream.events.sieve import Sieve
 from stream.events.sql import compute, flags, literal
 
 _OFTEN_NULL = 0.5
@@ -35,11 +36,12 @@ class JsonDecoder:
         self._expect_invalid = False
 
     def decode(self, values: pa.Array) -> RawBatch:
-        sieve = _Sieve(values)
-        parsed = self._parse(sieve.objects())
+        sieve = Sieve(values)
+        _keep_objects(sieve)
+        parsed = self._parse(_as_text(sieve.kept()))
         self._expect_invalid = parsed.null_count > 0
         if self._expect_invalid:
-            sieve.drop_unreadable("invalid_json", flags(parsed.is_null()))
+            _drop_unreadable(sieve, "invalid_json", flags(parsed.is_null()))
             parsed = parsed.drop_null()
         columns = self._find(parsed, self._routes)
         most_nulls = _OFTEN_NULL * len(parsed) / max(len(columns), 1)
@@ -58,13 +60,14 @@ class JsonDecoder:
         # The guard parses everything twice, so it is on only while bad messages keep coming.
         return compute(f"CASE WHEN json_valid(v) THEN {parse} END", text)
 
-    def _reread_nulls(self, sieve: "_Sieve", doubles: Mapping[Column, pa.Array]) -> dict[Column, pa.Array]:
+    def _reread_nulls(self, sieve: Sieve, doubles: Mapping[Column, pa.Array]) -> dict[Column, pa.Array]:
         """As a DOUBLE, "abc" is as null as an absent key. Its text tells invalid from missing."""
         nulls = {column: flags(values.is_null()) for column, values in doubles.items() if values.null_count}
         if not nulls:
             return {}
         rows = np.flatnonzero(np.any(list(nulls.values()), axis=0))
-        again = self._find(compute(self._from_json(nulls, set()), sieve.text.take(sieve.rows[rows])), nulls)
+        text = _as_text(sieve.values.take(sieve.rows[rows]))
+        again = self._find(compute(self._from_json(nulls, set()), text), nulls)
         mended = {}
         for column, is_null in nulls.items():
             numbers = to_numbers(doubles[column]).copy()
@@ -89,46 +92,29 @@ class JsonDecoder:
         return f"from_json(v, {literal(json.dumps(structure))})"
 
 
-class _Sieve:
-    """Drops messages step by step, and remembers where each stood and why it went."""
+def _keep_objects(sieve: Sieve) -> None:
+    """Those that open as an object does."""
+    other = Octets(sieve.values).at(0)[sieve.rows] != ord("{")
+    if other.any():
+        trimmed = pc.ascii_ltrim_whitespace(_as_text(sieve.values.take(sieve.rows[other])))
+        other[other.copy()] = ~flags(pc.starts_with(trimmed, "{"))
+        _drop_unreadable(sieve, "not_an_object", other)
 
-    def __init__(self, values: pa.Array) -> None:
-        self._values = values
-        self.text = values.view(pa.string())  # not checked for UTF-8 here, as the parser does that anyway
-        self.rows: Ints = np.arange(len(values))
-        self.dropped: dict[str, Ints] = {}
 
-    def objects(self) -> pa.Array:
-        """Keeps the messages that open as an object does."""
-        sizes = pc.binary_length(self._values).fill_null(-1).to_numpy()
-        self._drop("tombstone", sizes < 0)
-        self._drop("empty", sizes[self.rows] == 0)
-        self._drop("too_large", sizes[self.rows] > MAX_MESSAGE_BYTES)
-        other = Octets(self._values).at(0)[self.rows] != ord("{")
-        if other.any():
-            trimmed = pc.ascii_ltrim_whitespace(self.text.take(self.rows[other]))
-            other[other.copy()] = ~flags(pc.starts_with(trimmed, "{"))
-            self.drop_unreadable("not_an_object", other)
-        if not self.dropped:
-            return self.text
-        kept = np.zeros(len(sizes), bool)
-        kept[self.rows] = True
-        return self.text.filter(kept)
+def _drop_unreadable(sieve: Sieve, reason: str, found: Mask) -> None:
+    """For that reason, unless they are not even text."""
+    not_text = np.zeros_like(found)
+    not_text[found] = [
+        not each.isascii() and each.decode(errors="ignore").encode() != each
+        for each in sieve.values.take(sieve.rows[found]).to_pylist()
+    ]
+    sieve.drop("invalid_utf8", not_text)
+    sieve.drop(reason, found[~not_text])
 
-    def drop_unreadable(self, reason: str, found: Mask) -> None:
-        """For that reason, unless they are not even text."""
-        not_text = np.zeros_like(found)
-        not_text[found] = [
-            not each.isascii() and each.decode(errors="ignore").encode() != each
-            for each in self._values.take(self.rows[found]).to_pylist()
-        ]
-        self._drop("invalid_utf8", not_text)
-        self._drop(reason, found[~not_text])
 
-    def _drop(self, reason: str, found: Mask) -> None:
-        if found.any():
-            self.dropped[reason] = np.union1d(self.dropped.get(reason, self.rows[:0]), self.rows[found])
-            self.rows = self.rows[~found]
+def _as_text(values: pa.Array) -> pa.Array:
+    """Not checked for UTF-8, as the parser does that anyway."""
+    return values.view(pa.string())
 
 
 def _routes(column: Column, also_by_name: bool) -> list[tuple[str, ...]]:

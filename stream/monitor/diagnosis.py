@@ -8,7 +8,7 @@ from stream.monitor.figures.concept import directional_shift, label_change
 from stream.monitor.figures.performance import performance_figures
 from stream.monitor.incidents import Incident
 from stream.monitor.results import Findings, Stretch
-from stream.monitor.status import labels_are_overdue
+from stream.monitor.status import Snapshot, labels_are_overdue
 from stream.monitor.wording import counted, number, points
 from stream.windows.plan import Plan
 
@@ -79,6 +79,10 @@ def diagnosis_of(found: Findings) -> Diagnosis:
         found.newest_mature,
         found.stretches[-1].windows[-1].end_ms,
     )
+
+
+def diagnosis_now(snapshot: Snapshot) -> Diagnosis:
+    return diagnose(snapshot.panel.plan, snapshot.incidents, snapshot.mature, snapshot.judged_to_ms)
 
 
 def _has_spoken(mature: Stretch, moved: Sequence[Incident]) -> bool:

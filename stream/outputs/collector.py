@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 from stream.errors import StoreError
 from stream.events.batch import REFUSALS, SKIPS
 from stream.monitor.catalogue import KINDS, Key
-from stream.monitor.diagnosis import DIAGNOSES, diagnose
+from stream.monitor.diagnosis import DIAGNOSES, diagnosis_now
 from stream.monitor.figures import decision_figures, label_figures
 from stream.monitor.figures.base import Figure
 from stream.monitor.figures.fields import psi_of
@@ -90,9 +90,7 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
         yield "status", {"state": state}, state == status
     for kind in KINDS:
         yield "alerts_total", {"kind": kind}, snapshot.alerts[kind]
-    diagnosis = diagnose(
-        snapshot.panel.plan, snapshot.incidents, snapshot.mature, snapshot.judged_to_ms
-    ).state
+    diagnosis = diagnosis_now(snapshot).state
     for each in DIAGNOSES if snapshot.newest and status != "stale" else ():
         yield "diagnosis", {"state": each}, each == diagnosis
     if snapshot.config.groups:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stream.config.values import WindowSize
-from stream.errors import ConfigError, DriftgaugeError
+from stream.errors import ConfigError, writing
 from stream.monitor.diagnosis import Diagnosis, diagnosis_of
 from stream.monitor.results import Findings, incidents_table, results_table
 from stream.outputs.page.document import notebook_view, report_page
@@ -70,10 +70,9 @@ class Report:
         if path.suffix.lower() != ".html":
             write_table(results_table(self._models), path)
             return
-        try:
-            path.write_bytes(report_page(self._models).encode())
-        except OSError as error:
-            raise DriftgaugeError(f"{path}: it cannot be written: {error}") from None
+        page = report_page(self._models)
+        with writing(path):
+            path.write_bytes(page.encode())
 
     def caveats(self) -> list[str]:
         """A line for each kind of record that the figures leave out."""

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from stream.errors import ConfigError, DriftgaugeError
+from stream.errors import ConfigError, writing
 from stream.sources.files.as_json import iso_times, to_json
 
 
@@ -53,7 +53,5 @@ def check_output(path: Path, endings: Collection[str]) -> None:
 
 def write_table(table: pa.Table, path: Path) -> None:
     check_output(path, WRITERS)
-    try:
+    with writing(path):
         WRITERS[path.suffix.lower()](table, path)
-    except OSError as error:
-        raise DriftgaugeError(f"{path}: it cannot be written: {error}") from None

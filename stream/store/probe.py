@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from stream.config.model import ModelConfig
 from stream.errors import StoreError
 from stream.store import migrations
-from stream.store.database import failure, name_of, parse_url, postgres_engine
+from stream.store.backends import failure, name_of, parse_url, postgres_engine
 from stream.store.ledger import Ledger
 
 

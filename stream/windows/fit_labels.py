@@ -10,7 +10,7 @@ from stream.config.model import ModelConfig
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
 from stream.windows.binning import Bins, CategoryBins, NumericBins
-from stream.windows.labelling import Axis, Labelling, read_labels
+from stream.windows.labelling import Axis, Labelling, predictions_in, read_labels
 
 MAX_AXES = 24
 MAX_CLASSES = 100
@@ -23,10 +23,7 @@ def fit_labelling(
     labels, by_name = read_labels(model, model.fields.label, reference), {bins.name: bins for bins in fields}
     if model.task == "binary" and "label" in reference.categories:
         _check_binary(model, reference, labels)
-    predictions = reference.numbers.get(
-        "score", reference.numbers.get("decision", np.full(len(labels), np.nan))
-    )
-    predictions = np.where(np.isfinite(predictions), predictions, np.nan)
+    predictions = predictions_in(reference)
     axes = [_axis(by_name[name], codes[name], reference) for name in model.features]
     guide = labels if model.task != "multiclass" and not np.isnan(labels).all() else predictions
     axes.sort(key=lambda axis: -_explained(axis.bins[codes[axis.field]], guide))

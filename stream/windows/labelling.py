@@ -89,3 +89,9 @@ def absent_label(model: ModelConfig) -> float:
 
 def can_be_labelled(model: ModelConfig, events: Events) -> Mask:
     return matching(events, model.labels.where if model.labels else {})
+
+
+def predictions_in(events: Events) -> Floats:
+    """The score or else, in a regression, the decision. NaN where there is none."""
+    values = events.numbers.get("score", events.numbers.get("decision", np.full(len(events), np.nan)))
+    return np.where(np.isfinite(values), values, np.nan)

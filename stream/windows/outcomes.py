@@ -10,7 +10,14 @@ from stream.config.model import ModelConfig
 from stream.events.batch import Events
 from stream.events.identity import NO_ID
 from stream.windows.cohort import NEVER, Cohort, Labels
-from stream.windows.labelling import ERROR_RANGE_SD, Labelling, absent_label, can_be_labelled, read_labels
+from stream.windows.labelling import (
+    ERROR_RANGE_SD,
+    Labelling,
+    absent_label,
+    can_be_labelled,
+    predictions_in,
+    read_labels,
+)
 from stream.windows.layout import DECISION_STATES, Sum
 from stream.windows.period import content_hashes
 from stream.windows.plan import STATE, Plan
@@ -30,11 +37,10 @@ def cohort_of(
             labels = np.where(np.isnan(labels), absent_label(model), labels)
         if events.ids is not None and not ids.all():
             ids = np.where(ids == NO_ID, content_hashes(events), ids)
-    predictions = events.numbers.get("score", events.numbers.get("decision", np.full(len(events), np.nan)))
     cohort = Cohort(
         ids,
         np.array([codes[name] for name in plan.cohort_rows]),
-        np.where(np.isfinite(predictions), predictions, np.nan),
+        predictions_in(events),
         plan.likely_positive(codes, len(events)),
         labels,
         np.full(len(events), NEVER),

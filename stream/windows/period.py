@@ -9,7 +9,7 @@ import numpy as np
 
 from stream.config.model import ModelConfig
 from stream.config.parts import Reference
-from stream.config.values import DAY_MS, WindowSize, moment_ms
+from stream.config.values import WindowSize, moment_ms
 from stream.errors import ConfigError
 from stream.events.batch import Events
 from stream.events.identity import Hashes, hash_text, mix
@@ -74,7 +74,7 @@ class Period:
         if first.unit == "rows":
             end_ms = max(int(events.times_ms.max()) + 1, self.span.end_ms if self.span else start_ms)
         else:  # as many of the model's own windows as come nearest, whatever their lengths
-            length_ms = first.nominal_ms if first.unit == "ms" else round(first.count * 30.44 * DAY_MS)
+            length_ms = first.mean_ms
             last = self._tumbling.at(start_ms + length_ms)
             end_ms = min(
                 (each for each in last if each > start_ms), key=lambda each: abs(each - start_ms - length_ms)

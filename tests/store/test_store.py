@@ -13,7 +13,7 @@ from sqlalchemy import create_engine, text
 from stream.engine import replay as replay_engine
 from stream.engine import roster
 from stream.errors import ConfigError, StoreError
-from stream.store import database, migrations, tables, windows
+from stream.store import backends, migrations, tables, windows
 from stream.store.database import Store
 from stream.store.probe import stored_configs
 from tests.store import stories
@@ -89,8 +89,8 @@ def test_starts_at_one_moment_all_open_a_new_sqlite_file(tmp_path):
 
 
 def test_a_long_wait_for_the_lock_is_named(store_url, monkeypatch):
-    monkeypatch.setattr(database, "_LOCK_WAIT_S", 0.1)
-    monkeypatch.setitem(database._POSTGRES_SETTINGS, "options", "-c lock_timeout=100ms")
+    monkeypatch.setattr(backends, "_LOCK_WAIT_S", 0.1)
+    monkeypatch.setitem(backends._POSTGRES_SETTINGS, "options", "-c lock_timeout=100ms")
     with (
         closing(Store(store_url)) as store,
         store.write("m"),

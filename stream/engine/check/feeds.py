@@ -14,7 +14,8 @@ from stream.engine.check.remarks import Remark, ok, problem, warning
 from stream.engine.inference.sample import by_path, parse
 from stream.engine.intake import events_in
 from stream.engine.newest import Newest
-from stream.errors import ConfigError, InputError
+from stream.engine.replay import check_replayable
+from stream.errors import InputError
 from stream.events.batch import Events, RawBatch, admit, cast_events, matching
 from stream.events.messages import Messages
 from stream.monitor.results import Tally
@@ -39,10 +40,7 @@ def columns_of(model: ModelConfig) -> list[Column]:
 
 def of_file(model: ModelConfig, plan: Plan | None, file: Path, now_ms: int) -> Iterator[Remark]:
     by_rows, columns, parts, tally = model.window_size.unit == "rows", columns_of(model), [], Tally()
-    if not by_rows and not model.time_column:
-        raise ConfigError(
-            'fields.timestamp: a file has no record times. Name the time column, or set window: "200 rows".'
-        )
+    check_replayable(model)
     for raw in read_columns(file, columns):
         parts.append(cast_events(raw, columns, model.timezone, np.zeros_like(raw.rows) if by_rows else None))
         tally.count_dropped(raw.dropped)

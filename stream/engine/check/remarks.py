@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 
 from stream.config.root import Config
 from stream.errors import DriftgaugeError
-
-_SECRET_KEY = re.compile(r"password|secret|token|jaas|\.pem$|oauthbearer\.config")
+from stream.sources.kafka.security import secrets_in
 
 
 class Remark(NamedTuple):
@@ -31,7 +30,7 @@ def problem(error: DriftgaugeError) -> Remark:
 
 def without_secrets(remark: Remark, config: Config) -> Remark:
     """A client's own error may quote a setting."""
-    secrets = [value for key, value in config.kafka.items() if _SECRET_KEY.search(key)]
+    secrets = secrets_in(config.kafka)
     if registry := config.schema_registry:
         secrets += [registry.password or "", urlsplit(registry.url).password or ""]
     text = remark.text

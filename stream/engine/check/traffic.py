@@ -6,6 +6,7 @@ import numpy as np
 
 from detectors.arrays import Ints
 from stream.config.model import ModelConfig
+from stream.config.values import MEAN_MONTH_MS
 from stream.engine.check.remarks import Remark, ok, warning
 from stream.engine.inference import timing
 from stream.monitor.wording import number, percent
@@ -16,7 +17,7 @@ def budget(model: ModelConfig) -> Remark:
     start = f"alerts: a budget of {per_1000:g} in 1,000 windows of {model.window} is at most"
     if model.window_size.unit == "rows":
         return ok(f"{start} one false alert in {number(1000 / per_1000 * model.window_size.count)} rows.")
-    monthly = per_1000 / 1000 * timing.MONTH_MS / timing.length_ms(model.window)
+    monthly = per_1000 / 1000 * MEAN_MONTH_MS / model.window_size.mean_ms
     rarely = f", or one in {number(1 / monthly, 2)} months" if monthly < 0.5 else ""
     each = ", and as many for each segment" if model.segments else ""
     return ok(f"{start} {number(monthly, 2)} false alerts a month{rarely}{each}.")

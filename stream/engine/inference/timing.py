@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from detectors.arrays import Ints, Mask
-from stream.config.values import DAY_MS, WEEK_MS, WindowSize, duration_ms
+from stream.config.values import MEAN_MONTH_MS, WEEK_MS, WindowSize, duration_ms
 from stream.windows.tumbling import Tumbling
+from stream.windows.watermark import newest_so_far
 
 ENOUGH_EVENTS = 150
 """A window with fewer shows only large shifts."""
-MONTH_MS = round(30.44 * DAY_MS)
 FEWEST_ROWS = 60
 """For a reference, and as many again to judge."""
 _WINDOWS = ("5m", "15m", "1h", "6h", "1d", "1w", "1mo", "3mo")
@@ -29,8 +29,7 @@ class Timing(NamedTuple):
 
 
 def length_ms(window: str) -> int:
-    size = WindowSize.parse(window)
-    return size.count * MONTH_MS if size.unit == "months" else size.nominal_ms
+    return WindowSize.parse(window).mean_ms
 
 
 def typical_events(times_ms: Ints, window: str, zone: str = "UTC") -> float:
@@ -74,7 +73,7 @@ def for_history(times_ms: Ints, weight: float) -> Timing | None:
 
 def _reference_windows(ends: Ints, shares: Ints, step_ms: int) -> int:
     """A year, where as much again follows, so that seasons are known; else a quarter of the span at most."""
-    year = round(12 * MONTH_MS / step_ms)
+    year = round(12 * MEAN_MONTH_MS / step_ms)
     if ends[-1] >= 1.9 * year and shares[ends <= year].max(initial=0) <= 0.6:
         return year
     count = max(1, min(int(ends[-1]) // 4, round(year / 4)))
@@ -109,11 +108,7 @@ def for_rows(rows: int, sampled: int) -> Timing:
 
 def disorder_ms(times_ms: Ints, partitions: Ints) -> Ints:
     """How far each event lies behind the newest before it in its partition."""
-    behind = np.zeros_like(times_ms)
-    for number in np.unique(partitions):
-        own = times_ms[partitions == number]
-        behind[partitions == number] = np.maximum.accumulate(own) - own
-    return behind
+    return newest_so_far(times_ms, partitions, {})[0] - times_ms
 
 
 def grace_for(behind_ms: Ints) -> str:

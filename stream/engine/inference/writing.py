@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import yaml
 
+from stream.config.values import MEAN_MONTH_MS
 from stream.engine.inference.draft import Draft
 from stream.engine.inference.features import possible_groups
 from stream.engine.inference.profile import Profile
-from stream.engine.inference.timing import ENOUGH_EVENTS, MONTH_MS, length_ms
+from stream.engine.inference.timing import ENOUGH_EVENTS, length_ms
 
 _YAML_WORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
 _GOOD_WORDS = ("approve", "accept", "allow", "grant", "hire", "pass")
@@ -62,7 +63,7 @@ def _model(draft: Draft, topic: str | None, reference_file: str | None) -> Itera
         yield "# labels: {topic: outcomes, wait: 30d, fields: {label: label}}\tif they come later, by id"
     yield from _features(draft)
     yield from _groups(draft)
-    budget = min(1, 1000 * length_ms(pace.window) / MONTH_MS)
+    budget = min(1, 1000 * length_ms(pace.window) / MEAN_MONTH_MS)
     yield "alerts:"
     yield f"  false_alerts_per_1000_windows: {budget:.1g}\tfor the whole model; `check` gives it by the month"
 

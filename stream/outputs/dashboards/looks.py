@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from detectors.psi import MAJOR_PSI, MODERATE_PSI
+
 Json = dict[str, Any]
 
 
@@ -27,7 +29,7 @@ def link(title: str, url: str) -> Json:
 
 PLAIN = bands("text")
 # Red is kept for alerts: a high PSI alone raises none.
-PSI_BANDS = bands("green", (0.1, "yellow"), (0.25, "orange"))
+PSI_BANDS = bands("green", (MODERATE_PSI, "yellow"), (MAJOR_PSI, "orange"))
 ANY_IS_BAD = bands("green", (1, "red"))
 FILLED_CELL = {"custom.cellOptions": {"type": "color-background", "mode": "basic"}}
 COLOURED_CELL = {"custom.cellOptions": {"type": "color-text"}}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from stream.monitor.catalogue import KINDS
-from stream.monitor.diagnosis import DIAGNOSES, Diagnosis, diagnose, diagnosis_of
+from stream.monitor.diagnosis import DIAGNOSES, Diagnosis, diagnosis_now, diagnosis_of
 from stream.monitor.incidents import Incident
 from stream.monitor.results import Findings, Tally
 from stream.monitor.status import STATUSES, Snapshot, Status
@@ -34,8 +34,7 @@ def of_snapshot(name: str, snapshot: Snapshot | None, now_ms: int) -> Json:
         )
         return _verdict(name, "learning", words, [], Tally())
     status = snapshot.status(now_ms)
-    diagnosis = diagnose(snapshot.panel.plan, snapshot.incidents, snapshot.mature, snapshot.judged_to_ms)
-    words = _words(diagnosis, snapshot.incidents)
+    words = _words(diagnosis_now(snapshot), snapshot.incidents)
     judged = f"Judged up to {when(snapshot.newest.windows[-1].end_ms)}." if snapshot.newest else ""
     if status == "stale":
         words = (

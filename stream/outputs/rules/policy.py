@@ -1,9 +1,9 @@
 """A rule for those whose policy sets a limit on PSI. It is outside the false-alert budget."""
 
+from detectors.psi import MAJOR_PSI
 from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, Case, Rule, lasting, sample
 from stream.outputs.series import PREFIX
 
-PSI_LIMIT = 0.25
 _NAME, _FIELD = "DriftgaugePsiHigh", f"{MODEL}, field"
 _PSI, _NOISE = sample("psi", field="income"), sample("psi_noise", field="income")
 _CATCHING_UP = sample("status", state="catching_up")
@@ -15,11 +15,11 @@ POLICY_RULES = [
         lasting(
             _NAME,
             _FIELD,
-            now=f"max by ({_FIELD}) (({PREFIX}psi > {PSI_LIMIT}) > {PREFIX}psi_noise)",
+            now=f"max by ({_FIELD}) (({PREFIX}psi > {MAJOR_PSI}) > {PREFIX}psi_noise)",
             lately=f"max by ({_FIELD}) (last_over_time({PREFIX}psi[15m]))",
         ),
         hold=CATCHING_UP_HOLD,
-        summary=f"A field's PSI is above {PSI_LIMIT} and above its noise level",
+        summary=f"A field's PSI is above {MAJOR_PSI} and above its noise level",
         description='{{ $labels.field }} of {{ $labels.model }} has a PSI of {{ $value | printf "%.2f" }} in '
         "the newest judged window. This is a policy limit, and opens no incident.",
         steps=(

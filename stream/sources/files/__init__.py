@@ -30,6 +30,11 @@ def name_of(rows: Rows) -> str:
     return str(rows) if isinstance(rows, Path) else "the DataFrame"
 
 
+def short_name_of(rows: Rows) -> str:
+    """For what is stored or shared, where a folder's name could say too much."""
+    return rows.name if isinstance(rows, Path) else "a DataFrame"
+
+
 def read_columns(
     rows: Rows, columns: Sequence[Column], is_reference: bool = False, progress: Progress = no_progress
 ) -> Iterator[RawBatch]:

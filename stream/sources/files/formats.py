@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from stream.config.encoding import HEAD_BYTES, encoding_of
-from stream.errors import InputError
+from stream.errors import InputError, prefixed
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.delimited import read_delimited
 from stream.sources.files.json_rows import split_objects
@@ -39,9 +39,8 @@ def no_progress(_: float) -> None:
 def explaining(name: str) -> Iterator[None]:
     """Turns whatever goes wrong in reading into one line that names the file."""
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        with prefixed(InputError, f"{name}: "):
+            yield
     except FileNotFoundError:
         raise InputError(f"{name}: there is no such file. Check the path.") from None
     except (UnicodeError, OSError, csv.Error, pa.ArrowInvalid) as error:

@@ -18,7 +18,7 @@ _SUSPECTS = {
 """For each protocol, the properties that can make a broker hang up."""
 _PROTOCOLS = tuple(_SUSPECTS)
 _FILES = ("ssl.ca.location", "ssl.certificate.location", "ssl.key.location")
-_SECRET = re.compile(r"password|secret|passphrase|key\.pem|jaas|oauthbearer\.config")
+_SECRET = re.compile(r"password|secret|passphrase|token$|\.pem$|jaas|oauthbearer\.config")
 # Neither client has a type for each of these, so they are told apart by the words of Kafka and OpenSSL.
 _FAILURES = {
     r"unsupported ?sasl ?mechanism|not enabled|does not support the requested sasl": (
@@ -102,9 +102,12 @@ def explain(properties: Mapping[str, str], cause: object) -> str:
     return f"{unreachable(properties, told)} Is {protocol_of(properties)} its kafka.security.protocol?"
 
 
+def secrets_in(properties: Mapping[str, str]) -> list[str]:
+    return [value for name, value in properties.items() if value and _SECRET.search(name)]
+
+
 def without_secrets(properties: Mapping[str, str], cause: object) -> str:
     text = str(cause)
-    for name, value in properties.items():
-        if value and _SECRET.search(name):
-            text = text.replace(value, "***")
+    for secret in secrets_in(properties):
+        text = text.replace(secret, "***")
     return " ".join(text.split())
