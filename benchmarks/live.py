@@ -1,5 +1,6 @@
 """A running service with little to do: its CPU, how soon a window is on /metrics, and what a scrape takes."""
 
+import os
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -37,16 +38,16 @@ def trickle(kafka, topic: str, shape: Shape, stop: Event) -> None:
 
 def share_of_a_core(pid: int) -> str:
     def cpu_s() -> float:
-        tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
-        return sum(int(each.read_text().split()[0]) for each in tasks) / 1e9
+        user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     before_s = cpu_s()
     time.sleep(WATCH_S)
     return f"{(cpu_s() - before_s) / WATCH_S:.1%}"
 
 
-def next_delay_s(url: str, store: Store, model: str) -> float:
-    """From the next moment at which a window can close to the end of a scrape that shows it.
+def next_delay_s(url: str, store: Store, model: str) -> tuple[float, float]:
+    """From the next moment at which a window can close to the end of a scrape that shows it, and that scrape.
 
     It watches the store for when to scrape: scraping without a pause would take the service's one core.
     """
@@ -58,9 +59,9 @@ def next_delay_s(url: str, store: Store, model: str) -> float:
     end_s = (time.time() - GRACE_S) // WINDOW_S * WINDOW_S + WINDOW_S
     time.sleep(end_s + GRACE_S - time.time())
     wait_for(is_judged, every_s=0.02)
-    text, delay_s = get(f"{url}/metrics"), time.time() - end_s - GRACE_S
+    judged_s, text, scraped_s = time.time(), get(f"{url}/metrics"), time.time()
     assert Scrape(text)("window_end_timestamp_seconds", model=model) >= end_s
-    return delay_s
+    return scraped_s - end_s - GRACE_S, scraped_s - judged_s
 
 
 def scrape_s(url: str) -> float:
@@ -81,18 +82,27 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
             try:
                 busy = share_of_a_core(service.pid)
                 with closing(Store(f"sqlite:///{folder}/driftgauge.db")) as store:
-                    delay_s = median(next_delay_s(url, store, list(models)[-1]) for _ in range(3))
+                    closings = [next_delay_s(url, store, list(models)[-1]) for _ in range(3)]
                 scraped_s = median(scrape_s(url) for _ in range(9))
             finally:
                 stop.set()
             time.sleep(WINDOW_S + GRACE_S + 2)  # the last window closes
             idle, series = share_of_a_core(service.pid), get(f"{url}/metrics").count("\ndriftgauge_")
-    return [idle, busy, f"{delay_s:.2f} s", f"{series:,}", f"{scraped_s:.3f} s"]
+    delay_s, first_s = map(median, zip(*closings, strict=True))
+    return [idle, busy, f"{delay_s:.2f} s", f"{series:,}", f"{first_s:.2f} s", f"{scraped_s:.2f} s"]
 
 
 def main() -> None:
     cases = race.chosen({name: rest for name, *rest in CASES}, __doc__)
-    race.heading("Service", "Idle CPU", "CPU on a trickle", "Window on `/metrics`", "Series", "A scrape")
+    race.heading(
+        "Service",
+        "Idle CPU",
+        "CPU on a trickle",
+        "Window on `/metrics`",
+        "Series",
+        "Its first scrape",
+        "Later ones",
+    )
     with race.broker() as kafka:
         for name, (shape, client) in cases.items():
             race.row(name, *measure(kafka, shape, client))

@@ -23,7 +23,7 @@ def in_the_service(kafka, shape: Shape) -> tuple[float, float]:
 
 
 def in_replay(_, shape: Shape) -> tuple[float, float]:
-    """Less the CPU time of starting, which would flatter the ratio."""
+    """Less the CPU time of starting and of fitting the reference, which would flatter the ratio."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         race.write_project(folder, {"models": shape.configs()}, shape.reference())

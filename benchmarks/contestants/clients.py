@@ -20,7 +20,7 @@ def confluent_batches(meter):
     consumer.subscribe([meter.job["topic"]])
     left = meter.job["events"]
     while left:
-        if messages := consumer.consume(min(500, left), 0.5):
+        if messages := consumer.consume(min(2000, left), 0.5):
             meter.start()
             left -= len(messages)
             yield list(map(Message.value, messages))

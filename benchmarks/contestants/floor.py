@@ -14,7 +14,7 @@ decoder, parts, events = JsonDecoder(model.columns), [], 0
 decoder.decode(pack([]))  # starts DuckDB before the clock
 for values in confluent_batches(meter):
     parts.append(pack(values))
-    if len(parts) == 120:
+    if len(parts) == 30:
         events += len(decoder.decode(pa.concat_arrays(parts)).rows)
         parts = []
 meter.finish(events + (len(decoder.decode(pa.concat_arrays(parts)).rows) if parts else 0))

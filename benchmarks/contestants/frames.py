@@ -56,7 +56,8 @@ def main():
     meter = Meter()
     job, run = meter.job, globals()[sys.argv[2]]
     reference, frame = (pd.read_parquet(job[name])[list(job["features"])] for name in ("reference", "frame"))
-    run(reference, frame[: job["per_window"]], job["features"], job["per_window"])  # imports, and warms up
+    # This imports, on other rows, so that nothing that it works out can be used again.
+    run(reference[:777], frame[:777], job["features"], 777)
     frame = frame[: job["events"]]
     meter.start()
     run(reference, frame, job["features"], job["per_window"])

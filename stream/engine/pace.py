@@ -4,6 +4,8 @@ So records wait longer where writes are slow, and with no record it writes only 
 Neither holds up a window: a write is always made at the moment when one can first close.
 """
 
+from collections.abc import Iterable
+
 from stream.windows.watermark import IDLE_MARK_LASTS_MS
 
 TICK_MS = 500
@@ -12,22 +14,23 @@ _REST_PER_WORK = 10
 
 
 class Pace:
-    def __init__(self, now_ms: int) -> None:
-        self.wrote(now_ms, now_ms, None)
+    """Made as a write ends. `closings_ms` has the soonest that each model's next window can close."""
 
-    def wrote(self, started_ms: int, ended_ms: int, closes_at_ms: int | None) -> None:
-        """`closes_at_ms` is the soonest that any open window can close."""
-        self._wrote_at_ms, self._closes_at_ms = ended_ms, closes_at_ms
-        self._rest_ms = min(max(TICK_MS, _REST_PER_WORK * (ended_ms - started_ms)), _IDLE_MS // 2)
+    def __init__(self, started_ms: int, ended_ms: int, closings_ms: Iterable[int] = ()) -> None:
+        self._ended_ms = ended_ms
+        self._rested_at_ms = ended_ms + min(
+            max(TICK_MS, _REST_PER_WORK * (ended_ms - started_ms)), _IDLE_MS // 2
+        )
+        # A window that has not closed within two ticks of its time waits for something else.
+        tries_ms = [
+            max(each, ended_ms + TICK_MS // 2) if each > started_ms - 2 * TICK_MS else self._rested_at_ms
+            for each in closings_ms
+        ]
+        self._due_at_ms = min([ended_ms + _IDLE_MS, *tries_ms])
 
     def wait_ms(self, now_ms: int, has_news: bool) -> int:
         """Until the next write; 0 if it is due."""
-        if now_ms < self._wrote_at_ms:  # the clock was set back
-            return 0
-        due_at_ms = self._wrote_at_ms + (self._rest_ms if has_news else _IDLE_MS)
-        if (closes_at_ms := self._closes_at_ms) is not None:
-            # Within a tick or two it should have closed. If not, it waits for something else.
-            is_overdue = self._wrote_at_ms > closes_at_ms + 2 * TICK_MS
-            again_at_ms = self._wrote_at_ms + (self._rest_ms if is_overdue else TICK_MS // 2)
-            due_at_ms = min(due_at_ms, closes_at_ms if closes_at_ms > self._wrote_at_ms else again_at_ms)
-        return max(0, due_at_ms - now_ms)
+        if has_news:  # the first records of a burst wait a tick for those of the other partitions
+            self._due_at_ms = min(self._due_at_ms, max(self._rested_at_ms, now_ms + TICK_MS))
+        is_set_back = now_ms < self._ended_ms
+        return 0 if is_set_back else max(0, self._due_at_ms - now_ms)

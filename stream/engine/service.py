@@ -44,11 +44,11 @@ class Service:
         self._partitions: set[TopicPartition] = set()
         self._topic_ids: dict[str, str | None] = {}
         self._committed: Offsets = {}
-        self._must_resume = self._is_working = False
+        self._must_resume = self._must_join = self._is_working = False
         self._unsettled = True
         """Whether the last write left something that the next would change, even with no more records."""
         self._stepped_at_ms = self._listed_at_ms = self._join_at_ms = clock()
-        self._pace = Pace(clock())
+        self._pace = Pace(clock(), clock())
         try:
             self._list_partitions()
         except BaseException:
@@ -121,7 +121,7 @@ class Service:
         self._consumer.close()
 
     def _wait_ms(self) -> int:
-        has_news = bool(self._buffers or self._roster.warmups or self._unsettled)
+        has_news = bool(self._buffers or self._roster.warmups or self._unsettled or self._must_join)
         return self._pace.wait_ms(self._clock(), has_news)
 
     def _resume(self) -> None:
@@ -140,7 +140,7 @@ class Service:
                 offsets[partition] = min(offset, offsets[partition])
         self._decoders = self._roster.decoders()
         self._consumer.seek(offsets)
-        self._must_resume, self._unsettled, self._pace = False, True, Pace(self._clock())
+        self._must_resume, self._unsettled = False, True
 
     def _flush(self) -> None:
         now_ms = self._clock()
@@ -162,15 +162,15 @@ class Service:
             self._consumer.commit(positions)
         self._unsettled = bool(batches) or any(each.position < each.end_offset for each in readings.values())
         self._committed, self._is_working = positions, True
+        self._must_join |= bool(batches) and any(each.of_labels for each in self._roster.trackers)
         closings = [each.closes_at_ms for each in self._roster.trackers if each.closes_at_ms is not None]
-        self._pace.wrote(started_ms, self._clock(), min(closings, default=None))
+        self._pace = Pace(started_ms, self._clock(), closings)
 
     def _do_chores(self) -> None:
         started_ms = self._clock()
         if started_ms >= self._join_at_ms:
-            for tracker in self._roster.trackers:
-                if tracker.of_labels:
-                    tracker.join_labels(started_ms)
+            moved = [each.join_labels(started_ms) for each in self._roster.trackers if each.of_labels]
+            self._must_join = any(moved)
             # A join looks through all that is pending, so the longer it takes the less often it runs.
             self._join_at_ms = self._clock() + max(_JOIN_EVERY_MS, _JOIN_REST * (self._clock() - started_ms))
         if started_ms - self._listed_at_ms > _TIDY_EVERY_MS:

@@ -129,22 +129,32 @@ class Tracker:
             # 2. Add them.
             _add(ledger, batch, now_ms)
             # 3. Move the offsets.
+            has_woken = any(
+                stored[number].is_idle(now_ms, self.config.grace_ms)
+                and stored[number].next_offset == reading.position < reading.end_offset
+                for number, reading in readings.items()
+            )
             for number, reading in readings.items():
                 _move(stored[number], reading, batch.newest_ms.get(number), now_ms)
             owned = {number: stored[number] for number in self._owned}
             ledger.save_partitions(self.topic, owned)
-            # 4. Move the watermark, and judge what has closed.
+            # 4. Close windows, unless a partition that is marked idle turns out to have unread records.
             if not self.of_labels:
                 ledger.read_at_ms = now_ms if owned else ledger.read_at_ms
-                partitions, last_end_ms = [*stored.values()], ledger.windows.last_end_ms()
-                ledger.watermark_ms = watermark.advance(
-                    ledger.watermark_ms, partitions, last_end_ms, self.config.grace_ms, now_ms
-                )
-                oldest = judge_due_windows(self.config, ledger, partitions, now_ms)
-                self.closes_at_ms = oldest and watermark.reached_at_ms(
-                    partitions, oldest.end_ms + self.config.grace_ms
-                )
+                if not has_woken:
+                    self._close_windows(ledger, [*stored.values()], now_ms)
         self._owned = owned
+
+    def _close_windows(self, ledger: Ledger, partitions: list[Partition], now_ms: int) -> None:
+        grace_ms, last_end_ms = self.config.grace_ms, ledger.windows.last_end_ms()
+        ledger.watermark_ms = watermark.advance(
+            ledger.watermark_ms, partitions, last_end_ms, grace_ms, now_ms
+        )
+        oldest = judge_due_windows(self.config, ledger, partitions, now_ms)
+        # Just after some were judged, the next may be waiting for nothing but its turn.
+        self.closes_at_ms = oldest and max(
+            watermark.reached_at_ms(partitions, oldest.end_ms + grace_ms), ledger.judged_at_ms
+        )
 
     def prune(self) -> None:
         """Retention counts back from the watermark, never from the wall clock, so old data is kept whole."""
@@ -153,9 +163,10 @@ class Tracker:
                 end_ms = ledger.windows.delete_before(ledger.watermark_ms - self.config.retention_ms)
                 ledger.deleted_to_ms = max(filter(None, (end_ms, ledger.deleted_to_ms)), default=None)
 
-    def join_labels(self, now_ms: int) -> None:
+    def join_labels(self, now_ms: int) -> bool:
+        """Returns whether it moved any window on, so that more may be waiting."""
         with self._store.write(self.name) as ledger:
-            Join(self.config, ledger, now_ms).run()
+            return Join(self.config, ledger, now_ms).run() > 0
 
     def finish(self, now_ms: int) -> None:
         """For when all has been read: judges every window that ended more than the grace ago."""

@@ -27,7 +27,10 @@ _OFTEN_NULL = 0.5
 class JsonDecoder:
     def __init__(self, columns: Sequence[Column], also_by_name: bool = False) -> None:
         """`also_by_name` looks for a column under its own name where its path finds nothing."""
-        self._routes = {column: _routes(column, also_by_name) for column in columns}
+        objects = {column.path.split(".")[0].lower() for column in columns if "." in column.path}
+        self._routes = {
+            column: _routes(column, also_by_name and column.name.lower() not in objects) for column in columns
+        }
         text_paths = {
             column.path for column in columns if column.type != "numeric" or column.decimal_scale is not None
         }

@@ -31,6 +31,8 @@ def compute(expression: str, values: pa.Array) -> pa.Array:
 
 def _in_pieces(values: pa.Array) -> pa.ChunkedArray:
     """DuckDB parses a piece whole before it picks from it, so large messages must come few at a time."""
+    if not pa.types.is_string(values.type):
+        return pa.chunked_array([values])
     rows = max(1, _PIECE_BYTES * len(values) // max(1, values.nbytes))
     return pa.chunked_array([values.slice(at, rows) for at in range(0, len(values), rows)], values.type)
 

@@ -50,7 +50,7 @@ def test_dashboards_are_the_shipped_ones_on_the_users_range(tmp_path):
         ("rules --label release", 2, "is not KEY=VALUE"),
         ("rules --grafana-url localhost:3000", 2, "is not a URL"),
         ("dashboards --range soon", 2, "is not a length"),
-        ("rules -o .", 1, "cannot write"),
+        ("rules -o .", 1, "cannot be written"),
     ],
 )
 def test_bad_options_are_explained(tmp_path, arguments, code, message):

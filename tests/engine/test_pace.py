@@ -2,8 +2,11 @@
 
 import pytest
 
+from stream.engine import judging
 from stream.engine.pace import Pace
 from stream.engine.tracker import Tracker
+from stream.sources.kafka.interface import TopicPartition
+from stream.sources.memory import MemoryConsumer
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def test_an_idle_service_seldom_writes_and_still_closes_its_window_on_time(drive
     assert driver.closed() == {0: 1}
 
 
-def test_an_event_after_a_rest_is_written_at_once(drive):
+def test_an_event_after_a_rest_is_written_within_a_tick(drive):
     driver = drive(window="10m")
     driver.wait(63)
     driver.send(10)
@@ -40,10 +43,37 @@ def test_a_late_event_changes_the_figures_of_the_next_scrape(drive):
     assert driver.scrape()("mean", field="x") == 2
 
 
+def test_a_burst_after_a_rest_closes_no_window_on_a_stale_idle_mark(drive, monkeypatch):
+    driver = drive(partitions=2)
+    driver.send(10, partition=1)
+    driver.wait(25)
+    driver.produce(100, partition=0)
+    driver.produce(20, partition=1)
+    poll, slow = MemoryConsumer.poll, TopicPartition("events", 1)
+
+    def poll_all_but_the_slow(consumer, timeout_s):
+        position = consumer._positions.pop(slow)
+        polled = poll(consumer, timeout_s)
+        consumer._positions[slow] = position
+        return polled
+
+    with monkeypatch.context() as patch:
+        patch.setattr(MemoryConsumer, "poll", poll_all_but_the_slow)
+        driver.wait(3)
+    driver.wait(10)
+    assert driver.closed() == {0: 2} and driver.scrape()("late_events_total") == 0
+
+
+def test_a_backlog_of_closed_windows_is_judged_without_rests(drive, monkeypatch):
+    monkeypatch.setattr(judging, "MOST_AT_ONCE", 2)
+    driver = drive()
+    for minute in range(41):
+        driver.produce(minute * 60 + 30)
+    driver.wait(10)
+    assert len(driver.closed()) == 40
+
+
 def test_slow_writes_are_spaced_out_unless_a_window_can_close():
-    pace = Pace(0)
-    pace.wrote(0, 300, closes_at_ms=60_000)
-    assert pace.wait_ms(300, has_news=True) == 3000
-    pace.wrote(0, 300, closes_at_ms=1000)
-    assert pace.wait_ms(300, has_news=True) == 700
-    assert pace.wait_ms(-5000, has_news=False) == 0  # the clock was set back
+    assert Pace(0, 300, [60_000]).wait_ms(300, has_news=True) == 3000
+    assert Pace(0, 300, [-60_000, 1000]).wait_ms(300, has_news=True) == 700
+    assert Pace(0, 300).wait_ms(-5000, has_news=False) == 0  # the clock was set back

@@ -99,3 +99,15 @@ def test_a_ragged_row_is_counted(tmp_path):
 def test_a_file_that_is_ambiguous_or_empty_is_explained(tmp_path, content, message):
     with pytest.raises(DriftgaugeError, match=message):
         results(tmp_path, content)
+
+
+def test_a_field_may_lie_inside_an_object_of_its_own_name(tmp_path):
+    (tmp_path / "reference.jsonl").write_text("".join(f'{{"score": {at}}}\n' for at in range(100)))
+    (tmp_path / "events.jsonl").write_text('{"score": {"value": 4}}\n{"score": {"value": 6}}\n')
+    model = {
+        "window": "2 rows",
+        "reference": str(tmp_path / "reference.jsonl"),
+        "fields": {"score": "score.value"},
+    }
+    report = Report(replay([tmp_path / "events.jsonl"], load_config({"models": {"m": model}}).models))
+    assert report.results.query("metric == 'mean'")["value"].tolist() == [5]
