@@ -8,13 +8,14 @@ from stream.cli import tune_process
 tune_process()
 
 from stream.config.load import load_config  # noqa: E402
-from stream.engine.replay import fit_for_replay, replay  # noqa: E402
+from stream.engine.reference import fit_rows  # noqa: E402
+from stream.engine.replay import replay  # noqa: E402
 from stream.outputs.report import Report  # noqa: E402
 
 meter = Meter()
 models = load_config("driftgauge.yaml").models
 for model in models.values():
-    meter.leave_out(lambda model=model: fit_for_replay([], model, None))  # as the service's is
+    meter.leave_out(lambda model=model: fit_rows(model, model.reference.path, 0))  # as the service's is
 meter.start()
 found = replay([Path("events.parquet")], models)
 Report(found).save("results.parquet")

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from stream.config.model import ModelConfig
 from stream.config.values import HOUR_MS
-from stream.engine.replay import judge_parts
+from stream.engine.totals import judge_parts
 from stream.events.batch import Events, RawBatch, cast_events
 from stream.events.times import MISSING
 from stream.monitor.incidents import Incident

@@ -15,8 +15,9 @@ import pyarrow as pa
 from stream.config.model import ModelConfig
 from stream.engine.clock import wall_clock_ms
 from stream.engine.reference import about_model, fit_rows, reference_file
-from stream.engine.replay import Totals, numbered
+from stream.engine.replay import numbered
 from stream.engine.segments import values_in, with_segments
+from stream.engine.totals import Totals
 from stream.errors import ConfigError, InputError, install
 from stream.events.batch import RawBatch
 from stream.monitor.results import Findings

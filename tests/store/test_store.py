@@ -10,8 +10,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, text
 
-from stream.engine import replay as replay_engine
-from stream.engine import roster
+from stream.engine import roster, totals
 from stream.errors import ConfigError, StoreError
 from stream.store import backends, migrations, tables, windows
 from stream.store.database import Store
@@ -147,7 +146,7 @@ def test_other_limits_are_refused_by_name(drive, monkeypatch):
         replay(many, many, None, {"decision": "decision"}, segments=["c"])
     with pytest.raises(ConfigError, match="32 objects deep"):
         replay(many, many, {"c": {"type": "numeric", "from": "a." * 32 + "b"}})
-    monkeypatch.setattr(replay_engine, "MAX_WINDOWS", 100)
+    monkeypatch.setattr(totals, "MAX_WINDOWS", 100)
     with pytest.raises(ConfigError, match="over 100 windows"):
         replay(many, many, None, {"decision": "decision"}, window="1 row")
     monkeypatch.setattr(roster, "MAX_SERIES", 10)

@@ -11,8 +11,8 @@ from stream.engine.check import contents, feeds, traffic
 from stream.engine.check.remarks import Remark, ok, problem, warning, without_secrets
 from stream.engine.clock import Clock
 from stream.engine.newest import Newest, read_newest
-from stream.engine.reference import fit_rows, reference_events, reference_file
-from stream.engine.replay import fit_for_replay
+from stream.engine.reference import fit_period, fit_rows, reference_events, reference_file
+from stream.engine.replay import read_periods
 from stream.engine.roster import obstacles
 from stream.engine.segments import values_in, with_segments
 from stream.errors import ConfigError, DriftgaugeError
@@ -100,7 +100,9 @@ class Check:
             plan = fit_rows(model, rows, self._clock()).panel.plan
             yield from contents.inverted_score(model, reference_events(model, rows), "the reference")
         elif self._file:
-            plan = fit_for_replay([self._file], model, None).panel.plan
+            plan = fit_period(
+                model, read_periods([self._file], {name: model})[name], self._clock()
+            ).panel.plan
         else:
             yield ok("reference: a period of the stream, which `driftgauge run` reads before it judges.")
             return

@@ -103,7 +103,7 @@ def _from_pandas(values: Any) -> pa.Array:
 
 
 def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, int]]:
-    with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+    with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
         chosen, done = picker.choose(file.schema_arrow.names), 0
         for batch in file.iter_batches(_batch_rows(len(chosen)), columns=chosen):
             yield pa.table(batch), 0
