@@ -86,6 +86,7 @@ def tune_process() -> None:
 
 def main() -> None:
     tune_process()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # it may not be UTF-8
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # The clients log every retry. What matters of that reaches us as errors.
     for client in ("kafka", "rdkafka"):

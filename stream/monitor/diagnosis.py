@@ -111,7 +111,7 @@ def _concept_now(mature: Stretch | None) -> str:
         return ""
     plan = mature.panel.plan
     shift = directional_shift(plan, mature.summaries)[-1]
-    return f"; in the newest mature window, {label_change(plan, shift)} on average" if abs(shift) >= 0 else ""
+    return f"; now {label_change(plan, shift)} on average" if abs(shift) >= 0 else ""
 
 
 def _fields(moved: Sequence[Incident]) -> str:

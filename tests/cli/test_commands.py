@@ -1,3 +1,4 @@
+import os
 import re
 
 import pandas as pd
@@ -89,3 +90,17 @@ def test_the_demo_tells_its_story(tmp_path):
     assert "data:" not in concept
     assert "concept:" in concept and "concept:" not in incomes
     assert "fairness: parity gap, sex f against m" in fairness and "fairness: parity" not in incomes + concept
+
+
+def test_a_terminal_that_is_not_utf8_gets_escapes(tmp_path):
+    (tmp_path / "a.csv").write_text("town\n" + "Bern\nZürich\n" * 100, "utf-8")
+    (tmp_path / "b.csv").write_text("town\n" + "Bern\nZürich\nZürich\nZürich\n" * 100, "utf-8")
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert (
+        "Z\\xfcrich: 50% \\u2192 75%"
+        in driftgauge("compare", "a.csv", "b.csv", cwd=tmp_path, env=environment).stdout
+    )
+
+
+def test_version(tmp_path):
+    assert re.fullmatch(r"driftgauge \d+\.\d+\.\d+\n", driftgauge("--version", cwd=tmp_path).stdout)
