@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import pyarrow.parquet
@@ -10,7 +11,7 @@ import pyarrow.parquet
 from benchmarks import race
 from benchmarks.shapes import Shape
 
-_EVIDENTLY_WINDOWS = 2
+_ROUNDS, _EVIDENTLY_WINDOWS = 3, 2
 SHAPES = (
     Shape(10_000, features=5, per_window=1000),
     Shape(200_000, per_window=10_000),
@@ -31,15 +32,21 @@ def main() -> None:
             for key, table in (("reference", shape.reference()), ("frame", shape.table(0, shape.events))):
                 job[key] = f"{name}/{key}.parquet"
                 pyarrow.parquet.write_table(table, job[key])
-            ours = race.measure("frames", Path(name), job, sys.executable, "driftgauge")["rate"]
+            rounds = [
+                [
+                    race.measure("frames", Path(name), job, python, library)["rate"]
+                    for python, library in ((sys.executable, "driftgauge"), (peers, "nannyml"))
+                ]
+                for _ in range(_ROUNDS)
+            ]
+            ours, nannyml = map(median, zip(*rounds, strict=True))
             # Evidently makes a report for each window, so a few give its rate. All would take an hour.
             few = job | {"events": _EVIDENTLY_WINDOWS * shape.per_window}
-            theirs = [
-                race.measure("frames", Path(name), each, peers, library)["rate"]
-                for library, each in (("nannyml", job), ("evidently", few))
-            ]
+            evidently = race.measure("frames", Path(name), few, peers, "evidently")["rate"]
         sizes = (f"{each:,}" for each in (shape.events, shape.features, shape.windows))
-        race.row(*sizes, f"{shape.events / ours:.3f}", *(f"{ours / each:.1f}x" for each in theirs))
+        race.row(
+            *sizes, f"{shape.events / ours:.3f}", *(f"{ours / each:.1f}x" for each in (nannyml, evidently))
+        )
 
 
 if __name__ == "__main__":

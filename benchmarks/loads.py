@@ -179,7 +179,7 @@ LOADS = {
 
 def main() -> None:
     loads = race.chosen(LOADS, __doc__)
-    race.heading("Load", "Messages per CPU-second", "Of the plain rate", "Peak memory")
+    race.heading("Load", "Messages per CPU-second", "Of the plain rate", "Memory")
     with race.broker() as kafka:
         topic = race.fill(kafka, ROWS)
         for name, load in loads.items():
