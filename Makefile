@@ -31,7 +31,7 @@ lint: .venv/installed-dev
 generate: .venv/installed
 	$(BIN)/python -m stream.outputs.generated
 
-# One after another, never side by side. Together they take about 45 minutes.
+# One after another, never side by side. Together they take about an hour.
 bench:
 	for part in service frames loads scaling formats live commands page; do $(MAKE) bench-$$part || exit 1; done
 
