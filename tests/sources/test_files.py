@@ -111,3 +111,15 @@ def test_a_field_may_lie_inside_an_object_of_its_own_name(tmp_path):
     }
     report = Report(replay([tmp_path / "events.jsonl"], load_config({"models": {"m": model}}).models))
     assert report.results.query("metric == 'mean'")["value"].tolist() == [5]
+
+
+def test_a_key_in_another_case_is_found_though_it_starts_with_nulls(tmp_path):
+    (tmp_path / "reference.jsonl").write_text("".join(f'{{"score": {at}}}\n' for at in range(100)))
+    (tmp_path / "events.jsonl").write_text('{"Score": null}\n' * 300 + '{"Score": 5}\n')
+    model = {
+        "window": "301 rows",
+        "reference": str(tmp_path / "reference.jsonl"),
+        "fields": {"score": "score"},
+    }
+    report = Report(replay([tmp_path / "events.jsonl"], load_config({"models": {"m": model}}).models))
+    assert report.results.query("metric == 'mean'")["value"].tolist() == [5]

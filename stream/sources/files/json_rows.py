@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -86,10 +86,9 @@ class JsonPicker:
 
     def __init__(self, columns: Sequence[Column], first_rows: pa.Array) -> None:
         rows = [_as_object(row) for row in first_rows[:_ROWS_FOR_KEYS].to_pylist()]
-        keys = {
-            key: isinstance(value, dict) for row in rows for key, value in row.items() if value is not None
-        }
-        self._as_saved = {column: _as_saved(column, keys) for column in columns}
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        flat = {key for row in rows for key, value in row.items() if not isinstance(value, dict | None)}
+        self._as_saved = {column: _as_saved(column, keys, flat) for column in columns}
         self._decoder = JsonDecoder(list(self._as_saved.values()), also_by_name=True)
         self._dates = DateSpelling()
 
@@ -102,9 +101,9 @@ class JsonPicker:
         return replace(raw, columns=found)
 
 
-def _as_saved(column: Column, keys: Mapping[str, bool]) -> Column:
-    """`keys` says of each whether it holds an object."""
-    if keys.get(column.path.split(".")[0]) is False and "." in column.path:  # a plain table of nested events
+def _as_saved(column: Column, keys: Sequence[str], flat: set[str]) -> Column:
+    """`flat` has the keys that hold a value which is not an object."""
+    if column.path.split(".")[0] in flat and "." in column.path:  # a plain table of nested events
         return replace(column, path=column.name)
     alike = [key for key in keys if plain(key) == plain(column.path)]
     if column.path in keys or len(alike) != 1:
