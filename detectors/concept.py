@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from detectors.arrays import Floats, ratio
+from detectors.values import as_floats
 
 _RIDGE = 1.0
 _NEWTON_STEPS = 12
@@ -26,8 +27,8 @@ def concept_shift(x: ArrayLike, reference: ArrayLike, shifted: ArrayLike, densit
     >>> concept_shift([0, 1], reference=[0.25, 0.25], shifted=[0.5, 0.5], density=[1, 1])
     ConceptShift(uniform=0.25, absolute=0.25, directional=0.25)
     """
-    grid, before, after, weight = (np.asarray(each, float) for each in (x, reference, shifted, density))
-    if grid.ndim != 1 or len(grid) < 2 or not grid.shape == before.shape == after.shape == weight.shape:
+    grid, before, after, weight = (as_floats(each) for each in (x, reference, shifted, density))
+    if np.ndim(x) != 1 or len(grid) < 2 or not grid.shape == before.shape == after.shape == weight.shape:
         raise ValueError("x, reference, shifted and density must be sequences of one length, at least 2")
     if not (np.diff(grid) > 0).all():
         raise ValueError("x must rise")

@@ -1,21 +1,18 @@
 """Gaps between groups."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from detectors.arrays import ratio
-
-if TYPE_CHECKING:
-    import pandas as pd
+from detectors.values import as_floats
 
 
-def rolling_fairness_gap(
-    df: "pd.DataFrame", protected_col: str, label_col: str, n_windows: int = 5
-) -> list[float]:
+def rolling_fairness_gap(df: Any, protected_col: str, label_col: str, n_windows: int = 5) -> list[float]:
     """|mean label where protected is 0 - mean label where it is 1|, in each of `n_windows` runs of rows.
 
-    Window sizes differ by one row at most. A window that lacks either group gives NaN.
+    `df` is a table of pandas, Arrow or Polars. Window sizes differ by one row at most. A window that
+    lacks either group gives NaN.
 
     >>> import pandas as pd
     >>> frame = pd.DataFrame({"young": [0, 1, 0, 1], "repaid": [1, 1, 1, 0]})
@@ -24,7 +21,7 @@ def rolling_fairness_gap(
     """
     if not 1 <= n_windows <= len(df):
         raise ValueError(f"n_windows must be between 1 and the {len(df)} rows")
-    pairs = df[[protected_col, label_col]].astype("Float64").to_numpy(float, na_value=np.nan)
+    pairs = np.column_stack([as_floats(df[name]) for name in (protected_col, label_col)])
     if not np.isin(pairs[~np.isnan(pairs[:, 0]), 0], (0, 1)).all():
         raise ValueError(f"{protected_col} must hold only 0 and 1")
     gaps = []

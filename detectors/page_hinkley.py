@@ -1,8 +1,10 @@
 """The textbook Page-Hinkley test (Page, "Continuous inspection schemes", 1954)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from typing import Literal, get_args
+
+from detectors.values import as_floats
 
 Direction = Literal["up", "down", "both"]
 
@@ -27,7 +29,9 @@ class PageHinkley:
 
     def update(self, value: float | None) -> bool:
         """Take one value and say whether the test fires. Missing and infinite values are skipped."""
-        if value is not None and math.isfinite(value := float(value)):  # numpy's scalars are slower
+        # Plain numbers take the short way; numpy's scalars would be slower in all that follows.
+        value = float(value if isinstance(value, float | int) else as_floats([value])[0])
+        if math.isfinite(value):
             self.count += 1
             self.mean += (value - self.mean) / self.count
             if self._watches_rise:
@@ -48,4 +52,5 @@ def page_hinkley_test(
     True
     """
     test = PageHinkley(delta, threshold, direction)
+    values = as_floats(values).tolist() if isinstance(values, Sized) else values
     return next((index for index, value in enumerate(values) if test.update(value)), None)

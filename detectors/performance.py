@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detectors.arrays import Floats, ratio
+from detectors.arrays import Floats, Mask, ratio
 from detectors.intervals import Z_95
 
 
@@ -14,6 +14,15 @@ def auc(negatives: Floats, positives: Floats) -> Floats:
     """
     beaten = np.cumsum(negatives, axis=-1) - negatives / 2
     return ratio(np.sum(positives * beaten, axis=-1), positives.sum(axis=-1) * negatives.sum(axis=-1))
+
+
+def auc_slack(negatives: Floats, positives: Floats, bins: Mask) -> Floats:
+    """The most that the unknown order of the scores within those bins could move `auc`.
+
+    >>> float(auc_slack(np.array([3.0, 1]), np.array([1.0, 3]), np.array([True, False])))
+    0.09375
+    """
+    return ratio((negatives * positives) @ bins / 2, positives.sum(axis=-1) * negatives.sum(axis=-1))
 
 
 def auc_interval(area: Floats, negatives: Floats, positives: Floats) -> tuple[Floats, Floats]:

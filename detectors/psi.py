@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from detectors.arrays import Floats, shares
-from detectors.bins import bin_codes, in_order, quantile_edges
+from detectors.bins import bin_codes, in_order, psi_edges, thresholds
+from detectors.values import as_floats
 
 EMPTY_SHARE = 0.0001
 MODERATE_PSI = 0.1
@@ -44,18 +45,19 @@ class IncrementalPSI:
     """
 
     def __init__(self, reference: ArrayLike, bins: int | Sequence[float] = 10) -> None:
-        values = _as_floats(reference)
+        values = as_floats(reference)
         if isinstance(bins, int | np.integer):
             if bins < 2:
                 raise ValueError("bins must be at least 2")
-            self.edges = quantile_edges(in_order(values), int(bins))
+            self.edges = psi_edges(in_order(values), int(bins))
         else:
-            self.edges = np.unique(_as_floats(bins))
+            self.edges = np.unique(as_floats(bins))
+        self._thresholds = thresholds(self.edges, in_order(values))
         self.reference_counts = self._count(values)
         self.counts = np.zeros_like(self.reference_counts)
 
     def update(self, values: ArrayLike) -> None:
-        self.counts += self._count(_as_floats(values))
+        self.counts += self._count(as_floats(values))
 
     def reset(self) -> None:
         """Start the next window."""
@@ -68,7 +70,7 @@ class IncrementalPSI:
 
     def _count(self, values: Floats) -> Floats:
         missing = len(self.edges) + 1
-        codes = np.minimum(bin_codes(values, self.edges), missing)
+        codes = np.minimum(bin_codes(values, self._thresholds), missing)
         return np.bincount(codes, minlength=missing + 1).astype(float)
 
 
@@ -78,7 +80,7 @@ def population_stability_index(
     """Sum over bins of (current - reference) * ln(current / reference), for numeric values.
 
     `bins` is a number of the reference's quantiles, or your own inner edges. Missing and infinite
-    values form a bin, and so does a value that holds half of the reference or more.
+    values form a bin, and so does a heavily tied value, as `detectors.bins.psi_edges` describes.
 
     >>> round(population_stability_index([0] * 95 + [500] * 5, [0, 500]), 3)
     1.325
@@ -86,7 +88,3 @@ def population_stability_index(
     running = IncrementalPSI(reference, bins)
     running.update(current)
     return running.value
-
-
-def _as_floats(values: ArrayLike) -> Floats:
-    return np.asarray(values, dtype=float).ravel()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class DriftgaugeError(Exception):
@@ -47,6 +48,16 @@ def writing(path: object) -> Iterator[None]:
         yield
     except OSError as error:
         raise DriftgaugeError(f"{path}: it cannot be written: {error.strerror or error}.") from None
+
+
+def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    """Under any spelling of its path, links included. A folder of data is read with all that lies in it."""
+    places = [each for each in (output, *output.resolve().parents) if each.exists()]
+    for path in filter(Path.exists, inputs):
+        if any(map(path.samefile, places)):
+            raise ConfigError(
+                f"{output}: that would write over {path}, which is an input. Name another file."
+            )
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

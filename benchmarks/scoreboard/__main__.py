@@ -46,6 +46,16 @@ def quiet() -> None:
         ),
     )
 
+    table(
+        "The peers' own stream",
+        ["Window, reference", "Incidents per 1,000 windows", "Windows in alert per 1,000"],
+        (
+            [f"{events}, {rows:,}", rate.per_1000, 1000 * rate.share_in_alert]
+            for events, rows in CELLS
+            for rate in [false_alerts.stable(streams.peers_stream, events, rows, seeds(100))]
+        ),
+    )
+
     def harder():
         for events, rows in ((30, 200), (200, 2000), (200, 100_000)):
             cell = f"{events} a window, reference of {rows:,}"
@@ -76,8 +86,9 @@ def real() -> None:
     if not folder:
         print("\nSet DRIFTGAUGE_TEST_DATA to score real streams too.")
         return
-    flights, bikes = (
-        pd.read_parquet(Path(folder) / f"{name}.parquet") for name in ("nyc_flights", "bike_sharing")
+    flights, bikes, hotels, metro = (
+        pd.read_parquet(Path(folder) / f"{name}.parquet")
+        for name in ("nyc_flights", "bike_sharing", "hotel_bookings", "metro_traffic")
     )
 
     def rows():
@@ -96,6 +107,12 @@ def real() -> None:
             "Bike sharing, daily",
             *false_alerts.shuffled(bikes, BIKE_COLUMNS, "1d", seeds(20), task="regression"),
         )
+        for name, frame, window, days, task in (
+            ("Hotel bookings, daily", hotels, "1d", 91, "binary"),
+            ("Metro traffic, weekly", metro, "1w", 364, "regression"),
+        ):
+            columns = [each for each in frame if each not in ("event_id", "timestamp", "decision", "label")]
+            yield name, *false_alerts.shuffled(frame, columns, window, seeds(10), days=days, task=task)
 
     table(
         "Real streams with their weeks shuffled",

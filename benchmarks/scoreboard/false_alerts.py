@@ -40,11 +40,11 @@ def stable(draw, events: int, rows: int, seeds: range, windows: int = 1000, **se
     return rate_of(run(np.random.default_rng([seed, events, rows])) for seed in seeds)
 
 
-def with_rhythm(draw, window: str, seeds: range, dated: bool = True, **settings) -> Rate:
-    """Eight weeks as the reference. If it has no timestamps, the stream's first four weeks do not count."""
+def with_rhythm(draw, window: str, seeds: range, dated: bool = True, days: int = 56, **settings) -> Rate:
+    """The first days are the reference. If it has no timestamps, the next four weeks do not count."""
 
     def run(random) -> Outcome:
-        reference, rest = streams.split(draw(random), 56, dated)
+        reference, rest = streams.split(draw(random), days, dated)
         return Monitor(reference, window=window, **settings).watch(rest)
 
     return rate_of((run(np.random.default_rng(seed)) for seed in seeds), 0 if dated else 28)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from benchmarks.scoreboard.engine import START_MS, Columns, Monitor
+from benchmarks.scoreboard.shifts import FEATURES
 from stream.config.values import DAY_MS, HOUR_MS
 from stream.windows.layout import EVENTS, EVERYONE
 
@@ -20,6 +21,11 @@ def independent(random, rows: int) -> Columns:
         "score": score,
         "decision": (score > 0.7).astype(int),
     }
+
+
+def peers_stream(random, rows: int) -> Columns:
+    """The normal features on which the peers are scored."""
+    return {f"x{at}": random.standard_normal(rows) for at in range(FEATURES)}
 
 
 def independent_summaries(random, monitor: Monitor, events: int, windows: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event
@@ -52,6 +52,13 @@ def stored(config_file: Path) -> "Iterator[tuple[Config, Store]]":
         yield stored_segments(config, store), store
 
 
+def files_of(config_file: Path) -> list[Path]:
+    """The config, and the data that it names."""
+    from stream.config.load import load_config
+
+    return [config_file, *load_config(config_file).files]
+
+
 def broker_from(config_file: Path, bootstrap_servers: str | None) -> "Broker":
     from stream.config.load import load_config
     from stream.sources.kafka import broker_for, connect
@@ -96,7 +103,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     yield print_line
 
 
-def deliver(find: "Callable[[], Report]", output: Path | None) -> None:
+def deliver(find: "Callable[[], Report]", output: Path | None, inputs: Sequence[Path]) -> None:
     """Prints the report's summary, or saves it and says what it leaves out."""
     from stream.outputs.report import ENDINGS
     from stream.outputs.tables import check_output
@@ -104,7 +111,7 @@ def deliver(find: "Callable[[], Report]", output: Path | None) -> None:
     if output is None:
         print(find())
         return
-    check_output(output, ENDINGS)
+    check_output(output, ENDINGS, inputs)
     report = find()
     report.save(output)
     print(*report.caveats(), f"Wrote {output}.", sep="\n", file=sys.stderr)

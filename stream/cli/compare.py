@@ -25,4 +25,4 @@ def compare(
             print(comparison.verdict)
         return comparison
 
-    deliver(find, output)
+    deliver(find, output, [reference, current])

@@ -2,7 +2,16 @@ from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, PooledWindow, deliver, stored
+from stream.cli.common import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    ModelName,
+    Output,
+    PooledWindow,
+    deliver,
+    files_of,
+    stored,
+)
 
 
 def history(
@@ -31,4 +40,4 @@ def history(
                 found[name] = findings(store, name, from_ms, to_ms)
         return Report(found).pooled(window)
 
-    deliver(find, output)
+    deliver(find, output, files_of(config_file))

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, stored
-from stream.errors import ConfigError, suggest
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, files_of, stored
+from stream.errors import ConfigError, refuse_to_overwrite, suggest
 from stream.monitor.catalogue import KINDS
 
 
@@ -21,6 +21,8 @@ def incidents(
 
     if kind and kind not in KINDS:
         raise ConfigError(f'--kind: there is no kind "{kind}". {suggest(kind, KINDS)}')
+    if output:
+        refuse_to_overwrite(output, files_of(config_file))
     found = {}
     with stored(config_file) as (config, store):
         for name in config.select(model):

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from stream.cli.common import DEFAULT_CONFIG, BootstrapServers, ConfigFile, progress_bar
-from stream.errors import ConfigError, writing
+from stream.errors import ConfigError, refuse_to_overwrite, writing
 
 _LOCAL_KAFKA = "localhost:9092"
 
@@ -32,6 +32,7 @@ def init(
         raise ConfigError("--bootstrap-servers and --connection go with --topic. Remove them.")
     if bootstrap_servers and connection:
         raise ConfigError("--bootstrap-servers and --connection both say where Kafka is. Give one.")
+    refuse_to_overwrite(config_file, filter(None, (file, connection)))
     if config_file.exists() and not force:
         raise ConfigError(f"{config_file} exists. Add --force to replace it, or name another file with -c.")
     if file:
@@ -43,6 +44,8 @@ def init(
         broker = connect(config.kafka, config.kafka_client)
         written = engine.from_topic(topic or "", broker, as_written, wall_clock_ms)
     with writing(config_file), config_file.open("w" if force else "x", encoding="utf-8") as out:
+        if connection:  # its secrets are copied, so they must be no easier to read here
+            config_file.chmod(connection.stat().st_mode & 0o666 | 0o600)
         out.write(written.text)
     option = "" if config_file == DEFAULT_CONFIG else f" -c {config_file}"
     step = f"replay {file}{option}" if file else f"check{option}"

@@ -10,6 +10,7 @@ from stream.cli.common import (
     Output,
     PooledWindow,
     deliver,
+    files_of,
     progress_bar,
 )
 from stream.errors import ConfigError
@@ -41,4 +42,4 @@ def replay(
         with progress_bar("Replaying") as progress:
             return Report(engine.replay(files, models, None, labels or [], progress)).pooled(window)
 
-    deliver(find, output)
+    deliver(find, output, [*files, *(labels or ()), *files_of(config_file)])

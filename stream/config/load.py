@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from stream.config.encoding import encoding_of
-from stream.config.root import Config
+from stream.config.root import Config, SchemaRegistry
 from stream.errors import ConfigError
 
 _PLAIN_WORDS = {
@@ -24,6 +24,16 @@ _PLAIN_WORDS = {
 _PASTED_SPACE = re.compile(r"^[ \xa0]+|(?<=:)\xa0+", re.MULTILINE)
 
 
+_NEEDS_QUOTES = (
+    "this is not valid YAML. Mend it there; a value that holds any of * ! & @ % : , # may need quotes"
+)
+_SECTIONS_WITH_SECRETS = ("kafka", "schema_registry")
+
+
+class _Mistake(yaml.MarkedYAMLError):
+    """In our own words. The parser's quote the text at fault, which may be a password."""
+
+
 class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for pydantic to cast: YAML would turn `no` into False and `010` into 8."""
 
@@ -32,14 +42,20 @@ class _TextLoader(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        is_unknown_alias = isinstance(event, yaml.AliasEvent) and event.anchor not in self.anchors
+        if is_unknown_alias or getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            raise _Mistake(problem=_NEEDS_QUOTES, problem_mark=event.start_mark)
+        return super().compose_node(parent, index)
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f'"{key.value}" is given twice', problem_mark=key.start_mark
-                )
+                name = f'"{key.value}"' if value.value else "a key"  # a bare word may be part of a password
+                raise _Mistake(problem=f"{name} is given twice. Remove one", problem_mark=key.start_mark)
             seen.add(str(key.value))
         return node
 
@@ -63,6 +79,16 @@ def load_connection(source: Path | Mapping[str, Any]) -> tuple[dict[str, Any], C
 
 
 def _validate(given: Any, folder: Path, origin: str) -> Config:
+    for name in _SECTIONS_WITH_SECRETS if isinstance(given, dict) else ():
+        section = given.get(name)
+        # In {password: a,b} the rest of the password becomes a key, which an error would name.
+        if isinstance(section, dict) and any(
+            value is None and key not in SchemaRegistry.model_fields for key, value in section.items()
+        ):
+            raise ConfigError(
+                f"{origin}{name}: a key has no value. Give it one, with a space after the colon; "
+                "a value that holds a comma needs quotes."
+            )
     try:
         return Config.model_validate(_expand(given, origin, ()), context={"folder": folder})
     except ValidationError as error:
@@ -78,8 +104,9 @@ def _read(path: Path) -> Any:
         raise ConfigError(f"{path}: {error.strerror}. Name the config file with -c.") from None
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        fix = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Mend the YAML there"
-        raise ConfigError(f"{path}: {line}{error.problem}. {fix}.") from None
+        cause = error.problem if isinstance(error, _Mistake) else _NEEDS_QUOTES
+        cause = "there is a tab. Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else cause
+        raise ConfigError(f"{path}: {line}{cause}.") from None
     except (yaml.YAMLError, UnicodeError):
         raise ConfigError(f"{path}: this is not plain text. Save it as UTF-8.") from None
 

@@ -88,10 +88,13 @@ class ModelConfig(Section):
     def _parts_agree(self) -> Self:
         if not (self.features or self.fields.score or self.fields.scores or self.fields.decision):
             raise problem("features", "there is nothing to watch. Add a feature, as in {age: numeric}.")
-        for name in ("score", "decision", "label", "timestamp"):
-            if name in self.features and getattr(self.fields, name):
+        taken = [name for name in ("score", "decision", "label", "timestamp") if getattr(self.fields, name)]
+        for name in (*taken, *(f"score.{each}" for each in self.fields.scores)):
+            if name in self.features:
                 raise problem(
-                    f"features.{name}", f"fields.{name} has this name. Rename the feature and give it a from."
+                    f"features.{name}",
+                    f"fields.{name.replace('score.', 'scores.')} has this name. "
+                    "Rename the feature and give it a from.",
                 )
         if self.favourable and (not self.fields.decision or self.task == "regression"):
             raise problem("favourable", "this needs fields.decision, in a binary or multiclass model.")
@@ -107,9 +110,11 @@ class ModelConfig(Section):
             for name in names:
                 if name not in self.groups or names.count(name) > 1:
                     raise problem("intersections", f'"{name}" must be one of groups, and be named once.')
-        for name, group in self.groups.items():
-            if group.path and (feature := self.features.get(name)) and group.path != (feature.path or name):
-                raise problem(f"groups.{name}.from", "a feature of this name lies elsewhere. Rename one.")
+        for column in self.watched:
+            if (group := self.groups.get(column.name)) and group.path not in (None, column.path):
+                raise problem(
+                    f"groups.{column.name}.from", "a field of this name lies elsewhere. Rename one."
+                )
 
     def _check_labels(self) -> None:
         has_output = self.fields.decision or (self.fields.score and self.task != "multiclass")
@@ -183,12 +188,13 @@ class ModelConfig(Section):
             for name, feature in self.features.items()
         ]
         if score := self.fields.score:
-            columns.append(Column("score", score.path, "numeric", "fields.score"))
+            columns.append(Column("score", score.path, "numeric", "fields.score", role="score"))
         for name, of_class in self.fields.scores.items():
-            columns.append(Column(f"score.{name}", of_class.path, "numeric", f"fields.scores.{name}"))
+            key = f"fields.scores.{name}"
+            columns.append(Column(f"score.{name}", of_class.path, "numeric", key, role="class_score"))
         if decision := self.fields.decision:
             kind: ValueType = "numeric" if self.task == "regression" else "categorical"
-            columns.append(Column("decision", decision.path, kind, "fields.decision"))
+            columns.append(Column("decision", decision.path, kind, "fields.decision", role="decision"))
         return columns
 
     @cached_property
@@ -196,39 +202,46 @@ class ModelConfig(Section):
         if not self.fields.timestamp or self.window_size.unit == "rows":
             return None
         field = self.fields.timestamp
-        return Column("timestamp", field.path, "time", "fields.timestamp", format=field.format)
+        return Column("timestamp", field.path, "time", "fields.timestamp", format=field.format, role="time")
 
     @cached_property
     def columns(self) -> list[Column]:
         """Everything that is read from an event."""
-        paths = {column.name: column.path for column in self.watched}
+        label = self.fields.label or (self.label_field if self.labels_come_later else None)
+        paths = ({"label": label.path} if label else {}) | {each.name: each.path for each in self.watched}
         columns = [*self.watched, *filter(None, [self.time_column])]
         for name, group in self.groups.items():
             kind: ValueType = "numeric" if group.cuts else "categorical"
-            columns.append(Column(name, group.path or paths.get(name, name), kind, f"groups.{name}"))
+            path = group.path or paths.get(name, name)
+            columns.append(Column(name, path, kind, f"groups.{name}", role="group"))
         for name in self.labels.where if self.labels else ():
-            columns.append(Column(name, paths.get(name, name), "categorical", f"labels.where.{name}"))
+            key = f"labels.where.{name}"
+            columns.append(Column(name, paths.get(name, name), "categorical", key, role="group"))
         for name in self.where:
-            columns.append(Column(name, paths.get(name, name), "categorical", f"where.{name}"))
-        if label := self.fields.label or (self.labels_come_later and self.label_field):
-            columns.append(Column("label", label.path, self._label_type, "fields.label", required=False))
+            columns.append(Column(name, paths.get(name, name), "categorical", f"where.{name}", role="where"))
+        columns = list({(column.name, column.type): column for column in reversed(columns)}.values())[::-1]
+        if label:
+            columns.append(Column("label", label.path, self._label_type, "fields.label", False, role="label"))
         if self.has_labels and self.fields.id:
             columns.append(
-                Column("id", self.fields.id.path, "id", "fields.id", required=self.labels_come_later)
+                Column("id", self.fields.id.path, "id", "fields.id", self.labels_come_later, role="id")
             )
-        return list({(column.name, column.type): column for column in reversed(columns)}.values())[::-1]
+        return columns
 
     @cached_property
     def label_columns(self) -> list[Column]:
         """What is read from a label that comes later. By default it is spelt as in the events."""
         fields = (self.labels and self.labels.fields) or LabelFields()
         identity = fields.id or self.fields.id
-        columns = [Column("id", identity.path if identity else "id", "id", "labels.fields.id")]
+        columns = [Column("id", identity.path if identity else "id", "id", "labels.fields.id", role="id")]
         if self.label_field:
-            columns.append(Column("label", self.label_field.path, self._label_type, "labels.fields.label"))
+            path = self.label_field.path
+            columns.append(Column("label", path, self._label_type, "labels.fields.label", role="label"))
         if time := fields.timestamp:
             columns.append(
-                Column("timestamp", time.path, "time", "labels.fields.timestamp", format=time.format)
+                Column(
+                    "timestamp", time.path, "time", "labels.fields.timestamp", format=time.format, role="time"
+                )
             )
         return columns
 
@@ -272,6 +285,13 @@ class ModelConfig(Section):
     @property
     def has_classes(self) -> bool:
         return bool(self.fields.decision) and self.task != "regression"
+
+    @property
+    def prediction(self) -> str | None:
+        """The field that is set against the label: the score or else, in a regression, the decision."""
+        if self.fields.score:
+            return "score"
+        return "decision" if self.fields.decision and self.task == "regression" else None
 
     @property
     def score_is_inverted(self) -> bool:

@@ -21,6 +21,8 @@ from stream.config.values import (
 
 ValueType = Literal["numeric", "categorical"]
 Format = Literal["json", "json_schema", "avro", "protobuf"]
+Role = Literal["feature", "score", "class_score", "decision", "label", "id", "time", "group", "where"]
+
 MAX_NESTING = 32
 HEADER = "header:"
 """Starts the path of a value that is in a Kafka header."""
@@ -41,6 +43,8 @@ class Column:
     format: str | None = None
     decimal_scale: int | None = None
     """Set where messages spell the number as Kafka Connect does, in base64."""
+    role: Role = "feature"
+    """What it is for. A name says nothing of that: a feature may be called `score`."""
 
 
 class Feed(NamedTuple):

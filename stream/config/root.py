@@ -105,6 +105,15 @@ class Config(Section):
             check_paths(shared)
         return self
 
+    @property
+    def files(self) -> list[Path]:
+        """The data that it names, which no output may replace."""
+        references = [
+            path for each in self.models.values() if each.reference and (path := each.reference.path)
+        ]
+        is_file = self.store.startswith(_SQLITE)
+        return [*references, *[Path(self.store.removeprefix(_SQLITE))] * is_file]
+
     def select(self, name: str | None) -> dict[str, ModelConfig]:
         """The named model with its segments, or all models."""
         if name is None:

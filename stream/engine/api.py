@@ -2,40 +2,39 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from stream.config.load import load_config
 from stream.engine import replay as engine
 from stream.engine.compare import compare as compare_rows
 from stream.outputs.comparison import Comparison
 from stream.outputs.report import Report
-
-if TYPE_CHECKING:
-    import pandas as pd
+from stream.sources.files import as_rows
 
 __all__ = ["Comparison", "Report", "compare", "replay"]
 
 
 def replay(
-    frame: "pd.DataFrame",
+    frame: Any,
     config: str | os.PathLike[str] | Mapping[str, Any],
     *,
-    reference: "pd.DataFrame | None" = None,
-    labels: "pd.DataFrame | None" = None,
+    reference: Any = None,
+    labels: Any = None,
     model: str | None = None,
 ) -> Report:
-    """Judges the frame's rows as the service would have.
+    """Judges the frame's rows as the service would have. Any table may be of pandas, Arrow or Polars.
 
     `config` is the path of a driftgauge.yaml, or the same as a dict. `reference` stands in for the
     reference that it names, `labels` holds labels that came later, and `model` picks one of its models.
     """
-    return Report(
-        engine.replay(
-            [frame], load_config(config).select(model), reference, [] if labels is None else [labels]
-        )
-    )
+    loaded, events = load_config(config), as_rows(frame)
+    normal = None if reference is None else as_rows(reference)
+    later = [] if labels is None else [as_rows(labels)]
+    inputs = [each for each in (events, normal, *later, *loaded.files) if isinstance(each, Path)]
+    return Report(engine.replay([events], loaded.select(model), normal, later), inputs)
 
 
-def compare(reference: "pd.DataFrame", current: "pd.DataFrame") -> Comparison:
-    """Which of the columns that both frames have differ by more than chance. It needs no config."""
-    return compare_rows(reference, current)
+def compare(reference: Any, current: Any) -> Comparison:
+    """How two tables, of pandas, Arrow or Polars, differ by more than chance. It needs no config."""
+    return compare_rows(as_rows(reference), as_rows(current))

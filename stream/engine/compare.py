@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from detectors.arrays import Floats, shares
+from detectors.arrays import Floats
 from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS, WEEK_MS
 from stream.engine.clock import wall_clock_ms
@@ -16,6 +16,7 @@ from stream.engine.inference.sample import sample_rows
 from stream.engine.reference import read_reference
 from stream.errors import InputError
 from stream.events.batch import cast_events
+from stream.monitor.catalogue import Key
 from stream.monitor.figures.fields import psi_of
 from stream.monitor.incidents import Incident
 from stream.monitor.judge import Verdict
@@ -23,7 +24,7 @@ from stream.monitor.panel import Panel
 from stream.monitor.results import Findings, Stretch, Tally
 from stream.monitor.two_sample import Counts, Outcome, two_sample_tests
 from stream.monitor.watches import decision_watches
-from stream.monitor.wording import percent
+from stream.monitor.wording import category
 from stream.outputs.comparison import Comparison
 from stream.sources.files import Rows, name_of, read_columns, short_name_of
 from stream.sources.files.columns import plain
@@ -36,7 +37,7 @@ _WINDOW = Window(0, DAY_MS)  # as row windows are dated
 
 
 def compare(reference: Rows, current: Rows) -> Comparison:
-    model, left_out = _infer(reference, current)
+    model, left_out, one_sided = _infer(reference, current)
     rows = read_reference(reference, model.columns, model.timezone)
     origin = short_name_of(reference)
     plan = fit_plan(model, rows)[0].but(origin=origin, fitted_at_ms=wall_clock_ms())
@@ -44,6 +45,10 @@ def compare(reference: Rows, current: Rows) -> Comparison:
     before = {name: values.counts() for name, values in rows.categories.items()}
     tests = two_sample_tests(plan, summary, before, counts)
     panel, incidents = Panel(plan), _incidents(plan, summary, tests)
+    for key in one_sided:
+        direction, side = ("down", "first") if key.metric == "missing_column" else ("up", "second")
+        what = f"{category(key.field)} has values only in the {side} table"
+        incidents.append(Incident(key, "quality", direction, what, *_WINDOW, False, id=len(incidents) + 1))
     raised = {each.key for each in incidents}
     alerting = np.array([key in raised for key in panel.decision_alerts])
     unmeasured = np.full(len(alerting), np.nan)  # no sequential detector ran
@@ -51,36 +56,58 @@ def compare(reference: Rows, current: Rows) -> Comparison:
         panel, [_WINDOW], summary[None], [Verdict(alerting, unmeasured, unmeasured, False)], [None]
     )
     name = f"{current.name} against {origin}" if isinstance(current, Path) else "current against reference"
-    return Comparison(name, Findings([stretch], incidents, tally), tests, left_out)
+    return Comparison(
+        name,
+        Findings([stretch], incidents, tally),
+        tests,
+        left_out,
+        [each for each in (reference, current) if isinstance(each, Path)],
+    )
 
 
-def _infer(reference: Rows, current: Rows) -> tuple[ModelConfig, dict[str, str]]:
-    """The model, and why each other column is not in it."""
-    first, second = sample_rows(reference), sample_rows(current)
-    in_first, in_second = ({plain(path) for path in each.columns} for each in (first, second))
-    profiles = [Profile(path, values) for path, values in first.columns.items() if plain(path) in in_second]
+def _infer(reference: Rows, current: Rows) -> tuple[ModelConfig, dict[str, str], list[Key]]:
+    """The model, why each other column is not in it, and the columns that only one table has."""
+    sampled = sample_rows(current)
+    first, second = (
+        {plain(each.path): each for each in sample.profiles()} for sample in (sample_rows(reference), sampled)
+    )
+    profiles = [each for name, each in first.items() if name in second]
+    missing, new = (
+        [each.path for name, each in own.items() if name not in other and not _is_row_label(each)]
+        for own, other in ((first, second), (second, first))
+    )
+    filled = [each.path for each in profiles if each.kind == "empty" != second[plain(each.path)].kind]
     found = find_roles(profiles)
     # A label is compared as any other column is.
     outputs = {role: each for role, each in found.fields.items() if role in ("score", "decision")}
     known = {role: each for role, each in found.fields.items() if role == "id"}
-    features = choose_features(profiles, Roles(fields=outputs | known), WEEK_MS, np.ones(len(first), bool))
-    if not features.watched and not outputs:
-        raise InputError(
-            f"{name_of(reference)} and {name_of(current)} share no column of numbers or categories. "
-            "Check that their headers agree."
-        )
-    model = {
-        "task": found.task,
-        "window": f"{second.rows} rows",
-        "fields": {role: {"from": each.path} for role, each in outputs.items()},
-        "features": {name: {"type": each.kind, "from": each.path} for name, each in features.watched.items()},
-    }
-    return ModelConfig.model_validate(model), {
-        **{path: "only in the first table" for path in first.columns if plain(path) not in in_second},
-        **{path: "only in the second table" for path in second.columns if plain(path) not in in_first},
+    features = choose_features(profiles, Roles(fields=outputs | known), WEEK_MS, slice(None))
+    left_out = {
+        **dict.fromkeys(missing, "only in the first table"),
+        **dict.fromkeys(new, "only in the second table"),
         **{each.path: "the id" for each in known.values()},
         **features.left_out,
     }
+    if not features.watched and not outputs:
+        reasons = "; ".join(f"{category(path)}: {why}" for path, why in [*left_out.items()][::-1][:8])
+        raise InputError(
+            f"{name_of(reference)} and {name_of(current)} share no column of numbers or categories "
+            f"({reasons})." + " Check that their headers agree." * (not profiles)
+        )
+    model = {
+        "task": found.task,
+        "window": f"{sampled.rows} rows",
+        "fields": {role: {"from": each.path} for role, each in outputs.items()},
+        "features": {name: {"type": each.kind, "from": each.path} for name, each in features.watched.items()},
+    }
+    one_sided = [Key("missing_column", path) for path in missing] + [
+        Key("new_column", path) for path in (*new, *filled)
+    ]
+    return ModelConfig.model_validate(model), left_out, one_sided
+
+
+def _is_row_label(column: Profile) -> bool:
+    return column.kind == "index" or (column.kind == "id" and column.path in ("index", "level_0", "X", "_c0"))
 
 
 def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally]:
@@ -103,19 +130,8 @@ def _incidents(plan: Plan, summary: Floats, tests: list[Outcome]) -> list[Incide
     watches.sort(key=lambda each: -psi_of(plan, plan.bins[each.key.field], summary[None])[0])
     incidents = []
     for number, watch in enumerate(watches, 1):
-        before, now = watch.measure(np.array([plan.reference, summary]))[0]
-        direction, what = watch.describe(before, now)
-        if watch.key.metric == "psi" and (new := _mostly_new(plan, summary, watch.key.field)):
-            direction, what = "up", new
+        direction, what = watch.describe(
+            summary[None], *watch.measure(np.array([plan.reference, summary]))[0]
+        )
         incidents.append(Incident(watch.key, watch.kind, direction, what, *_WINDOW, False, id=number))
     return incidents
-
-
-def _mostly_new(plan: Plan, summary: Floats, field: str) -> str | None:
-    """A watch describes only known categories, which misses the point where new ones took their place."""
-    if (bins := plan.bins[field]).type != "categorical":
-        return None
-    before, now = (shares(plan.counts(each, field)[:-2]) for each in (plan.reference, summary))
-    if now[bins.unseen] < np.abs(now - before)[: bins.unseen].max() - 1e-9:
-        return None
-    return f"{field} is in a new category: {percent(now[bins.unseen])} of events"

@@ -10,8 +10,10 @@ import pyarrow.parquet
 
 from stream.config.model import ModelConfig
 from stream.engine.clock import wall_clock_ms
+from stream.errors import InputError
 from stream.sources import lender
 from stream.sources.files.as_json import to_json
+from stream.sources.files.formats import explaining
 from stream.sources.kafka.interface import Producer
 from stream.windows.tumbling import Tumbling, Window
 
@@ -19,8 +21,12 @@ _SEND_EVERY_MS = 250
 
 
 def write_reference(path: Path, seed: int) -> None:
+    table = lender.reference(seed)
+    with explaining(str(path)):
+        if path.exists() and pyarrow.parquet.read_schema(path).names != table.column_names:
+            raise InputError("it is not the demo's own, and would be replaced. Name another folder.")
     partial = path.with_suffix(".partial")  # a service that is starting must not see half a file
-    pyarrow.parquet.write_table(lender.reference(seed), partial)
+    pyarrow.parquet.write_table(table, partial)
     partial.replace(path)
 
 

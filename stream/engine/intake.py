@@ -60,6 +60,7 @@ class Intake:
         }
         self.headers = frozenset(name for decoder in self._decoders.values() for name in decoder.headers)
         plan = plans[0].panel.plan
+        self._classes = plan.labelling.classes if plan.labelling else []
         self.series = _SERIES_A_FIELD * len(plan.fields) + _SERIES_A_GROUP * sum(
             len(each.named) for each in plan.attributes
         )
@@ -80,7 +81,7 @@ class Intake:
         )
         batch = Batch({reason: rows[is_new[rows]] for reason, rows in raw.dropped.items()} | refused)
         if self._of_labels:
-            batch.labels, is_label = labels_in(self._model, events)
+            batch.labels, is_label = labels_in(self._model, events, self._classes)
             batch.dropped["bad_label"], events = events.rows[~is_label], events[is_label]
         self._log_refusals(messages, batch.dropped, now_ms)
         if len(events):

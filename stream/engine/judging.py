@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import groupby, takewhile
 
 from stream.config.model import ModelConfig
@@ -39,11 +40,11 @@ def judge_due_windows(
 def _judge(ledger: Ledger, due: Sequence[Progress]) -> None:
     for plan_id, group in groupby(due, lambda each: each.plan_id):
         same_plan, panel = list(group), ledger.panel(plan_id)
-        windows = [each.window for each in same_plan]
+        windows, history = [each.window for each in same_plan], partial(ledger.windows.history, plan_id)
         with _incidents(ledger, plan_id) as incidents:
             judge = DecisionJudge(panel, ledger.state(plan_id, "decision_state"))
             ledger.windows.save_verdicts(
-                windows, judge.judge(windows, ledger.windows.summaries(windows), incidents)
+                windows, judge.judge(windows, ledger.windows.summaries(windows), incidents, history)
             )
             ledger.save_state(plan_id, "decision_state", judge.state())
         if panel.labels and not panel.plan.config.labels_come_later:
@@ -57,7 +58,10 @@ def judge_labels(ledger: Ledger, mature: Sequence[Progress]) -> None:
         summaries, samples = ledger.windows.summaries(windows), ledger.windows.samples(windows)
         with _incidents(ledger, plan_id) as incidents:
             judge = LabelJudge(panel, ledger.state(plan_id, "label_state"))
-            ledger.windows.save_label_verdicts(windows, judge.judge(windows, summaries, samples, incidents))
+            ledger.windows.save_label_verdicts(
+                windows,
+                judge.judge(windows, summaries, samples, incidents, partial(ledger.windows.history, plan_id)),
+            )
             ledger.save_state(plan_id, "label_state", judge.state())
         if judge.panel is not panel:
             ledger.revise_plan(plan_id, judge.panel.plan)

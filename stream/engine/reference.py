@@ -1,6 +1,7 @@
 """From a model's reference to its plan and its judges' first state."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -49,14 +50,16 @@ def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:
 
 
 def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
-    parts, unreadable = [], 0
+    parts, dropped = [], Counter[str]()
     try:
         for raw in read_columns(rows, columns, is_reference=True):
             parts.append(cast_events(raw, columns, zone))
-            unreadable += sum(map(len, raw.dropped.values()))
+            dropped.update({reason: len(each) for reason, each in raw.dropped.items()})
     except InputError as error:
         raise ConfigError(f"reference: {error}") from None
-    readable = sum(map(len, parts))
+    if margins := dropped.pop("margin_row", 0):
+        log.warning("%s: left %d row of units or totals out of the reference", name_of(rows), margins)
+    readable, unreadable = sum(map(len, parts)), dropped.total()
     if unreadable:
         problem = f"{name_of(rows)}: {unreadable:,} of {readable + unreadable:,} rows are malformed"
         if unreadable > _MOST_UNREADABLE * (readable + unreadable):

@@ -14,7 +14,7 @@ from stream.events.batch import RawBatch
 from stream.monitor.results import Findings, Tally
 from stream.monitor.training import Trained
 from stream.sources.files import Rows, name_of, read_columns
-from stream.sources.files.formats import Progress, no_progress
+from stream.sources.files.formats import Progress, no_progress, part_of
 from stream.windows.period import Period
 
 T = TypeVar("T")
@@ -37,11 +37,11 @@ def replay(
     for name, model in models.items():
         with about_model(name):
             check_replayable(model)
-        columns = frozenset(each for each in model.columns if not each.key.startswith("where."))
+        columns = frozenset(each for each in model.columns if each.role != "where")
         alike.setdefault(columns, {})[name] = model
     found: dict[str, Findings] = {}
     for done, group in enumerate(alike.values()):
-        found |= _replay_together(sources, group, reference, labels, _part_of(progress, done, len(alike)))
+        found |= _replay_together(sources, group, reference, labels, part_of(progress, done, len(alike)))
     return numbered({name: found[name] for name in models})
 
 
@@ -104,8 +104,4 @@ def _batches(
 ) -> Iterator[RawBatch]:
     columns = list(dict.fromkeys(column for model in models for column in model.columns))
     for done, source in enumerate(sources):
-        yield from read_columns(source, columns, progress=_part_of(progress, done, len(sources)))
-
-
-def _part_of(progress: Progress, done: int, parts: int) -> Progress:
-    return lambda share: progress((done + share) / parts)
+        yield from read_columns(source, columns, progress=part_of(progress, done, len(sources)))

@@ -1,11 +1,13 @@
 """One model's windows, added up in memory and then judged, as the service does in its store."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
+from detectors.arrays import Floats
 from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS
 from stream.engine.clock import wall_clock_ms
@@ -69,12 +71,17 @@ def judge_parts(trained: Trained, parts: Sequence[Part], mature: int, tally: Tal
     """Judges the windows in order, and the first `mature` of them on their labels too."""
     panel, incidents = trained.panel, IncidentLog()
     windows, summaries = [part.window for part in parts], np.array([part.summary for part in parts])
-    verdicts = DecisionJudge(panel, trained.decision_state).judge(windows, summaries, incidents)
+
+    def history(from_ms: int, to_ms: int) -> tuple[Sequence[Window], Floats]:
+        part = slice(bisect_left(windows, (from_ms,)), bisect_left(windows, (to_ms,)))
+        return windows[part], summaries[part]
+
+    verdicts = DecisionJudge(panel, trained.decision_state).judge(windows, summaries, incidents, history)
     on_labels: list[Verdict | None] = []
     if panel.labels:
         judge = LabelJudge(panel, trained.label_state)
         on_labels += judge.judge(
-            windows[:mature], summaries[:mature], [part.rows for part in parts], incidents
+            windows[:mature], summaries[:mature], [part.rows for part in parts], incidents, history
         )
         panel = judge.panel
     on_labels += [None] * (len(windows) - len(on_labels))
@@ -98,7 +105,7 @@ def admitted_events(raw: RawBatch, model: ModelConfig, tally: Tally) -> Events:
 
 def _join(plan: Plan, parts: list[Part], sources: Sequence[Rows], tally: Tally) -> int:
     """Gives the parts their labels and samples, as the service would. Returns how many are mature."""
-    model, chunks = plan.config, list(_read_labels(sources, plan.config, tally))
+    model, chunks = plan.config, list(_read_labels(sources, plan, tally))
     labels = Labels.newest(chunks) if chunks else None
     unused, label_time_ms = np.ones(len(labels or ()), bool), labels.times_ms.max() if labels else 0
     is_mature = []
@@ -119,8 +126,10 @@ def _join(plan: Plan, parts: list[Part], sources: Sequence[Rows], tally: Tally) 
     return len(list(takewhile(bool, is_mature)))
 
 
-def _read_labels(sources: Sequence[Rows], model: ModelConfig, tally: Tally) -> Iterator[Labels]:
+def _read_labels(sources: Sequence[Rows], plan: Plan, tally: Tally) -> Iterator[Labels]:
     """With no timestamp field, a label's time is now, as it would be had it just been sent."""
+    assert plan.labelling
+    model = plan.config
     now_ms, has_time = wall_clock_ms(), any(column.type == "time" for column in model.label_columns)
     for source in sources:
         for raw in read_columns(source, model.label_columns):
@@ -128,7 +137,7 @@ def _read_labels(sources: Sequence[Rows], model: ModelConfig, tally: Tally) -> I
             events, refused = admit(
                 cast_events(raw, model.label_columns, model.timezone, times_ms), {}, now_ms
             )
-            labels, is_label = labels_in(model, events)
+            labels, is_label = labels_in(model, events, plan.labelling.classes)
             tally.count_dropped({**raw.dropped, **refused, "bad_label": events.rows[~is_label]})
-            tally.labels += len(labels)
+            tally.labels += int(is_label.sum())
             yield labels

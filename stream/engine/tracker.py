@@ -214,7 +214,7 @@ def _add(ledger: Ledger, batch: Batch, now_ms: int) -> None:
                 ledger.pending.add_decisions(window.start_ms, cohort)
     if batch.labels:
         ledger.pending.add_labels(batch.labels)
-        ledger.tally.labels += len(batch.labels)
+        ledger.tally.labels += int(np.isfinite(batch.labels.values).sum())
     ledger.tally.count_dropped(batch.dropped)
 
 

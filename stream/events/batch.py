@@ -3,7 +3,7 @@
 Every record is exactly one of: an event, refused for a reason, or skipped for a reason.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,7 +30,8 @@ REFUSALS = {
     "unreadable_schema": "the message's schema cannot be read; the log says why",
     "invalid_body": "the message's bytes do not fit its schema",
     "malformed_row": "the row has more or fewer cells than the header",
-    "bad_label": "the label has no id, or no value that the task allows; check labels.fields",
+    "margin_row": "the row holds units or totals, not an event",
+    "bad_label": "the label has no id, or no value that the task allows; check labels.fields and positive",
     "missing_timestamp": "the event has no time; check fields.timestamp",
     "invalid_timestamp": "the time is neither ISO 8601 nor an epoch; set fields.timestamp.format",
     "ambiguous_timestamp": 'the date is ambiguous; set fields.timestamp.format, as in "%d-%m-%Y"',
@@ -66,6 +67,8 @@ class Events:
     categories: Mapping[str, Categories]
     rows: Ints
     ids: Hashes | None = None
+    labels: Floats | Categories | None = None
+    """The label field's values, where the model has one."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -80,6 +83,7 @@ class Events:
             {name: values[rows] for name, values in self.categories.items()},
             self.rows[rows],
             None if self.ids is None else self.ids[rows],
+            None if self.labels is None else self.labels[rows],
         )
 
     @classmethod
@@ -88,21 +92,25 @@ class Events:
             return parts[0]
         return cls(
             np.concatenate([part.times_ms for part in parts]),
-            {name: np.concatenate([part.numbers[name] for part in parts]) for name in parts[0].numbers},
-            {
-                name: Categories.join([part.categories[name] for part in parts])
-                for name in parts[0].categories
-            },
+            {name: _joined([part.numbers[name] for part in parts]) for name in parts[0].numbers},
+            {name: _joined([part.categories[name] for part in parts]) for name in parts[0].categories},
             np.arange(sum(map(len, parts))),
-            None if parts[0].ids is None else np.concatenate([part.ids for part in parts]),
+            _joined([part.ids for part in parts]),
+            _joined([part.labels for part in parts]),
         )
 
 
-def cast_events(raw: RawBatch, columns: Iterable[Column], zone: str, times_ms: Ints | None = None) -> Events:
+def _joined(parts: Sequence[Any]) -> Any:
+    if parts[0] is None:
+        return None
+    return Categories.join(parts) if isinstance(parts[0], Categories) else np.concatenate(parts)
+
+
+def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: Ints | None = None) -> Events:
     """Every row as an event, whether or not its time can be read. `times_ms` overrides the time field."""
 
     def cast(column: Column) -> Any:
-        key = (replace(column, name="", key=""), zone)
+        key = (replace(column, name="", key="", role="feature"), zone)
         if key not in raw.casts:
             values = raw.columns[column]
             raw.casts[key] = (
@@ -112,7 +120,11 @@ def cast_events(raw: RawBatch, columns: Iterable[Column], zone: str, times_ms: I
             )
         return raw.casts[key]
 
-    by_type = {kind: [each for each in columns if each.type == kind] for kind in (*_CASTS, "time")}
+    label = next((each for each in columns if each.role == "label"), None)
+    by_type = {
+        kind: [each for each in columns if each.type == kind and each is not label]
+        for kind in (*_CASTS, "time")
+    }
     if times_ms is None:
         times_ms = cast(by_type["time"][0]) if by_type["time"] else np.full(len(raw.rows), times.MISSING)
     return Events(
@@ -121,6 +133,7 @@ def cast_events(raw: RawBatch, columns: Iterable[Column], zone: str, times_ms: I
         {column.name: cast(column) for column in by_type["categorical"]},
         raw.rows,
         next(map(cast, by_type["id"]), None),
+        cast(label) if label else None,
     )
 
 

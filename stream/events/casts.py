@@ -3,8 +3,9 @@
 A bad value spoils its field, never its event: among numbers NaN is missing and infinity is invalid.
 """
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,17 +14,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.arrays import Floats, Ints, Mask
+from detectors.values import simplified, to_floats, to_text
 from stream.events.sql import compute, flags
 
 _NUMBER_FROM_TEXT = """
     coalesce(
         TRY_CAST(v AS DOUBLE),
-        CASE WHEN v IS NULL OR lower(trim(v)) IN ('', '-', 'na', 'n/a', '#n/a', '<na>', 'null', 'none')
+        CASE WHEN v IS NULL OR lower(trim(v)) IN ('', '-', 'na', 'n/a', '#n/a', '<na>', 'null', 'none',
+                                                 'nat', '\\n')
                   THEN 'nan'
              WHEN lower(trim(v)) = 'true' THEN '1'
              WHEN lower(trim(v)) = 'false' THEN '0'
              ELSE 'inf' END::DOUBLE)"""
-_LARGEST_WHOLE = 2.0**63
+TRUE, FALSE = ("1", "true"), ("0", "false")
+NO_VALUE = ("NA", "N/A", "<NA>", "NaT", "NULL", "null", "None", "\\N")
+"""How R, pandas and databases write a missing value. Each is one, unless the reference has that category."""
+NAN_SPELLINGS = pa.array(["", "NaN", "nan"])
+_TWINS = dict((TRUE, FALSE, TRUE[::-1], FALSE[::-1]))
+_FRACTION = r"^-?(0|[1-9]\d*)(\.\d+(e[-+]?\d+)?|e-\d+)$"
+_TIME = r"^(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?(Z|\+00:00)?$"
+_HAS_OTHER_SPELLINGS = f"^(true|false)$|{_FRACTION}|{_TIME}"
 
 
 @dataclass(frozen=True)
@@ -52,12 +62,21 @@ class Categories:
         totals = counted.drop_null().group_by("label", use_threads=False).aggregate([("n", "sum")])
         totals = totals.sort_by([("n_sum", "descending"), ("label", "ascending")])
         totals = totals.filter(pc.greater(totals["n_sum"], 0))
-        return dict(zip(totals["label"].to_pylist(), totals["n_sum"].to_pylist(), strict=True))
+        counts = dict(zip(totals["label"].to_pylist(), totals["n_sum"].to_pylist(), strict=True))
+        for digit, word in (TRUE, FALSE):
+            if digit in counts and word in counts:
+                counts[digit] += counts.pop(word)
+        return counts
 
     def positions(self, known: pa.Array, unseen: int, missing: int) -> Ints:
         """For each label, its position in `known`, or one of the two given codes."""
-        found = pc.index_in(self.labels, known).fill_null(unseen).to_numpy()
-        return np.where(flags(self.labels.is_null()), missing, found) if self.labels.null_count else found
+        found = pc.index_in(self.labels, known)
+        if found.null_count > self.labels.null_count:
+            found = pc.coalesce(found, pc.index_in(by_value(self.labels), by_value(known)))
+        if not found.null_count:
+            return np.asarray(found.to_numpy())
+        is_missing = flags(self.labels.is_null()) | flags(pc.is_in(self.labels, _spelt(*NO_VALUE)))
+        return np.where(flags(found.is_valid()), found.fill_null(0), np.where(is_missing, missing, unseen))
 
 
 def to_numbers(raw: pa.Array) -> Floats:
@@ -65,23 +84,15 @@ def to_numbers(raw: pa.Array) -> Floats:
     >>> to_numbers(pa.array(["1.5", " 2 ", "true", "", None, "abc"])).tolist()
     [1.5, 2.0, 1.0, nan, nan, inf]
     """
-    if pa.types.is_float64(raw.type) or pa.types.is_integer(raw.type) or pa.types.is_boolean(raw.type):
-        return np.asarray(raw.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    # Decimals and 32-bit floats go by way of text too, so that 0.1 is the 0.1 of a JSON event.
-    text = to_text(raw)
     try:
-        return to_numbers(text.cast(pa.float64()))
+        return to_floats(raw)
     except pa.ArrowInvalid:
-        return to_numbers(compute(_NUMBER_FROM_TEXT, text))
+        return to_floats(compute(_NUMBER_FROM_TEXT, to_text(raw)))
 
 
 def to_categories(raw: pa.Array) -> Categories:
-    """`2`, `2.0` and `"2"` are one category, and so are `True` and `true`; `01` and `1` are two."""
-    if pa.types.is_dictionary(raw.type):
-        raw = raw.dictionary_decode()
-    if pa.types.is_nested(raw.type) or pa.types.is_null(raw.type):
-        raw = to_text(raw)
-    encoded = raw.dictionary_encode(null_encoding="encode")
+    """`2`, `2.0` and `"2"` are one category, and so are `True`, `true` and `1`; `01` and `1` are two."""
+    encoded = simplified(raw).dictionary_encode(null_encoding="encode")
     return Categories(encoded.indices.to_numpy(), one_spelling(to_text(encoded.dictionary)))
 
 
@@ -96,18 +107,33 @@ def among(values: Categories, wanted: Sequence[str]) -> Mask:
 
 @cache
 def _spelt(*names: str) -> pa.Array:
-    return pa.array(category_names(names), pa.string())
+    return pa.array(with_twins(category_names(names)), pa.string())
 
 
-def to_text(raw: pa.Array) -> pa.Array:
-    if pa.types.is_nested(raw.type):
-        return compute("to_json(v)::VARCHAR", raw)
-    text = raw.cast(pa.string())
-    if pa.types.is_float64(raw.type):
-        # Arrow would write a large whole number with an exponent.
-        is_whole = pc.and_(pc.equal(raw, pc.floor(raw)), pc.less(pc.abs(raw), _LARGEST_WHOLE))
-        return pc.if_else(is_whole, raw.cast(pa.int64(), safe=False).cast(pa.string()), text)
-    return text
+def with_twins(names: Collection[str]) -> list[str]:
+    """The names, then `true` for `1`, `0` for `false`, and so on."""
+    return [*names, *(_TWINS[name] for name in names if name in _TWINS)]
+
+
+def by_value(labels: pa.Array) -> pa.Array:
+    """One spelling for all that store the same value. People are shown the reference's own.
+
+    >>> by_value(pa.array(["true", "0.10000000149011612", "0.10", "2026-01-01T00:00:00Z", "01"])).to_pylist()
+    ['1', '0.1', '0.1', '2026-01-01', '01']
+    """
+    odd = pc.match_substring_regex(labels, _HAS_OTHER_SPELLINGS).fill_null(False)
+    respelt = pa.array(map(_value_of, labels.filter(odd).to_pylist()), pa.string())
+    return pc.replace_with_mask(labels, odd, respelt) if len(respelt) else labels
+
+
+def _value_of(label: str) -> str:
+    if re.match(_FRACTION, label):
+        with np.errstate(over="ignore"):
+            return str(np.float32(label))
+    clock = re.sub(
+        r"(\.\d*[1-9])0*(Z|\+00:00)?$|(\.0+)?(Z|\+00:00)?$", r"\1", label.replace("T", " "), count=1
+    )
+    return _TWINS.get(label) or clock.removesuffix(" 00:00:00")
 
 
 def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
@@ -122,4 +148,4 @@ def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
     if booleans:
         lower = pc.utf8_lower(labels)
         labels = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, labels)
-    return pc.if_else(pc.is_in(labels, pa.array(["", "NaN", "nan"])), None, labels)
+    return pc.if_else(pc.is_in(labels, NAN_SPELLINGS), None, labels)

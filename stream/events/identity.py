@@ -2,9 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stream.events.casts import one_spelling, to_text
+from detectors.values import to_text
+from stream.events.casts import NAN_SPELLINGS, one_spelling
 from stream.events.sql import flags
 
 Hashes = NDArray[np.uint64]
@@ -45,5 +47,8 @@ def to_ids(raw: pa.Array) -> Hashes:
     """Ids are compared as text, spelt as categories are: 7, 7.0 and "7" are one id."""
     text = to_text(raw)
     data = np.frombuffer(text.buffers()[2] or b"", np.uint8)
-    may_need_respelling = bool(np.any((data == ord(".")) | (data <= ord(" ")) | (data == ord("N"))))
-    return hash_text(one_spelling(text, booleans=False) if may_need_respelling else text)
+    # Most ids are plain ASCII, which `one_spelling` would leave as they are at some cost.
+    is_plain = not np.any((data == ord(".")) | (data.view(np.int8) <= ord(" ")))
+    if not is_plain or pc.any(pc.is_in(text, NAN_SPELLINGS)).as_py():
+        text = one_spelling(text, booleans=False)
+    return hash_text(text)

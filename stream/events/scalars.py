@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.arrays import Ints
+from detectors.values import to_text
 from stream.config.parts import Column
 from stream.config.values import DAY_MS
-from stream.events.casts import to_numbers, to_text
+from stream.events.casts import to_numbers
 from stream.events.sql import flags
 from stream.events.times import EARLIEST_MS
 

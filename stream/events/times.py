@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.arrays import Floats, Ints
+from detectors.values import TICKS_PER_SECOND, simplified, to_text
 from stream.errors import ConfigError
-from stream.events.casts import to_numbers, to_text
+from stream.events.casts import to_numbers
 from stream.events.sql import compute, flags, literal
 
 # What stands in place of a time that cannot be read; all lie before any real one.
@@ -30,6 +31,7 @@ def to_times(raw: pa.Array, zone: str, time_format: str | None = None) -> Ints:
     >>> to_times(pa.array(["1970-01-01T01:00:01+01:00", "1", "1970-01-01 00:00:01"]), "UTC").tolist()
     [1000, 1000, 1000]
     """
+    raw = simplified(raw)
     if pa.types.is_date(raw.type):
         raw = raw.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(raw.type):
@@ -95,7 +97,7 @@ def _from_timestamps(stamps: pa.Array, zone: str) -> Ints:
     if stamps.type.tz is None and zone != "UTC":
         stamps = pc.assume_timezone(stamps, zone, ambiguous="earliest", nonexistent="latest")
     ticks = stamps.cast(pa.int64()).fill_null(0).to_numpy()
-    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[stamps.type.unit]
+    per_second = TICKS_PER_SECOND[stamps.type.unit]
     times: Ints = ticks * 1000 if per_second == 1 else ticks // (per_second // 1000)
     times[(times < EARLIEST_MS) | (times > _LATEST_MS)] = INVALID
     if stamps.null_count:

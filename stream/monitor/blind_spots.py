@@ -8,11 +8,16 @@ from detectors.arrays import ratio
 from stream.monitor import rates
 from stream.monitor.figures.fairness import group_figures
 from stream.monitor.results import Findings
-from stream.monitor.wording import category, percent
+from stream.monitor.wording import category, counted, percent
 from stream.windows.layout import EVENTS, Sum
 
 _LISTED = 6
 _FEW_ROWS = 100
+_FLAWS = (
+    (rates.labels_are_readable, "labels are not 0 and 1, and give no figure. Set the label's positive."),
+    (rates.decisions_are_readable, "accuracy has no value, as the reference lacks some of the decisions."),
+    (rates.scores_are_on_scale, "scores lie far outside the reference's, so some figures have no value."),
+)
 
 
 def blind_spots(found: Findings) -> Iterator[str]:
@@ -47,6 +52,9 @@ def blind_spots(found: Findings) -> Iterator[str]:
     coverage = float(
         np.nan_to_num(ratio(rates.label_sum(plan, total, Sum.ROWS), total[:, plan.layout.eligible]))[0]
     )
+    for is_sound, flaw in _FLAWS:
+        if flawed := int(np.sum(~is_sound(plan, last.summaries))):
+            yield f"In {counted(flawed, 'window')} {flaw}"
     if coverage < 0.995:
         yield f"Only {percent(coverage)} of the decisions that can get a label have one."
     if coverage and not rates.all_decisions_labelled(plan, total)[0]:

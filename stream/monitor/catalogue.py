@@ -35,6 +35,8 @@ class Key(NamedTuple):
         """What the row is about, in a few words."""
         if self.metric == "psi":
             return self.field
+        if self.metric not in METRICS:  # a column that only one of two tables has
+            return f"{self.metric.replace('_', ' ')} {self.field}"
         where = " ".join(filter(None, (self.field, self.group)))
         return METRICS[self.metric].title.lower() + (f" for {where}" if where else "")
 

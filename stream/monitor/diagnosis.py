@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from stream.monitor.concept_check import TOO_FEW_LABELS
-from stream.monitor.figures.concept import directional_shift, label_change
+from stream.monitor.figures.concept import concept_is_measurable, directional_shift, label_change
 from stream.monitor.figures.performance import performance_figures
 from stream.monitor.incidents import Incident
 from stream.monitor.results import Findings, Stretch
@@ -57,7 +57,7 @@ def diagnose(
     elif not plan.labelling:
         state, labels = "data_drift" if moved else "no_drift", "Without labels, concept drift cannot be seen."
     elif not mature or not _has_spoken(mature, moved):
-        state, labels = "awaiting_labels", "Too few labels have come to say whether the concept holds."
+        state, labels = "awaiting_labels", "Too few usable labels have come to say whether the concept holds."
     else:
         state, labels = "data_drift" if moved else "no_drift", "Labels show no change for the same inputs."
     split = _split(mature) if mature and state not in ("no_drift", "awaiting_labels") else ""
@@ -68,7 +68,7 @@ def diagnose(
         next_step = "Follow up the open alerts, which are not about drift."
     elif unfair := sum(each.kind == "fairness" for each in still_open):
         next_step += f" Review the {counted(unfair, 'open fairness alert')} too."
-    return Diagnosis(state, f"{_what_moved(moved, only_outputs)} {labels}{split}", next_step)
+    return Diagnosis(state, f"{_what_moved(still_open, only_outputs)} {labels}{split}", next_step)
 
 
 def diagnosis_of(found: Findings) -> Diagnosis:
@@ -91,18 +91,24 @@ def _has_spoken(mature: Stretch, moved: Sequence[Incident]) -> bool:
         verdict is not None
         and verdict.ratios[0] >= 0
         and verdict.concept_evidence != TOO_FEW_LABELS
+        and bool(concept_is_measurable(mature.panel.plan, mature.summaries)[-1])
         and (not moved or mature.windows[-1].end_ms > min(each.began_ms for each in moved))
     )
 
 
-def _what_moved(moved: Sequence[Incident], only_outputs: bool) -> str:
-    inputs, outputs = ([each for each in moved if each.kind == kind] for kind in ("data", "prediction"))
+def _what_moved(still_open: Sequence[Incident], only_outputs: bool) -> str:
+    inputs, outputs, spoilt = (
+        [each for each in still_open if each.kind == kind] for kind in ("data", "prediction", "quality")
+    )
     if inputs:
         also = f", and so have outputs ({_fields(outputs)})" if outputs else ""
         return f"Inputs have moved ({_fields(inputs)}){also}."
     if outputs:
-        return f"Outputs have moved ({_fields(outputs)}){', though no monitored feature has' * only_outputs}."
-    return "Inputs are as in the reference."
+        alone = ", though no monitored feature has" * (only_outputs and not spoilt)
+        return f"Outputs have moved ({_fields(outputs)}){alone}."
+    if spoilt:
+        return f"Values are missing, invalid or new ({_fields(spoilt)})."
+    return "No alert is open on inputs or outputs."
 
 
 def _concept_now(mature: Stretch | None) -> str:

@@ -14,7 +14,7 @@ from stream.monitor.concept_check import ConceptCheck, Rows
 from stream.monitor.incidents import IncidentLog
 from stream.monitor.limit import ImpactLimit
 from stream.monitor.panel import Panel
-from stream.monitor.sums import Sums
+from stream.monitor.sums import History, Sums
 from stream.windows.cohort import Cohort
 from stream.windows.layout import Sum
 from stream.windows.outcomes import SAMPLE_ROWS
@@ -53,7 +53,9 @@ class DecisionJudge:
         limits = {f"limit{at}": limit.state() for at, limit in enumerate(self._limits)}
         return {"has_judged": np.array(not self._is_new), **_whole(sums=self._sums.state(), **limits)}
 
-    def judge(self, windows: Sequence[Window], summaries: Floats, incidents: IncidentLog) -> list[Verdict]:
+    def judge(
+        self, windows: Sequence[Window], summaries: Floats, incidents: IncidentLog, history: History
+    ) -> list[Verdict]:
         if self._is_new:  # what an earlier plan raised has no detector any more
             self._is_new = False
             for key in list(incidents.open):
@@ -62,7 +64,7 @@ class DecisionJudge:
         for window, summary, *measured in zip(
             windows, summaries, *self._sums.measure(summaries), strict=True
         ):
-            parts = [self._sums.judge(window, summary, measured, incidents)]
+            parts = [self._sums.judge(window, summary, measured, incidents, history)]
             parts += [limit.judge(window, summary, incidents) for limit in self._limits]
             alerting, ratios = (np.concatenate(each) for each in zip(*parts, strict=True))
             floors_sd = np.append(self._sums.floors_sd, np.full(len(ratios) - len(parts[0][0]), np.nan))
@@ -97,11 +99,16 @@ class LabelJudge:
         summaries: Floats,
         samples: Sequence[Cohort | None],
         incidents: IncidentLog,
+        history: History,
     ) -> list[Verdict | None]:
-        """A window in which no label came gets no verdict."""
-        labelled = np.flatnonzero(rates.label_sum(self.panel.plan, summaries, Sum.ROWS)).tolist()
+        """A window in which no readable label came gets no verdict."""
+        labelled = np.flatnonzero(rates.sample_scale(self.panel.plan, summaries)).tolist()
         judged = self._judge(
-            [windows[at] for at in labelled], summaries[labelled], [samples[at] for at in labelled], incidents
+            [windows[at] for at in labelled],
+            summaries[labelled],
+            [samples[at] for at in labelled],
+            incidents,
+            history,
         )
         by_window = dict(zip(labelled, judged, strict=True))
         return [by_window.get(at) for at in range(len(windows))]
@@ -112,6 +119,7 @@ class LabelJudge:
         summaries: Floats,
         samples: Sequence[Cohort | None],
         incidents: IncidentLog,
+        history: History,
     ) -> list[Verdict]:
         verdicts: list[Verdict] = []
         while len(verdicts) < len(windows) and not self.panel.plan.has_label_baseline:
@@ -123,7 +131,7 @@ class LabelJudge:
             ):
                 self._check.add(windows[at], summaries[at], samples[at])
                 alerting, ratios = self._sums.judge(
-                    windows[at], summaries[at], measured, incidents, self._check.confirms
+                    windows[at], summaries[at], measured, incidents, history, self._check.confirms
                 )
                 floors_sd, evidence = self._sums.floors_sd, self._check.evidence
                 verdicts.append(Verdict(alerting, ratios, floors_sd, self._sums.is_provisional, evidence))

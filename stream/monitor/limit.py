@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detectors.arrays import Floats, Mask, ratio
+from detectors.arrays import Floats, Mask
 from detectors.budgeted import State
 from detectors.evidence import accumulate
 from detectors.impact import SHORTFALLS, shortfall_evidence, shortfall_threshold
@@ -10,6 +10,7 @@ from stream.monitor import rates
 from stream.monitor.catalogue import Key
 from stream.monitor.incidents import Incident, IncidentLog
 from stream.monitor.panel import Panel
+from stream.monitor.watches.base import quotable
 from stream.monitor.wording import percent, versus
 from stream.windows.groups import Attribute
 from stream.windows.tumbling import Window
@@ -64,11 +65,11 @@ class ImpactLimit:
     def _incident(self, key: Key, group: int, window: Window) -> Incident:
         shortfall, rival = np.unravel_index(self._sums[:, group].argmax(), self._sums[:, group].shape)
         pooled = self._pooled[:, shortfall, group, rival]
-        own, other = float(ratio(pooled[0], pooled[1])), float(ratio(pooled[2], pooled[3]))
+        own, other = quotable(pooled[::2], pooled[1::2])
+        figures = f"{own / other:.2f} ({percent(own)} against {percent(other)}), " if own / other >= 0 else ""
         what = (
             f"impact ratio, {versus(self._attribute, group, int(rival))}: "
-            f"{own / other:.2f} ({percent(own)} against {percent(other)}), "
-            f"under the limit of {self._plan.config.alerts.min_impact_ratio:g}"
+            f"{figures}under the limit of {self._plan.config.alerts.min_impact_ratio:g}"
         )
         began_ms = min(int(self._began_ms[shortfall, group, rival]), window.start_ms)
         return Incident(key, "fairness", "down", what, began_ms, window.end_ms, is_provisional=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from detectors.arrays import Floats, Mask, ratio
 from stream.windows.groups import Attribute
-from stream.windows.layout import EVERYONE, Sum
+from stream.windows.layout import EVENTS, EVERYONE, Sum
 from stream.windows.plan import Plan
 
 Counts = tuple[Floats, Floats]
@@ -14,6 +14,11 @@ Rate = Callable[[Plan, Floats, str], Counts]
 LEAST_BASELINE_SHARE = 0.02
 _FAVOURABLE, _PREDICTS_ONE = [2, 4], [3, 4]  # decision states
 _TELLING_ABSENCE = 5
+FEWEST_EVENTS = 5
+"""A figure of fewer events would come close to showing one of them."""
+STRAY_SHARE = 0.01
+"""Unreadable values up to this share are left out of a figure. More are a new coding, and void it."""
+_MOST_OFF_SCALE = 0.05  # of the scores; past it, the reference says too little about what a score means
 
 
 def favourable(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
@@ -28,6 +33,7 @@ def label_rate(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Coun
 
 def precision(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
     table = _labelled(plan, summaries, attribute)[:, :, _PREDICTS_ONE]
+    table = table * decisions_are_readable(plan, summaries)[:, None, None, None]
     return table[..., 1].sum(axis=-1), table.sum(axis=(-2, -1))
 
 
@@ -40,7 +46,7 @@ def false_positives(plan: Plan, summaries: Floats, attribute: str = EVERYONE) ->
 
 
 def accuracy(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
-    scale = (sample_scale(plan, summaries) * all_decisions_labelled(plan, summaries))[:, None]
+    scale = (sample_scale(plan, summaries) * errors_are_known(plan, summaries))[:, None]
     events, wrong = (
         summaries[:, part].sum(axis=1, keepdims=True) for part in (plan.layout.measured, plan.layout.losses)
     )
@@ -53,9 +59,46 @@ def label_sum(plan: Plan, summaries: Floats, which: Sum) -> Floats:
 
 def sample_scale(plan: Plan, summaries: Floats) -> Floats:
     """Turns weighted counts into the events that they are worth; 1 unless decisions were sampled."""
-    return np.nan_to_num(
-        ratio(label_sum(plan, summaries, Sum.ROWS), label_sum(plan, summaries, Sum.SQUARED_WEIGHT))
-    )
+    scale = ratio(label_sum(plan, summaries, Sum.ROWS), label_sum(plan, summaries, Sum.SQUARED_WEIGHT))
+    return np.where(labels_are_readable(plan, summaries), np.nan_to_num(scale), 0)
+
+
+def labels_are_readable(plan: Plan, summaries: Floats) -> Mask:
+    """False where binary labels are not coded as 0 and 1, so that those left are no fair sample."""
+    if plan.config.task != "binary":
+        return np.ones(len(summaries), bool)
+    both = np.vstack([summaries, plan.reference])
+    miscoded, by_label = both[:, plan.layout.confusion.start], plan.labelled(both).sum(axis=(1, 2))
+    share = ratio(miscoded, miscoded + by_label.sum(axis=1))
+    # The reference may use such a number for "not known yet". With no labels of its own, it cannot say.
+    is_recoded = (by_label.min(axis=1) == 0) | (share > STRAY_SHARE + 2 * share[-1])
+    return np.asarray(~(is_recoded & (miscoded > 0))[:-1])
+
+
+def decisions_are_readable(plan: Plan, summaries: Floats) -> Mask:
+    """False where decisions that the reference lacks leave it unknown whether they were right."""
+    if plan.unreadable_decision is not None:
+        unreadable = plan.counts(summaries, "decision")[:, plan.unreadable_decision]
+        return np.asarray(unreadable <= STRAY_SHARE * summaries[:, EVENTS])
+    if plan.labelling and plan.config.task == "multiclass":
+        decision, size = plan.bins["decision"], len(plan.labelling.classes) + 1
+        assert decision.type == "categorical"
+        of_new_decisions = summaries[:, plan.layout.confusion][:, -size:]
+        return np.asarray(~of_new_decisions[:, len(decision.categories) :].any(axis=1))
+    return np.ones(len(summaries), bool)
+
+
+def errors_are_known(plan: Plan, summaries: Floats) -> Mask:
+    readable = labels_are_readable(plan, summaries) & decisions_are_readable(plan, summaries)
+    return readable & all_decisions_labelled(plan, summaries)
+
+
+def scores_are_on_scale(plan: Plan, summaries: Floats) -> Mask:
+    """False where a classifier's scores lie far outside the reference's, as percentages do."""
+    if not plan.config.fields.score or plan.config.task == "regression":
+        return np.ones(len(summaries), bool)
+    counts = plan.counts(summaries, "score")[:, :-2]
+    return np.asarray(counts[:, 0] + counts[:, -1] <= _MOST_OFF_SCALE * counts.sum(axis=1))
 
 
 def all_decisions_labelled(plan: Plan, summaries: Floats) -> Mask:
@@ -78,7 +121,12 @@ def can_be_baseline(attribute: Attribute, events: Floats) -> Mask:
 
 def best_treated(attribute: Attribute, hits: Floats, events: Floats) -> Floats:
     return np.asarray(
-        np.argmax(np.where(can_be_baseline(attribute, events), ratio(hits, events), -1), axis=-1)
+        np.argmax(
+            np.where(
+                can_be_baseline(attribute, events), ratio(hits, events) + (events >= FEWEST_EVENTS) * 2, -1
+            ),
+            axis=-1,
+        )
     )
 
 
@@ -112,7 +160,6 @@ def _labelled(plan: Plan, summaries: Floats, attribute: str) -> Floats:
 
 def _predicted_one(plan: Plan, summaries: Floats, attribute: str, label: int) -> Counts:
     table = (
-        _labelled(plan, summaries, attribute)[..., label]
-        * all_decisions_labelled(plan, summaries)[:, None, None]
+        _labelled(plan, summaries, attribute)[..., label] * errors_are_known(plan, summaries)[:, None, None]
     )
     return table[..., _PREDICTS_ONE].sum(axis=-1), table[..., 1:].sum(axis=-1)

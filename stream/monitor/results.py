@@ -120,6 +120,8 @@ class Findings:
     stretches: Sequence[Stretch]
     incidents: Sequence[Incident]
     tally: Tally
+    notes: Sequence[str] = ()
+    """What else the figures leave out."""
 
     @property
     def still_open(self) -> list[Incident]:

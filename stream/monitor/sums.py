@@ -11,14 +11,13 @@ from stream.monitor.board import Board
 from stream.monitor.calendar import Calendar, Pieces
 from stream.monitor.catalogue import Key
 from stream.monitor.incidents import Incident, IncidentLog
-from stream.monitor.watches.base import PRIOR_COUNT
 from stream.windows.plan import Plan
 from stream.windows.tumbling import Window
 
-_RECENT_WINDOWS = 24
-"""What moved is described from at most this many windows."""
+History = Callable[[int, int], tuple[Sequence[Window], Floats]]
+"""The plan's windows that start in a period, and their summaries."""
 _JUST_UNDER = 0.99
-_BY_CHANNEL = ("began_ms", "recent", "sums", "firing", *PER_CHANNEL)
+_BY_CHANNEL = ("began_ms", "sums", "firing", *PER_CHANNEL)
 
 
 class Sums:
@@ -28,12 +27,7 @@ class Sums:
         self._detector = BudgetedPageHinkley(board.channels, state, self._calendar.pace, self._calendar.hours)
         shape = self._detector.sums.shape
         self._alerting = state["alerting"] if state else np.zeros(len(board.watches), bool)
-        self._judged = int(state["judged"]) if state else 0
         self._began_ms = state["began_ms"].copy() if state else np.zeros(shape, np.int64)
-        self._recent_ms = state["recent_ms"].copy() if state else np.zeros(_RECENT_WINDOWS, np.int64)
-        self._recent = (
-            state["recent"].copy() if state else np.zeros((_RECENT_WINDOWS, 3, shape[-1]), np.float32)
-        )
 
     @property
     def floors_sd(self) -> Floats:
@@ -52,10 +46,7 @@ class Sums:
         return {
             **self._detector.state(),
             "alerting": self._alerting,
-            "judged": np.array(self._judged),
             "began_ms": self._began_ms,
-            "recent_ms": self._recent_ms,
-            "recent": self._recent,
         }
 
     def rebased(self, board: Board, keys: Collection[Key], since: Pieces) -> State:
@@ -101,6 +92,7 @@ class Sums:
         summary: Floats,
         measured: Sequence[Floats],
         incidents: IncidentLog,
+        history: History,
         confirms: Callable[[int | None], bool] | None = None,
     ) -> tuple[Mask, Floats]:
         """Whether each watch is alerting, and its largest sum over the threshold.
@@ -112,9 +104,6 @@ class Sums:
             return self._alerting, 1.0 * self._alerting
         means, events = measured
         self._began_ms[detector.sums == 0] = window.start_ms
-        row, self._judged = self._judged % _RECENT_WINDOWS, self._judged + 1
-        self._recent_ms[row] = window.start_ms
-        self._recent[row] = events, detector.expected.mean + detector.expected.offset(slot), means
         before = detector.sums
         firing = detector.update(means, events, slot)
         # A window that is enough by itself is where the change began, whatever chance had gathered before.
@@ -132,7 +121,7 @@ class Sums:
             alerting[0], ratios[0] = False, min(ratios[0], _JUST_UNDER)
         for at in np.flatnonzero(alerting != self._alerting).tolist():
             if alerting[at]:
-                incidents.add(self._incident(at, window))
+                incidents.add(self._incident(at, window, history))
             else:
                 incidents.clear(board.watches[at].key, window.end_ms)
         self._alerting = alerting
@@ -145,15 +134,15 @@ class Sums:
             int(self._began_ms[..., channels][self._detector.firing[..., channels]].min()), window.start_ms
         )
 
-    def _incident(self, at: int, window: Window) -> Incident:
+    def _incident(self, at: int, window: Window, history: History) -> Incident:
         watch, began_ms = self._board.watches[at], self._since_ms(at, window)
-        recent = self._recent[self._recent_ms >= began_ms][:, :, self._board.channels_of(at)].astype(float)
-        events, expected, observed = np.nan_to_num(recent).transpose(1, 0, 2)
-        before, now = (
-            ratio((events * each).sum(axis=0), events.sum(axis=0)) for each in (expected, observed)
+        (windows, summaries), usual = history(began_ms, window.end_ms), self._detector.expected
+        means, events = watch.measure(summaries)
+        events, channels = np.where(np.isnan(means), 0, events), self._board.channels_of(at)
+        offsets = np.array([usual.offset(self._calendar.slot(each))[channels] for each in windows])
+        expected, observed = (
+            ratio(np.nansum(events * each, axis=0), events.sum(axis=0))
+            for each in (usual.mean[channels] + offsets, means)
         )
-        never_seen = watch.reference.mean <= 1.001 * PRIOR_COUNT * watch.reference.error
-        change = watch.describe(
-            np.where(never_seen & (before < 2 * watch.reference.mean), 0, np.clip(before, 0, 1)), now
-        )
+        change = watch.describe(summaries.sum(axis=0, keepdims=True), expected, observed)
         return Incident(watch.key, watch.kind, *change, began_ms, window.end_ms, self.is_provisional)

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from detectors.arrays import Floats
 from detectors.distances import chi_squared_p_value, ks_p_value, ks_statistic
+from stream.events.casts import Categories
 from stream.monitor.catalogue import Key
 from stream.windows.plan import Plan
 
@@ -46,6 +48,17 @@ def two_sample_tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -
     return [each._replace(corrected=float(value)) for each, value in zip(found, corrected, strict=True)]
 
 
+def _side_by_side(before: Mapping[str, int], now: Mapping[str, int]) -> Floats:
+    """Both tables' rows in each category, however either spells it."""
+    known, names = (pa.array(list(each), pa.string()) for each in (before, now))
+    found = Categories(np.arange(len(now)), names).positions(known, unseen=-1, missing=-2)
+    found = np.where(found == -1, len(before) + np.arange(len(now)), found)
+    size, rows = len(before) + len(now), np.array(list(now.values()))
+    return np.array(
+        [[*before.values(), *[0] * len(now)], np.bincount(found[found >= 0], rows[found >= 0], size)]
+    )
+
+
 def _tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> Iterator[Outcome]:
     for bins in plan.fields:
         key, both = Key("psi", bins.name), plan.counts(np.array([plan.reference, summary]), bins.name)
@@ -56,9 +69,8 @@ def _tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> Iterator
         else:
             # Not the plan's bins: the one for new categories is empty in the reference by its making,
             # so two halves of one table with many rare categories would seem to differ.
-            names = list({**before[bins.name], **now[bins.name]})
-            counts = np.array([[each[bins.name].get(name, 0) for name in names] for each in (before, now)])
-            yield Outcome(key, "chi-squared", float(chi_squared_p_value(1.0 * counts[0], 1.0 * counts[1])))
+            counts = _side_by_side(before[bins.name], now[bins.name])
+            yield Outcome(key, "chi-squared", float(chi_squared_p_value(*counts)))
         if absent.any():
             from scipy import stats  # it takes a second to import
 

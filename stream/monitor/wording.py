@@ -1,10 +1,11 @@
 """Numbers, times and bins in words that a person on call can read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from stream.windows.binning import OWN_BIN_CATEGORIES, Bins
+from stream.windows.binning import OWN_BIN_CATEGORIES, Bins, is_just_above
 from stream.windows.groups import Attribute
 from stream.windows.tumbling import moment
 
@@ -59,31 +60,75 @@ def versus(attribute: Attribute, group: int, baseline: int) -> str:
     )
 
 
-def span(edges: Sequence[float], first: int, last: int) -> str:
-    """The values in bins `first` to `last` of those that the edges make.
+def moved(before: float, now: float, expected: float, spell: Callable[[float], str], unit: str = "") -> str:
+    """The reference's figure, and the period's. What was expected is added where it shows the change better.
 
-    >>> span([10, 20], 0, 0), span([10, 20], 1, 1), span([10, 20], 1, 2)
-    ('under 10', 'from 10 to 20', '10 or more')
+    >>> moved(0.1, 0.3, 0.12, percent), moved(0.1, 0.11, 0.4, percent, " of events")
+    ('10% → 30%', '10% → 11% of events (40% was expected)')
     """
-    # A value with a bin of its own is followed by an edge a hair above it.
-    hair = [at > 0 and edge == np.nextafter(edges[at - 1], np.inf) for at, edge in enumerate(edges)]
-    plain = [edge for edge, is_hair in zip(edges, hair, strict=True) if not is_hair]
-    digits = next((n for n in range(3, 16) if len({number(edge, n) for edge in plain}) == len(plain)), 16)
-    text = [number(edges[at - hair[at]], digits) for at in range(len(edges))]
-    if first == 0:
-        return f"{text[last]} or less" if hair[last] else f"under {text[last]}"
-    if last == len(edges):
-        return f"over {text[first - 1]}" if hair[first - 1] else f"{text[first - 1]} or more"
-    return (
-        f"exactly {text[last]}"
-        if text[first - 1] == text[last]
-        else f"from {text[first - 1]} to {text[last]}"
+    if np.isnan([before, now]).any():
+        return "changed, in a period that allows no figure"
+    is_understated = (now - before) * np.sign(now - expected) < abs(now - expected) / 2
+    return f"{spell(before)} → {spell(now)}{unit}" + f" ({spell(expected)} was expected)" * bool(
+        is_understated
     )
+
+
+class Bound(NamedTuple):
+    value: float
+    is_included: bool
+
+
+def bounds(edges: Sequence[float], first: int, last: int) -> tuple[Bound | None, Bound | None]:
+    """Of the values in bins `first` to `last` of those that the edges make."""
+    above = is_just_above(edges).tolist()
+    return (
+        Bound(edges[first - 1 - above[first - 1]], not above[first - 1]) if first else None,
+        Bound(edges[last - above[last]], above[last]) if last < len(edges) else None,
+    )
+
+
+def in_full(value: float) -> str:
+    return f"{float(value) + 0:,}".removesuffix(".0")
+
+
+def between(low: Bound | None, high: Bound | None, spell: Callable[[float], str] = in_full) -> str:
+    """
+    >>> between(Bound(10, True), Bound(5228.1, False)), between(Bound(0, False), None)
+    ('from 10 to under 5,228.1', 'over 0')
+    """
+    if low and high and low.value == high.value:
+        return f"exactly {spell(low.value)}"
+    if low and high:
+        start = f"{'from' if low.is_included else 'over'} {spell(low.value)}"
+        return f"{start} to {'' if high.is_included else 'under '}{spell(high.value)}"
+    if low:
+        return f"{spell(low.value)} or more" if low.is_included else f"over {spell(low.value)}"
+    if high:
+        return f"{spell(high.value)} or less" if high.is_included else f"under {spell(high.value)}"
+    return "any value"
+
+
+def short_spelling(edges: Sequence[float]) -> Callable[[float], str]:
+    """For labels: a long edge gets the fewest digits that tell it from the others, and is marked as rough.
+
+    >>> list(map(short_spelling([5228.1, 31042.7333]), [5228.1, 31042.7333]))
+    ['5,228.1', '≈31,000']
+    """
+    plain = np.compress(~is_just_above(edges), edges)
+    digits = next((n for n in range(3, 16) if len({number(edge, n) for edge in plain}) == len(plain)), 16)
+    return lambda edge: in_full(edge) if float(f"{edge:.6g}") == edge else f"≈{number(edge, digits)}"
+
+
+def span(edges: Sequence[float], first: int, last: int) -> str:
+    """A label for bins `first` to `last` of those that the edges make."""
+    return between(*bounds(edges, first, last), short_spelling(edges))
 
 
 def bin_labels(bins: Bins) -> list[str]:
     """A name for each of a field's PSI bins."""
     if bins.type == "numeric":
-        return [*(span(bins.psi_edges, at, at) for at in range(len(bins.psi_edges) + 1)), "(missing)"]
+        edges, spell = bins.psi_edges, short_spelling(bins.psi_edges)
+        return [*(between(*bounds(edges, at, at), spell) for at in range(len(edges) + 1)), "(missing)"]
     rare = ["(rare)"] if len(bins.categories) > OWN_BIN_CATEGORIES else []
     return [*map(category, bins.categories[:OWN_BIN_CATEGORIES]), *rare, "(unseen)", "(missing)"]

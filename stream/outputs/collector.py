@@ -20,11 +20,13 @@ from stream.monitor.figures import decision_figures, label_figures
 from stream.monitor.figures.base import Figure
 from stream.monitor.figures.fields import psi_of
 from stream.monitor.judge import Verdict
+from stream.monitor.rates import FEWEST_EVENTS
 from stream.monitor.status import STATUSES, Snapshot
 from stream.outputs.series import PREFIX, SERIES
 from stream.windows.layout import EVENTS
 
 log = logging.getLogger(__name__)
+_OF_COUNTS_ALONE = ("share", "baseline", "too_small", "label_coverage", "missing_rate", "invalid_rate")
 Sample = tuple[str, dict[str, str], float]
 
 
@@ -98,7 +100,7 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
     if snapshot.open_window:
         panel, summary = snapshot.open_window
         yield "open_window_events", {}, summary[EVENTS]
-        for bins in panel.plan.fields:
+        for bins in panel.plan.fields if summary[EVENTS] >= FEWEST_EVENTS else ():
             yield "open_window_psi", {"field": bins.name}, float(psi_of(panel.plan, bins, summary))
 
 
@@ -124,18 +126,22 @@ def _measured(snapshot: Snapshot) -> Iterator[Sample]:
         yield "window_end_timestamp_seconds", {}, newest.windows[-1].end_ms / 1000
         yield "window_events", {}, newest.summaries[-1, EVENTS]
         yield "thresholds_provisional", {}, newest.verdicts[-1].is_provisional
-        found = decision_figures(newest.panel.plan, newest.summaries)
+        found = decision_figures(newest.panel.plan, newest.summaries, is_public=True)
         yield from _window(found, newest.panel.decision_alerts, newest.verdicts[-1])
     if (mature := snapshot.mature) and (verdict := mature.label_verdicts[-1]):
         yield "mature_window_end_timestamp_seconds", {}, mature.windows[-1].end_ms / 1000
         yield from _window(
-            label_figures(mature.panel.plan, mature.summaries), mature.panel.label_alerts, verdict
+            label_figures(mature.panel.plan, mature.summaries, is_public=True),
+            mature.panel.label_alerts,
+            verdict,
         )
 
 
 def _window(found: Iterable[Figure], alerts: Iterable[Key], verdict: Verdict) -> Iterator[Sample]:
     existing = {figure.key: figure for figure in found if np.all(figure.exists)}
     for key, figure in existing.items():
+        if figure.events[-1] < FEWEST_EVENTS and key.metric not in _OF_COUNTS_ALONE:
+            continue
         yield key.metric, _labels(key), figure.value[-1]
         if figure.interval:
             yield f"{key.metric}_low", _labels(key), figure.interval[0][-1]

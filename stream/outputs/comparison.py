@@ -1,11 +1,14 @@
 """What `compare` found. It is a report of one window, with its own tests and words."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from stream.monitor.catalogue import METRICS
 from stream.monitor.figures.fields import psi_of
 from stream.monitor.results import Findings
 from stream.monitor.two_sample import ALPHA, Outcome
@@ -22,14 +25,24 @@ _MOST_LISTED = 25
 
 class Comparison(Report):
     def __init__(
-        self, name: str, found: Findings, tests: Sequence[Outcome], left_out: Mapping[str, str]
+        self,
+        name: str,
+        found: Findings,
+        tests: Sequence[Outcome],
+        left_out: Mapping[str, str],
+        inputs: Sequence[Path],
     ) -> None:
-        super().__init__({name: found})
-        self._name, self._found, self._tests, self._left_out = name, found, tests, left_out
+        by_reason: dict[str, list[str]] = {}
+        for path, reason in left_out.items():
+            by_reason.setdefault(reason, []).append(category(path))
+        notes = [f"Not compared ({reason}): {', '.join(paths)}." for reason, paths in by_reason.items()]
+        self._name, self._found, self._tests = name, replace(found, notes=notes), tests
+        self._one_sided = [each for each in found.incidents if each.key.metric not in METRICS]
+        super().__init__({name: self._found}, inputs)
 
     @property
     def differs(self) -> bool:
-        """Whether any field differs by more than chance."""
+        """Whether any field differs by more than chance, or only one table has some column."""
         return bool(self._found.incidents)
 
     @cached_property
@@ -46,25 +59,35 @@ class Comparison(Report):
             }
             for each in self._tests
         ]
+        rows += [
+            {"field": each.key.field, "of": "column", "test": "presence", "differs": True}
+            for each in self._one_sided
+        ]
         frame: pd.DataFrame = pa.Table.from_pylist(rows).to_pandas()
         return frame
 
     @property
     def verdict(self) -> str:
         (stretch,) = self._found.stretches
-        plan, changed = stretch.panel.plan, {each.key.field for each in self._found.incidents}
+        plan, changed = stretch.panel.plan, {each.key.field for each in self._tests if each.differs}
         fields = counted(len(plan.fields), "field")
         rows = f"{int(stretch.summaries[0, EVENTS]):,} rows against {int(plan.reference[EVENTS]):,}"
+        columns = f" Only one table has {counted(len(self._one_sided), 'column')}." if self._one_sided else ""
         if not changed:
-            return f"No difference beyond chance in {fields} ({rows})."
-        return f"{len(changed)} of {fields} differ{'s' * (len(changed) == 1)} ({rows})."
+            return f"No difference beyond chance in {fields} ({rows}).{columns}"
+        return f"{len(changed)} of {fields} differ{'s' * (len(changed) == 1)} ({rows}).{columns}"
 
     def caveats(self) -> list[str]:
-        by_reason: dict[str, list[str]] = {}
-        for path, reason in self._left_out.items():
-            by_reason.setdefault(reason, []).append(category(path))
-        left_out = [f"Not compared ({reason}): {', '.join(paths)}." for reason, paths in by_reason.items()]
-        return [*losses(self._found.tally), *left_out]
+        return [*losses(self._found.tally), *self._found.notes]
+
+    def _results(self) -> pa.Table:
+        table = super()._results()
+        shared = table.select(["model", "segment", "start", "end", "events"])[:1].to_pylist()[0]
+        rows = [
+            {**shared, **each.key._asdict(), "count": shared["events"], "value": 1, "alert": each.kind}
+            for each in self._one_sided
+        ]
+        return pa.concat_tables([table, pa.Table.from_pylist(rows, table.schema)])
 
     def __repr__(self) -> str:
         method = (
@@ -74,7 +97,10 @@ class Comparison(Report):
         return "\n".join([f"{self._name}: {self.verdict}", *self._differences(), "", method, *self.caveats()])
 
     def _differences(self) -> Iterator[str]:
-        (stretch,), incidents = self._found.stretches, self._found.incidents
+        (stretch,), incidents = (
+            self._found.stretches,
+            [each for each in self._found.incidents if each not in self._one_sided],
+        )
         plan, corrected = stretch.panel.plan, {each.key: each.corrected for each in self._tests}
         if incidents:
             yield f"\n  {'PSI':>6}  {'p':>7}  what differs most"
@@ -83,3 +109,4 @@ class Comparison(Report):
             yield f"  {psi:6.3f}  {'<0.0001' if p_value < 1e-4 else f'{p_value:.4f}':>7}  {each.what}"
         if len(incidents) > _MOST_LISTED:
             yield f"  ... and {len(incidents) - _MOST_LISTED:,} more."
+        yield from (f"  {each.what}" for each in self._one_sided[:_MOST_LISTED])

@@ -35,6 +35,12 @@ a group with no event in a window, have no rows.
 
 Each metric is also the gauge `driftgauge_<metric>{model,field,group}` for the newest judged window (for
 those from labels, the newest mature one), with `_low` and `_high` beside it where it has an interval.
+A figure of fewer than five events is not exported.
+
+## Accuracy
+
+Figures come from counts in bins, not from the rows. `ks` is within 0.05 of the exact statistic, and `auc`
+within 0.01, or it has no value. Rates, means and errors are exact.
 """
 
 

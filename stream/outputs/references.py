@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from stream.events.times import EARLIEST_MS
 from stream.monitor.catalogue import Key
-from stream.monitor.wording import bin_labels, counted, number, percent, when
-from stream.windows.binning import Bins
+from stream.monitor.wording import bin_labels, counted, number, percent, short_spelling, when
+from stream.windows.binning import Bins, is_just_above
 from stream.windows.layout import EVENTS
 from stream.windows.plan import Plan
 
@@ -44,7 +46,8 @@ def _shape(plan: Plan, bins: Bins) -> str:
     counts = plan.counts(plan.reference, bins.name)[:-2]
     if bins.type == "numeric":
         mean = plan.reference[plan.layout.sums[bins.name]] / counts.sum()
-        return f"mean {number(mean)}; PSI bins cut at {', '.join(dict.fromkeys(map(number, bins.psi_edges)))}"
+        cuts = np.compress(~is_just_above(bins.psi_edges), bins.psi_edges)
+        return f"mean {number(mean)}; PSI bins cut at {', '.join(map(short_spelling(bins.psi_edges), cuts))}"
     commonest = zip(bin_labels(bins), counts[: min(5, bins.unseen)] / counts.sum(), strict=False)
     listed = ", ".join(f"{label} {percent(share)}" for label, share in commonest)
     return f"{len(bins.categories):,} categories: {listed}"

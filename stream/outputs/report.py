@@ -1,11 +1,13 @@
 """What `replay` and `history` found, as tables, files, a page or text."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import pyarrow as pa
 
 from stream.config.values import WindowSize
 from stream.errors import ConfigError, writing
@@ -22,13 +24,14 @@ ENDINGS = (".html", *WRITERS)
 
 
 class Report:
-    def __init__(self, models: Mapping[str, Findings]) -> None:
-        self._models = models
+    def __init__(self, models: Mapping[str, Findings], inputs: Sequence[Path] = ()) -> None:
+        """`inputs` are the files that it was made from, which `save` will not replace."""
+        self._models, self._inputs = models, inputs
 
     @cached_property
     def results(self) -> "pd.DataFrame":
         """One row for each window and metric."""
-        frame: pd.DataFrame = results_table(self._models).to_pandas()
+        frame: pd.DataFrame = self._results().to_pandas()
         return frame
 
     @cached_property
@@ -61,14 +64,14 @@ class Report:
                         f"--window: this must be a time of at least {name}'s own window, {stored.window}."
                     )
             models[name] = replace(found, stretches=[stretch.pooled(size) for stretch in found.stretches])
-        return Report(models)
+        return Report(models, self._inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a self-contained .html page, or the results as .csv, .jsonl or .parquet."""
         path = Path(path)
-        check_output(path, ENDINGS)
+        check_output(path, ENDINGS, self._inputs)
         if path.suffix.lower() != ".html":
-            write_table(results_table(self._models), path)
+            write_table(self._results(), path)
             return
         page = report_page(self._models)
         with writing(path):
@@ -77,6 +80,9 @@ class Report:
     def caveats(self) -> list[str]:
         """A line for each kind of record that the figures leave out."""
         return [f"{name}: {line}" for name, found in self._models.items() for line in losses(found.tally)]
+
+    def _results(self) -> pa.Table:
+        return results_table(self._models)
 
     def _repr_html_(self) -> str:
         return notebook_view(self._models)

@@ -1,6 +1,6 @@
 """Writing a table to a file, by the ending of its name."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from stream.errors import ConfigError, writing
+from stream.errors import ConfigError, refuse_to_overwrite, writing
 from stream.sources.files.as_json import iso_times, to_json
 
 
@@ -43,8 +43,9 @@ WRITERS: dict[str, Callable[[pa.Table, Path], None]] = {
 }
 
 
-def check_output(path: Path, endings: Collection[str]) -> None:
+def check_output(path: Path, endings: Collection[str], inputs: Iterable[Path] = ()) -> None:
     """Called before long work, so that a slip in the name does not waste it."""
+    refuse_to_overwrite(path, inputs)
     if path.suffix.lower() not in endings:
         raise ConfigError(f"{path}: the name must end in one of {', '.join(endings)}.")
     if not path.absolute().parent.is_dir():

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stream.events.batch import REFUSALS
+from stream.events.batch import REFUSALS, SKIPS
 from stream.monitor.blind_spots import blind_spots
 from stream.monitor.catalogue import Key
 from stream.monitor.diagnosis import diagnosis_of
@@ -43,6 +43,7 @@ def summary(name: str, found: Findings) -> str:
         [
             f"{name}: {counted(events, 'event')} in {windows} {period}.",
             *losses(found.tally),
+            *(f"Skipped {count:,}: {SKIPS[reason]}." for reason, count in found.tally.skipped.items()),
             "",
             *textwrap.wrap(str(diagnosis_of(found)), 100),
             "",
@@ -127,7 +128,8 @@ def _group_lines(last: Stretch) -> Iterator[str]:
                     else ""
                 )
                 line = f"  {category(group):<26} "
-                line += f"{rate.events[0]:8,.0f} {percent(rate.value[0]):>11} {gap_text:>8}"
+                share = percent(rate.value[0]) if np.isfinite(rate.value[0]) else ""
+                line += f"{rate.events[0]:8,.0f} {share:>11} {gap_text:>8}"
                 if impact and impact.interval and np.isfinite(impact.value[0]):
                     line += (
                         f" {impact.value[0]:.2f} ({impact.interval[0][0]:.2f} to {impact.interval[1][0]:.2f})"

@@ -39,6 +39,8 @@ class Registry:
         try:
             url = urlsplit(settings.url)
             _ = url.port  # a password with a bare "/" in it would pass for a port, and be printed
+            if "@" in f"{url.path}{url.query}{url.fragment}":
+                raise ValueError
         except ValueError:
             raise ConfigError(
                 "schema_registry.url: this is not a URL. Write it as in https://host:8081, "

@@ -59,10 +59,12 @@ def _take_lock(connection: Connection, key: int) -> None:
 
 
 def parse_url(url: str) -> URL:
-    try:
-        return make_url(url)
-    except (ArgumentError, ValueError):
-        raise ConfigError("store: this is not a URL. Percent-encode any @, : or / in its password.") from None
+    with suppress(ArgumentError, ValueError):
+        parsed = make_url(url)
+        # After a bare @ in a password, the rest of it would pass for the host, and be printed.
+        if parsed.get_backend_name() == "sqlite" or "@" not in f"{parsed.host}{parsed.database}":
+            return parsed
+    raise ConfigError("store: this is not a URL. Percent-encode any @, : or / in its password.")
 
 
 def name_of(url: URL) -> str:

@@ -169,6 +169,14 @@ class WindowRows:
             query = query.where(windows.c.start_ms < to_ms)
         return list(self._stretches(self._db.execute(query, self._mine).all()))
 
+    def history(self, plan_id: int, from_ms: int, to_ms: int) -> tuple[list[Window], Floats]:
+        query = select(windows.c.start_ms, windows.c.end_ms, windows.c.summary).order_by(windows.c.start_ms)
+        query = query.where(
+            _MINE, windows.c.plan_id == plan_id, windows.c.start_ms.between(from_ms, to_ms - 1)
+        )
+        rows = self._db.execute(query, self._mine).all()
+        return [Window(*row[:2]) for row in rows], np.array([blobs.unpack_floats(row[2]) for row in rows])
+
     def newest_judged(self) -> Stretch | None:
         return next(self._stretches(self._newest(windows.c.judged)), None)
 

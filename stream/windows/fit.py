@@ -10,13 +10,13 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Column
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
-from stream.events.casts import category_names
+from stream.events.casts import FALSE, NO_VALUE, TRUE, category_names, with_twins
 from stream.events.times import EARLIEST_MS
 from stream.windows.binning import MAX_CATEGORIES, OWN_BIN_CATEGORIES, Bins, CategoryBins, NumericBins
 from stream.windows.cohort import Cohort
 from stream.windows.fit_labels import fit_labelling
 from stream.windows.groups import fit_attributes
-from stream.windows.labelling import FALSE, TRUE
+from stream.windows.labelling import positive_decisions
 from stream.windows.plan import Plan
 from stream.windows.summary import as_one_window, summarise, summarise_windows
 
@@ -61,10 +61,7 @@ def _centred_ranks(features: list[Bins], codes: Mapping[str, Ints]) -> dict[str,
     for bins in features:
         if bins.type == "numeric" and len(ranks) < MAX_PAIRED_FEATURES:
             counts = np.bincount(codes[bins.name], minlength=bins.value_bins)[: bins.value_bins]
-            if (
-                counts.max() <= _MOST_TIED * len(codes[bins.name])
-                and counts.sum() > len(codes[bins.name]) / 2
-            ):
+            if counts.max() <= _MOST_TIED * counts.sum() and counts.sum() > len(codes[bins.name]) / 2:
                 centred = (np.cumsum(counts) - counts / 2) / counts.sum() - 0.5
                 ranks[bins.name] = np.append(np.round(centred * 1024) / 1024, [0, 0])
     return ranks if len(ranks) > 1 else {}
@@ -93,7 +90,7 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
         if not np.isfinite(values).any():
             raise empty
         feature = model.features.get(column.name)
-        for_auc = column.key == "fields.score" and model.task == "binary" and model.has_labels
+        for_auc = column.role == "score" and model.task == "binary" and model.has_labels
         return NumericBins.fit(column.name, values, feature.edges if feature else None, for_auc)
     counts = reference.categories[column.name].counts()
     if not counts:
@@ -103,13 +100,14 @@ def _fit_bins(model: ModelConfig, column: Column, reference: Events) -> Bins:
             f"{column.key}: the reference has {len(counts):,} categories, and the limit is "
             f"{MAX_CATEGORIES:,}. Leave out ids and free text; make quantities numeric."
         )
-    if column.key == "fields.decision" and model.fields.decision:
+    if column.role == "decision" and model.fields.decision:
         # A decision that the config names is known, though this reference may happen to lack it.
         for named in map(category_names, (model.favourable or (), model.fields.decision.positive or ())):
-            if set(named) & set(counts):
-                counts |= {name: 0 for name in named if name not in counts}
-        if set(counts) <= set(FALSE):
-            counts[TRUE[FALSE.index(next(iter(counts)))]] = 0
+            if set(known := with_twins(counts)) & set(named):
+                counts |= {name: 0 for name in named if name not in known}
+        for only, other in ((FALSE, TRUE), (TRUE, FALSE)):
+            if set(counts) <= set(only):
+                counts[other[only.index(next(iter(counts)))]] = 0
     return CategoryBins.fit(column.name, counts)
 
 
@@ -118,7 +116,7 @@ def _decisions(model: ModelConfig, fields: list[Bins], key: str, named: tuple[st
     decision = fields[-1]
     if not model.has_classes or not isinstance(decision, CategoryBins):
         return []
-    known, wanted = decision.categories[:OWN_BIN_CATEGORIES], category_names(named or TRUE)
+    known, wanted = decision.categories[:OWN_BIN_CATEGORIES], with_twins(category_names(named or TRUE))
     if named and not set(wanted) & set(known):
         raise ConfigError(
             f'{key}: no decision in the reference is "{wanted[0]}". {suggest(wanted[0], known)}'
@@ -130,15 +128,10 @@ def _positive(model: ModelConfig, fields: list[Bins]) -> list[int]:
     decision = fields[-1]
     if not model.fields.decision or not isinstance(decision, CategoryBins):
         return []
-    named = model.fields.decision.positive
-    if not named and set(category_names(model.positive_labels or ())) & set(decision.categories):
-        named = model.positive_labels
-    if (
-        not named
-        and model.has_labels
-        and model.task == "binary"
-        and not set(decision.categories) & {*TRUE, *FALSE}
-    ):
+    named = positive_decisions(model, decision.categories)
+    values = set(decision.categories) - set(NO_VALUE)
+    is_coded = values & {*TRUE} and values & {*FALSE, "-1"}
+    if not named and model.has_labels and model.task == "binary" and not is_coded:
         raise ConfigError(
             f"fields.decision: the decisions are not 0 and 1 but {', '.join(decision.categories[:5])}. "
             "Say which predict label 1, as in {from: decision, positive: [DECLINE]}."

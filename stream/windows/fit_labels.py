@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 from scipy import special
 
 from detectors.arrays import Floats, Ints
 from stream.config.model import ModelConfig
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
+from stream.events.casts import NO_VALUE, Categories, by_value
 from stream.windows.binning import Bins, CategoryBins, NumericBins
-from stream.windows.labelling import Axis, Labelling, predictions_in, read_labels
+from stream.windows.labelling import MISCODED, Axis, Labelling, predictions_in, read_labels
 
 MAX_AXES = 24
 MAX_CLASSES = 100
+_WILD_ERROR = 10  # times the ninth decile of the errors' sizes: 16 standard deviations, if they are normal
 _FEATURE_BINS, _SCORE_BINS, _CATEGORY_BINS = 10, 20, 12
 
 
@@ -21,10 +24,12 @@ def fit_labelling(
     model: ModelConfig, fields: list[Bins], codes: Mapping[str, Ints], reference: Events
 ) -> Labelling:
     labels, by_name = read_labels(model, model.fields.label, reference), {bins.name: bins for bins in fields}
-    if model.task == "binary" and "label" in reference.categories:
-        _check_binary(model, reference, labels)
-    predictions = predictions_in(reference)
-    axes = [_axis(by_name[name], codes[name], reference) for name in model.features]
+    given = reference.labels.counts() if isinstance(reference.labels, Categories) else {}
+    if model.task == "binary":
+        _check_binary(model, given, labels)
+    labels = np.where(labels == MISCODED, np.nan, labels)
+    predictions = predictions_in(model, reference)
+    axes = [_axis(by_name[name], codes[name], reference, True) for name in model.features]
     guide = labels if model.task != "multiclass" and not np.isnan(labels).all() else predictions
     axes.sort(key=lambda axis: -_explained(axis.bins[codes[axis.field]], guide))
     leading = next(
@@ -32,31 +37,40 @@ def fit_labelling(
     )
     is_scored = model.task != "regression" and leading == "score"
     return Labelling(
-        axes=[*([_axis(by_name[leading], codes[leading], reference)] if leading else []), *axes[:MAX_AXES]],
-        classes=_classes(by_name["decision"], reference) if model.task == "multiclass" else [],
+        axes=[
+            *([_axis(by_name[leading], codes[leading], reference, False)] if leading else []),
+            *axes[:MAX_AXES],
+        ],
+        classes=_classes(by_name["decision"], given) if model.task == "multiclass" else [],
         is_probability=bool(is_scored and np.nanmin(predictions) >= 0 and np.nanmax(predictions) <= 1),
         error_sd=_error_sd(labels, predictions) if model.task == "regression" else 1,
     )
 
 
-def _check_binary(model: ModelConfig, reference: Events, labels: Floats) -> None:
-    values = reference.categories["label"].counts()
+def _check_binary(model: ModelConfig, given: Mapping[str, int], labels: Floats) -> None:
+    values = {name: count for name, count in given.items() if name not in NO_VALUE}
     if model.positive_labels and len(values) > 1 and not np.any(labels == 1):
         wanted = model.positive_labels[0]
         raise ConfigError(
             f'fields.label.positive: no label in the reference is "{wanted}". {suggest(wanted, values)}'
         )
-    if np.sum(~np.isnan(labels)) < sum(values.values()) / 2:
+    # Beside both 0 and 1, some other value may mean "not known yet". In place of either, it is a coding.
+    others = sum(values.values()) - np.isfinite(labels).sum()
+    if others > np.isfinite(labels).sum() or (others > 0 and not np.isin([0, 1], labels).all()):
         raise ConfigError(
             f"fields.label: the reference's labels are not 0 and 1 but {', '.join(list(values)[:5])}. "
             "Say which are label 1, as in {from: outcome, positive: [default]}, or set another task."
         )
 
 
-def _classes(decision: Bins, reference: Events) -> list[str]:
+def _classes(decision: Bins, labels: Mapping[str, int]) -> list[str]:
     assert isinstance(decision, CategoryBins)
-    labels = reference.categories["label"].counts() if "label" in reference.categories else {}
-    classes = list(dict.fromkeys([*decision.categories, *labels]))
+    decided = set(by_value(pa.array(decision.categories, pa.string())).to_pylist())
+    values = by_value(pa.array(list(labels), pa.string())).to_pylist()
+    classes = [
+        *decision.categories,
+        *(name for name, value in zip(labels, values, strict=True) if value not in {*decided, *NO_VALUE}),
+    ]
     if len(classes) > MAX_CLASSES:
         raise ConfigError(
             f"task: the reference has {len(classes):,} classes, and the limit is {MAX_CLASSES}."
@@ -67,16 +81,19 @@ def _classes(decision: Bins, reference: Events) -> list[str]:
 def _error_sd(labels: Floats, predictions: Floats) -> float:
     """With no labels yet, half the spread of the predictions is a fair guess."""
     errors = (labels - predictions)[~np.isnan(labels - predictions)]
-    spread = np.sqrt(np.mean(errors**2)) if len(errors) > 1 else np.nanstd(predictions) / 2
-    return float(spread) or 1
+    sizes = np.abs(errors if len(errors) > 1 else (predictions - np.nanmedian(predictions)) / 2)
+    if not np.any(sizes > 0):
+        return 1
+    # One sentinel among the labels would else set the scale, and hide every real error under it.
+    largest = _WILD_ERROR * np.quantile(sizes[sizes > 0], 0.9, method="lower")
+    return float(largest * np.sqrt(np.nanmean(np.minimum(sizes / largest, 1) ** 2)))
 
 
-def _axis(bins: Bins, codes: Ints, reference: Events) -> Axis:
+def _axis(bins: Bins, codes: Ints, reference: Events, is_feature: bool) -> Axis:
     if not isinstance(bins, NumericBins):
         own = min(bins.value_bins, _CATEGORY_BINS)
         bin_of_code = [*np.minimum(np.arange(bins.value_bins), own - 1), own, own]
         return Axis(field=bins.name, bin_of_code=bin_of_code, size=own + 1, scores=[0] * len(bin_of_code))
-    is_feature = bins.name not in ("score", "decision")
     counts = np.bincount(codes, minlength=bins.value_bins)[: bins.value_bins]
     ranks = (np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1)
     occupied = np.clip(ranks, ranks[counts > 0].min(), ranks[counts > 0].max())

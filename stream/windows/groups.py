@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Ints
-from detectors.bins import bin_codes
+from detectors.bins import bin_codes, in_order, thresholds
 from stream.config.model import ModelConfig
 from stream.config.parts import Group
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
-from stream.events.casts import category_names
+from stream.events.casts import category_names, with_twins
 from stream.windows.binning import Stored
 
 MAX_GROUPS = 200
@@ -29,6 +29,8 @@ class Attribute(Stored):
     baseline: int | None = None
     """The group that the config names."""
     cuts: list[float] = []
+    thresholds: list[float] = []
+    """Where values are cut, if not exactly at `cuts`."""
     parts: list[str] = []
     """For an intersection, the attributes that it crosses."""
 
@@ -43,7 +45,7 @@ class Attribute(Stored):
     def codes(self, events: Events) -> Ints:
         other, unknown = len(self.named), len(self.named) + 1
         if self.cuts:  # a missing value's code is that of `other`, and an invalid one's that of `unknown`
-            codes = bin_codes(events.numbers[self.name], np.array(self.cuts))
+            codes = bin_codes(events.numbers[self.name], np.array(self.thresholds or self.cuts))
             return np.asarray(codes + (codes == other))
         values = events.categories[self.name]
         positions = values.positions(self._known, unseen=-1, missing=other)
@@ -92,12 +94,18 @@ def _fit(name: str, group: Group, reference: Events) -> Attribute:
     baseline = group.baseline and (
         group.baseline.replace(" ", "") if group.cuts else category_names([group.baseline])[0]
     )
+    baseline = baseline and next((each for each in with_twins([baseline]) if each in named), baseline)
     if baseline and baseline not in named:
         raise ConfigError(
             f'groups.{name}.baseline: there is no group "{baseline}". {suggest(baseline, named)}'
         )
     position = named.index(baseline) if baseline else None
-    return Attribute(name=name, named=named, baseline=position, cuts=list(group.cuts or ()))
+    if not group.cuts:
+        return Attribute(name=name, named=named, baseline=position)
+    cut_at = thresholds(np.array(group.cuts), in_order(reference.numbers[name]))
+    return Attribute(
+        name=name, named=named, baseline=position, cuts=[*group.cuts], thresholds=cut_at.tolist()
+    )
 
 
 def _intersect(parts: list[Attribute]) -> Attribute:

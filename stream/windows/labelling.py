@@ -3,6 +3,7 @@
 A label is a number: 0 or 1, a class's code, or the quantity predicted. NaN means that there is none.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,12 +13,23 @@ from detectors.arrays import Floats, Ints, Mask
 from stream.config.model import ModelConfig
 from stream.config.parts import ClassField
 from stream.events.batch import Events, matching
-from stream.events.casts import among, category_names
+from stream.events.casts import (
+    FALSE,
+    NO_VALUE,
+    TRUE,
+    Categories,
+    among,
+    by_value,
+    category_names,
+    to_numbers,
+    with_twins,
+)
 from stream.events.identity import hash_text
 from stream.events.sql import flags
 from stream.windows.binning import Stored
 
-TRUE, FALSE = ("1", "true"), ("0", "false")
+MISCODED = np.inf
+"""A binary label that is some other number, such as -1 or 2."""
 ERROR_RANGE_SD = 10
 """Errors are clipped at this many of their spreads before they are judged, never before they are reported."""
 
@@ -62,21 +74,37 @@ class Labelling(Stored):
 
 def class_code(names: pa.Array) -> Floats:
     """The same under every plan, so that a label can wait for its decision through a change of config."""
-    return np.where(flags(names.is_valid()), hash_text(names) >> np.uint64(16), np.nan)
+    return np.where(flags(names.is_valid()), hash_text(by_value(names)) >> np.uint64(16), np.nan)
 
 
-def read_labels(model: ModelConfig, field: ClassField | None, events: Events) -> Floats:
-    if "label" in events.numbers:
-        return np.where(np.isfinite(events.numbers["label"]), events.numbers["label"], np.nan)
-    if "label" not in events.categories:
-        return np.full(len(events), np.nan)
-    values = events.categories["label"]
+def read_labels(
+    model: ModelConfig, field: ClassField | None, events: Events, classes: Sequence[str] = ()
+) -> Floats:
+    """`classes` are the reference's, among which a word such as NA may be one."""
+    values = events.labels
+    if not isinstance(values, Categories):
+        return np.full(len(events), np.nan) if values is None else _finite(values)
+    each = Categories(np.arange(len(values.labels)), values.labels)
+    is_given = flags(each.labels.is_valid()) & ~among(
+        each, [word for word in NO_VALUE if word not in classes]
+    )
     if model.task == "multiclass":
-        return class_code(values.labels).take(values.indices)
-    positive = (field and field.positive) or model.positive_labels
-    is_one = among(values, positive or TRUE)
-    is_zero = flags(values.labels.is_valid()).take(values.indices) if positive else among(values, FALSE)
-    return np.select([is_one, is_zero], [1.0, 0.0], np.nan)
+        labels = np.where(is_given, class_code(each.labels), np.nan)
+    elif positive := (field and field.positive) or model.positive_labels:
+        labels = np.select([among(each, positive), is_given], [1.0, 0.0], np.nan)
+    else:
+        labels = np.select([among(each, TRUE), among(each, FALSE)], [1.0, 0.0], np.nan)
+        if (is_odd := is_given & np.isnan(labels)).any():
+            labels[is_odd & np.isfinite(to_numbers(each.labels))] = MISCODED
+    return labels.take(values.indices)
+
+
+def positive_decisions(model: ModelConfig, decisions: Sequence[str]) -> tuple[str, ...] | None:
+    """Those that the config says predict label 1. With None, decisions are read as 0 and 1."""
+    if model.fields.decision and model.fields.decision.positive:
+        return model.fields.decision.positive
+    is_like_labels = set(with_twins(category_names(model.positive_labels or ()))) & set(decisions)
+    return model.positive_labels if is_like_labels else None
 
 
 def absent_label(model: ModelConfig) -> float:
@@ -91,7 +119,10 @@ def can_be_labelled(model: ModelConfig, events: Events) -> Mask:
     return matching(events, model.labels.where if model.labels else {})
 
 
-def predictions_in(events: Events) -> Floats:
-    """The score or else, in a regression, the decision. NaN where there is none."""
-    values = events.numbers.get("score", events.numbers.get("decision", np.full(len(events), np.nan)))
+def predictions_in(model: ModelConfig, events: Events) -> Floats:
+    """NaN where there is none."""
+    return _finite(events.numbers[model.prediction]) if model.prediction else np.full(len(events), np.nan)
+
+
+def _finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)

@@ -54,6 +54,7 @@ class Layout:
                 sum(2 * (bins.value_bins + 2) for bins in fields if bins.name == "score")
             )
             self.confusion = self._next((len(labelling.classes) + 1) ** 2)
+            """By decision and label, with a last class for all others. A binary model has only that one."""
             self.axes = [(self._next(2 * axis.size), self._next(2 * axis.size)) for axis in labelling.axes]
             """Rows and surprises, by half of the ids and bin."""
             self.measured = self._next(labelling.axes[0].size)

@@ -1,6 +1,6 @@
 """What labelled decisions add to their window's summary, and the bounded sample that is kept of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +12,7 @@ from stream.events.identity import NO_ID
 from stream.windows.cohort import NEVER, Cohort, Labels
 from stream.windows.labelling import (
     ERROR_RANGE_SD,
+    MISCODED,
     Labelling,
     absent_label,
     can_be_labelled,
@@ -23,14 +24,16 @@ from stream.windows.period import content_hashes
 from stream.windows.plan import STATE, Plan
 
 SAMPLE_ROWS = 5000
+_ROUNDING = 1e-6  # by which a sum of 32-bit probabilities may pass 1
 
 
 def cohort_of(
     plan: Plan, events: Events, codes: Mapping[str, Ints], await_labels: bool
 ) -> tuple[Cohort, Ints]:
     """The decisions that can get a label, with any that they carry, and their positions among the events."""
-    model = plan.config
-    eligible, labels = can_be_labelled(model, events), read_labels(model, model.fields.label, events)
+    assert plan.labelling
+    model, eligible = plan.config, can_be_labelled(plan.config, events)
+    labels = read_labels(model, model.fields.label, events, plan.labelling.classes)
     ids = content_hashes(events) if events.ids is None else events.ids
     if not await_labels:
         if not np.isnan(labels).all() or not model.labels_come_later:  # else it is a reference with no labels
@@ -40,7 +43,7 @@ def cohort_of(
     cohort = Cohort(
         ids,
         np.array([codes[name] for name in plan.cohort_rows]),
-        predictions_in(events),
+        predictions_in(model, events),
         plan.likely_positive(codes, len(events)),
         labels,
         np.full(len(events), NEVER),
@@ -49,12 +52,16 @@ def cohort_of(
     return (cohort if len(rows) == len(events) else cohort[rows]), rows
 
 
-def labels_in(model: ModelConfig, messages: Events) -> tuple[Labels, Mask]:
-    """The labels in messages that came later, and which of the messages held one."""
+def labels_in(model: ModelConfig, messages: Events, classes: Sequence[str] = ()) -> tuple[Labels, Mask]:
+    """The labels in messages that came later, and which of the messages held a sound one.
+
+    A miscoded label is refused, but still joined: its window must know that it lacks it.
+    """
     assert messages.ids is not None
-    values = read_labels(model, model.label_field, messages) if model.label_field else np.ones(len(messages))
-    is_label = (messages.ids != NO_ID) & ~np.isnan(values)
-    return Labels(messages.ids, values, messages.times_ms)[is_label], is_label
+    field = model.label_field
+    values = read_labels(model, field, messages, classes) if field else np.ones(len(messages))
+    is_given = (messages.ids != NO_ID) & ~np.isnan(values)
+    return Labels(messages.ids, values, messages.times_ms)[is_given], is_given & (values != MISCODED)
 
 
 def targets(plan: Plan, labelling: Labelling, cohort: Cohort) -> tuple[Floats, Floats]:
@@ -78,6 +85,11 @@ def summarise_labels(plan: Plan, cohort: Cohort, window_of_row: Ints, windows: i
     labelling, layout, task = plan.labelling, plan.layout, plan.config.task
     assert labelling
     summaries = np.zeros((windows, layout.size))
+    if (is_miscoded := cohort.labels == MISCODED).any():
+        summaries[:, layout.confusion.start] = np.bincount(
+            window_of_row, cohort.weights * is_miscoded, windows
+        )
+        cohort, window_of_row = cohort[~is_miscoded], window_of_row[~is_miscoded]
     weights, code = cohort.weights, dict(zip(plan.cohort_rows, cohort.codes, strict=True))
 
     def add(where: slice, cells: Ints | int, values: Floats | None = None) -> None:
@@ -88,6 +100,8 @@ def summarise_labels(plan: Plan, cohort: Cohort, window_of_row: Ints, windows: i
 
     target, foreseen = targets(plan, labelling, cohort)
     surprise, state = target - foreseen, code[STATE].astype(np.intp)
+    if plan.unreadable_decision is not None:
+        state[code["decision"] == plan.unreadable_decision] = 0
     error = np.nan_to_num(cohort.predictions - cohort.labels)
     if task == "regression":
         loss, measured = np.abs(error), ~np.isnan(cohort.predictions)
@@ -95,6 +109,8 @@ def summarise_labels(plan: Plan, cohort: Cohort, window_of_row: Ints, windows: i
         is_right = target if task == "multiclass" else 1.0 * (target == (state > 2))
         loss, measured = (1 - is_right) * (state > 0), state > 0
     has_score = 1.0 * ~np.isnan(cohort.predictions)
+    if labelling.is_probability:
+        has_score *= (cohort.predictions >= -_ROUNDING) & (cohort.predictions <= 1 + _ROUNDING)
     sums = {
         Sum.ROWS: None,
         Sum.SQUARED_WEIGHT: weights,
@@ -134,7 +150,7 @@ def summarise_labels(plan: Plan, cohort: Cohort, window_of_row: Ints, windows: i
         for name, where in layout.labelled.items():
             group = code[f"({name})"].astype(np.intp) if name else 0
             add(where, (group * DECISION_STATES + state) * 2 + positive)
-        if task == "binary" and "score" in plan.bins:
+        if task == "binary" and plan.config.fields.score:
             add(layout.labels_by_score, code["score"].astype(np.intp) * 2 + positive)
     return summaries
 
@@ -156,6 +172,8 @@ def label_part(plan: Plan, cohort: Cohort) -> tuple[Floats, Cohort]:
 
 def sample_of(plan: Plan, cohort: Cohort) -> Cohort:
     """The labelled rows with the smallest ids, taken from each side of the target so that rare ones stay."""
+    if MISCODED in cohort.labels:
+        cohort = cohort[cohort.labels != MISCODED]
     if len(cohort) <= SAMPLE_ROWS // 2:
         return cohort
     assert plan.labelling

@@ -12,6 +12,7 @@ from stream.config.parts import Reference
 from stream.config.values import WindowSize, moment_ms
 from stream.errors import ConfigError
 from stream.events.batch import Events
+from stream.events.casts import Categories, by_value
 from stream.events.identity import Hashes, hash_text, mix
 from stream.windows.tumbling import Tumbling, Window, moment
 
@@ -22,8 +23,13 @@ _FEWEST_ROWS = 30
 def content_hashes(events: Events) -> Hashes:
     """Stands in for ids where there are none."""
     state = events.times_ms.view(np.uint64)
-    words = [np.nan_to_num(values).view(np.uint64) for values in events.numbers.values()]
-    words += [hash_text(values.labels).take(values.indices) for values in events.categories.values()]
+    words = [
+        hash_text(by_value(each.labels)).take(each.indices)
+        if isinstance(each, Categories)
+        else np.nan_to_num(each).view(np.uint64)
+        for each in (*events.numbers.values(), *events.categories.values(), events.labels)
+        if each is not None
+    ]
     for word in words:
         state = state * np.uint64(0x100000001B3) + (word ^ (word >> np.uint64(32)))
     return mix(state, state >> np.uint64(1))
@@ -90,4 +96,6 @@ class Period:
         if len(events) > self._limit:
             hashes = content_hashes(events)
             events = events[hashes <= np.partition(hashes, self._limit - 1)[self._limit - 1]]
-        return replace(events, categories={name: each.compact() for name, each in events.categories.items()})
+        categories = {name: each.compact() for name, each in events.categories.items()}
+        labels = events.labels.compact() if isinstance(events.labels, Categories) else events.labels
+        return replace(events, categories=categories, labels=labels)

@@ -17,7 +17,7 @@ from stream.events.batch import Events
 from stream.events.casts import category_names
 from stream.windows.binning import Bins, Stored
 from stream.windows.groups import Attribute, group_codes
-from stream.windows.labelling import Labelling, class_code
+from stream.windows.labelling import Labelling, class_code, positive_decisions
 from stream.windows.layout import DECISION_STATES, EVERYONE, Layout, Sum
 from stream.windows.tumbling import Tumbling, Window
 
@@ -142,6 +142,15 @@ class Plan(Stored):
         known = cohort_codes[0] < min(len(decision.categories), len(self.labelling.classes))
         return np.where(known, cohort_codes[0].astype(np.intp), len(self.labelling.classes))
 
+    @cached_property
+    def unreadable_decision(self) -> int | None:
+        """Where decisions are read as 0 and 1, the code of those that are neither: they predict nothing."""
+        if self.config.task != "binary" or not self.config.has_classes:
+            return None
+        decision = self.bins["decision"]
+        assert decision.type == "categorical"
+        return None if positive_decisions(self.config, decision.categories) else decision.unseen
+
     def is_positive(self, labels: Floats) -> Mask:
         if self.config.task == "binary":
             return np.asarray(labels == 1)
@@ -154,7 +163,7 @@ class Plan(Stored):
 
     def likely_positive(self, codes: Mapping[str, Ints], events: int) -> Mask:
         """Those whose score is among the reference's highest."""
-        if self.config.task != "binary" or "score" not in self.bins or not self.reference_summary:
+        if self.config.task != "binary" or not self.config.fields.score or not self.reference_summary:
             return np.zeros(events, bool)
         counts = self.counts(self.reference, "score")[:-2]
         beyond = np.cumsum(counts) if self.config.score_is_inverted else np.cumsum(counts[::-1])[::-1]

@@ -39,11 +39,12 @@ def test_alerts_incidents_and_words_agree():
     current["score"] -= 30
     report = stream.compare(loans(), current)
     expected = {("psi", "sex", "data"), ("missing_rate", "income", "quality"), ("psi", "score", "prediction")}
+    expected |= {("missing_column", "zip", "quality"), ("new_column", "extra", "quality")}
     assert (
         set(report.results.query("alert != ''")[["metric", "field", "alert"]].itertuples(False)) == expected
     )
     assert set(report.incidents[["metric", "field", "kind"]].itertuples(False)) == expected
-    assert set(report.tests.query("differs")["field"]) == {"sex", "income", "score"}
+    assert set(report.tests.query("differs")["field"]) == {"sex", "income", "score", "zip", "extra"}
     for words in (
         "3 of 6 fields differ",
         "sex is in a new category",

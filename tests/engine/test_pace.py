@@ -36,10 +36,10 @@ def test_an_event_after_a_rest_is_written_within_a_tick(drive):
 
 def test_a_late_event_changes_the_figures_of_the_next_scrape(drive):
     driver = drive()
-    driver.send(10, x=1)
+    driver.send(10, count=5, x=1)
     driver.skip(120)
     assert driver.scrape()("mean", field="x") == 1
-    driver.send(20, x=3)
+    driver.send(20, count=5, x=3)
     assert driver.scrape()("mean", field="x") == 2
 
 

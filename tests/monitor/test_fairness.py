@@ -119,7 +119,7 @@ def test_the_limit_alerts_against_the_best_treated_even_if_the_reference_was_as_
 def test_intersections_and_cuts():
     frame = in_windows(
         {"sex": ["f", "f", "m", "m", None], "age": [29.9, 30, 70, "?", 20], "decision": [0, 1, 1, 1, 1]}
-    )
+    ).loc[list(range(5)) * 5]
     groups = {"sex": {"baseline": "m"}, "age": {"cuts": [30, 65], "baseline": ">=65"}}
     report = replay(frame, frame, None, DECISION, favourable=1, groups=groups, intersections=[["sex", "age"]])
     shares = report.results.query("metric == 'share' and field == 'sex & age'").set_index("group")["value"]

@@ -54,7 +54,9 @@ SAVED_AS = {
 def test_it_gives_the_clean_result(tmp_path, name):
     report = results(tmp_path, SAVED_AS[name], name)
     assert_same_results(report.results, results(tmp_path, csv()).results)
-    assert report.caveats() == []
+    assert ["Refused 1 as margin_row" in each for each in report.caveats()] == [True] * (
+        name in ("totals.csv", "units.csv")
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -54,12 +54,13 @@ def missing_fields(
 
 
 def _present_and_invalid(column: Column, events: Events) -> tuple[int, int]:
-    if column.type == "numeric":
-        values = events.numbers[column.name]
-        return int(np.isfinite(values).sum()), int(np.isinf(values).sum())
     if column.type == "id":
         return (0 if events.ids is None else int(np.sum(events.ids != NO_ID))), 0
-    return sum(events.categories[column.name].counts().values()), 0
+    by_name = events.numbers if column.type == "numeric" else events.categories
+    values = events.labels if column.role == "label" else by_name[column.name]
+    if isinstance(values, np.ndarray):
+        return int(np.isfinite(values).sum()), int(np.isinf(values).sum())
+    return (sum(values.counts().values()) if values else 0), 0
 
 
 def _against_reference(column: Column, plan: Plan, bins: Bins, events: Events) -> Iterator[Remark]:

@@ -35,7 +35,7 @@ class Draft:
 
 
 def draft_from_sample(sample: Sample, now_ms: int) -> Draft:
-    profiles = [Profile(path, values) for path, values in sample.columns.items()]
+    profiles = sample.profiles()
     roles, pace, notes = find_roles(profiles), None, []
     if (time := roles.fields.get("timestamp")) and time.times_ms is not None:
         dated = _usable(time.times_ms, now_ms)

@@ -23,9 +23,10 @@ _CALENDAR = {
 }
 _UNWATCHED = {
     "id": "an id, or too many different values",
+    "index": "the table's index",
     "free text": "free text",
     "time": "a time",
-    "list": "a list or bytes",
+    "list": "a list",
     "empty": "it has no values",
 }
 _PROTECTED = {"sex", "gender", "race", "ethnicity", "religion", "nationality", "disability", "marital", "age"}
@@ -39,7 +40,7 @@ class Features(NamedTuple):
 
 
 def choose_features(
-    profiles: Sequence[Profile], roles: Roles, window_ms: int, in_reference: Mask
+    profiles: Sequence[Profile], roles: Roles, window_ms: int, in_reference: Mask | slice
 ) -> Features:
     taken = [*roles.fields.values(), *roles.scores.values()]
     leaves = Counter(plain(each.leaf) for each in profiles)

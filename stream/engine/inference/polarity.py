@@ -8,8 +8,7 @@ import numpy as np
 from detectors.arrays import Floats
 from detectors.performance import auc, auc_interval
 from stream.engine.inference.profile import Profile
-from stream.events.casts import among
-from stream.windows.labelling import FALSE, TRUE
+from stream.events.casts import FALSE, TRUE, among
 
 _POSITIVE_WORDS = {"yes", "y", "positive", "default", "defaulted", "fraud", "bad", "churn", "churned", "spam"}
 
@@ -65,5 +64,7 @@ def find_polarity(fields: Mapping[str, Profile]) -> Polarity:
 def _positive_labels(label: Profile) -> list[str]:
     if set(label.counts) <= {*TRUE, *FALSE}:
         return []
+    if set(label.counts) == {"-1", "1"}:
+        return ["1"]
     rarest_first = list(label.counts)[::-1]
     return [next((name for name in rarest_first if name.casefold() in _POSITIVE_WORDS), rarest_first[0])]

@@ -10,18 +10,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.arrays import Floats, Ints, Mask
+from detectors.values import to_text
 from stream.errors import InputError
-from stream.events.casts import Categories, to_categories, to_numbers, to_text
+from stream.events.casts import Categories, to_categories, to_numbers
 from stream.events.sql import flags
 from stream.events.times import EARLIEST_MS, to_times
 from stream.sources.files.spelling import DateSpelling, NumberSpelling
 
-Kind = Literal["numeric", "categorical", "time", "id", "free text", "list", "empty"]
+Kind = Literal["numeric", "categorical", "time", "id", "index", "free text", "list", "empty"]
 _MOSTLY = 0.9
 _FEW_CODES, _MOST_CATEGORIES = 5, 2000
 _ID_WORDS = {"id", "uuid", "guid", "key", "ssn", "phone", "email", "iban"}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "mcc", "type", "category", "class", "status", "version"}
 _COUNT_WORDS = {"n", "num", "number", "count", "total", "amount", "age", "since", "rate", "score"}
+_AMOUNT_WORDS = {"amount", "amt", "price", "cost", "income", "salary", "balance", "value", "total", "revenue"}
+_SERIAL_WORDS = {"row", "index", "idx", "serial", "seq", "sequence", "offset", "no", "number"}
+# What pandas, R and Spark call the row labels that they saved without a name.
+_UNNAMED_INDEX = re.compile(r"column 1|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1|row\.?names")
+_LEAST_SERIAL_DENSITY = 0.05  # a test split keeps about a fifth of a table's row numbers
+_TELLING_REPEATS = 7  # where chance would give so many, none has a probability of 0.001
 TIME_WORDS = {"timestamp", "ts", "time", "datetime", "date", "at", "epoch"}
 _DATE_LIKE = r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})"
 _YEAR_1990_MS, _YEAR_2100_MS = 631_152_000_000, 4_102_444_800_000
@@ -39,6 +46,9 @@ def words_of(name: str) -> list[str]:
 class Profile:
     path: str
     values: pa.Array
+    weight: float = 1
+    """How many of the source's rows each of these stands for."""
+    was_index: bool = False
 
     @cached_property
     def leaf(self) -> str:
@@ -64,7 +74,11 @@ class Profile:
 
     @cached_property
     def numbers(self) -> Floats:
-        if pa.types.is_floating(self.values.type) or pa.types.is_integer(self.values.type):
+        if (
+            pa.types.is_floating(self.values.type)
+            or pa.types.is_integer(self.values.type)
+            or pa.types.is_time(self.values.type)
+        ):
             return to_numbers(self.values)
         respelt = NumberSpelling(",").read(pa.table({"v": to_text(self.categories.labels)}), ["v"])["v"]
         return to_numbers(respelt.combine_chunks()).take(self.categories.indices)
@@ -87,12 +101,14 @@ class Profile:
 
     @cached_property
     def kind(self) -> Kind:
-        if pa.types.is_nested(self.values.type) or pa.types.is_binary(self.values.type):
+        if pa.types.is_nested(self.values.type):
             return "list"
         if not self.present.any():
             return "empty"
         if self._is_time():
             return "time"
+        if _UNNAMED_INDEX.fullmatch(self.path) or (self.was_index and self._is_unique()):
+            return "index"
         if self.is_number and not self._is_code():
             return "id" if self._counts_rows() else "numeric"
         distinct, rows = len(self.counts), sum(self.counts.values())
@@ -101,7 +117,7 @@ class Profile:
             return "free text"
         return "id" if is_varied or (self.words[-1] in _ID_WORDS and distinct > 100) else "categorical"
 
-    def is_usable_in(self, rows: Mask) -> bool:
+    def is_usable_in(self, rows: Mask | slice) -> bool:
         """Whether a reference could be fitted to those rows."""
         invalid = np.isinf(self.numbers[rows]).sum() if self.is_number else 0
         return bool(self.present[rows].sum() > 4 * invalid)
@@ -132,7 +148,21 @@ class Profile:
         is_count = _COUNT_WORDS.intersection(self.words) or self.words[-1].endswith("s")
         return len(self.counts) <= _FEW_CODES and not is_count
 
+    def _is_unique(self) -> bool:
+        return len(self.counts) == int(self.present.sum())
+
     def _counts_rows(self) -> bool:
-        """A row number or a serial number: whole, never repeated, and always rising."""
-        steps = np.diff(self.numbers[self.present])
-        return self.is_whole and len(steps) >= 20 and bool(np.all(steps > 0))
+        """A row number or a serial number, in any order: whole numbers too close together never to repeat."""
+        numbers = self.numbers[self.present]
+        if (
+            not self.is_whole
+            or len(numbers) < 20
+            or _AMOUNT_WORDS.intersection(self.words)
+            or not self._is_unique()
+        ):
+            return False
+        density = len(numbers) / (np.ptp(numbers) + 1)
+        is_dense = (
+            self.weight * density >= _LEAST_SERIAL_DENSITY and len(numbers) * density / 2 >= _TELLING_REPEATS
+        )
+        return bool(is_dense or self.words[-1] in _SERIAL_WORDS)

@@ -38,7 +38,7 @@ def find_roles(profiles: Sequence[Profile]) -> Roles:
     def assign(role: str, suits: Callable[[Profile], bool], others: Sequence[Profile] = ()) -> None:
         names = [name.replace("_", "") for name in _NAMES[role].split()]
         named = [each for name in names for each in profiles if "".join(each.words) == name]
-        # A reference is asked for a role's own name first, so no other column can take it from one so named.
+        # No other column can take a role from one that has its name.
         own = [each for each in named if "".join(words_of(each.path)) == role]
         for each in own or [*named, *others]:
             if suits(each) and each not in found.values():
@@ -48,7 +48,7 @@ def find_roles(profiles: Sequence[Profile]) -> Roles:
     dated = [each for each in profiles if not _OTHER_DATES.intersection(each.words)]
     dated.sort(key=lambda each: not TIME_WORDS.intersection(each.words))
     assign("timestamp", lambda each: each.kind == "time" and each.times_ms is not None, dated)
-    unique = [each for each in profiles if each.words[-1] in ("id", "uuid") and each.kind == "id"]
+    unique = [each for each in profiles if each.words[-1] in ("id", "uuid") and each.kind in ("id", "index")]
     assign("id", _could_identify, sorted(unique, key=lambda each: -len(each.counts)))
     assign("label", lambda each: _is_class(each) or _is_quantity(each))
     label = found.get("label")
@@ -66,7 +66,10 @@ def find_roles(profiles: Sequence[Profile]) -> Roles:
 
 
 def _could_identify(column: Profile) -> bool:
-    return column.kind in ("id", "numeric", "categorical") and len(column.counts) > len(column.values) / 4
+    return (
+        column.kind in ("id", "index", "numeric", "categorical")
+        and len(column.counts) > len(column.values) / 4
+    )
 
 
 def _is_quantity(column: Profile) -> bool:

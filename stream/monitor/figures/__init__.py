@@ -11,18 +11,18 @@ from stream.monitor.figures.performance import expected_figures, performance_fig
 from stream.windows.plan import Plan
 
 
-def decision_figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
+def decision_figures(plan: Plan, summaries: Floats, is_public: bool = False) -> Iterator[Figure]:
     """Those that are known as soon as a window closes."""
     yield from field_figures(plan, summaries)
     yield from expected_figures(plan, summaries)
     for attribute in plan.attributes:
-        yield from group_figures(plan, attribute, summaries)
+        yield from group_figures(plan, attribute, summaries, is_public)
 
 
-def label_figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
+def label_figures(plan: Plan, summaries: Floats, is_public: bool = False) -> Iterator[Figure]:
     """Those that fill in as labels come."""
     if plan.labelling:
         yield from performance_figures(plan, summaries)
         yield from concept_figures(plan, plan.labelling, summaries)
         for attribute in plan.attributes:
-            yield from group_label_figures(plan, attribute, summaries)
+            yield from group_label_figures(plan, attribute, summaries, is_public)

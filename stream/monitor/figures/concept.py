@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from detectors.arrays import Floats, ratio
+from detectors.arrays import Floats, Mask, ratio
 from detectors.concept import cross_fitted_shift
 from stream.monitor import rates
 from stream.monitor.catalogue import Key
@@ -13,6 +13,11 @@ from stream.monitor.wording import number, points
 from stream.windows.labelling import ERROR_RANGE_SD, Labelling
 from stream.windows.layout import Sum
 from stream.windows.plan import Plan
+
+
+def concept_is_measurable(plan: Plan, summaries: Floats) -> Mask:
+    readable = rates.labels_are_readable(plan, summaries) & rates.scores_are_on_scale(plan, summaries)
+    return readable & (rates.decisions_are_readable(plan, summaries) | (plan.config.task != "multiclass"))
 
 
 def along_axis(plan: Plan, summaries: Floats, axis: int) -> tuple[Floats, Floats]:
@@ -45,18 +50,21 @@ def directional_shift(plan: Plan, summaries: Floats) -> Floats:
         change_by_bin(plan, summaries, 0),
         along_axis(plan, plan.reference[None], 0)[0].sum(axis=1),
     )
+    change[~concept_is_measurable(plan, summaries)] = np.nan
     return ratio(np.nansum(weights * change, axis=1), np.sum(weights * ~np.isnan(change), axis=1))
 
 
 def concept_figures(plan: Plan, labelling: Labelling, summaries: Floats) -> Iterator[Figure]:
     events = rates.label_sum(plan, summaries, Sum.ROWS) * rates.sample_scale(plan, summaries)
-    halves, weights = [], []
+    halves, weights, is_measurable = [], [], concept_is_measurable(plan, summaries)[:, None, None]
     for at in range(len(labelling.axes)):
         (rows, surprises), before = (
             along_axis(plan, summaries, at),
             along_axis(plan, plan.reference[None], at),
         )
-        halves.append(label_units(plan) * (ratio(surprises, rows) - ratio(before[1], before[0])))
+        halves.append(
+            label_units(plan) * (ratio(surprises, rows * is_measurable) - ratio(before[1], before[0]))
+        )
         weights.append(before[0].sum(axis=1))
     yield Figure(Key("concept_shift_directional"), events, directional_shift(plan, summaries))
     yield Figure(Key("concept_shift_absolute"), events, _absolute(halves, weights))

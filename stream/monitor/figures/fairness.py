@@ -9,11 +9,14 @@ from detectors.intervals import newcombe, rate_ratio
 from stream.monitor import rates
 from stream.monitor.catalogue import Key
 from stream.monitor.figures.base import Figure, rate_figure
+from stream.monitor.privacy import withheld_groups
 from stream.windows.groups import Attribute
 from stream.windows.plan import Plan
 
 
-def group_figures(plan: Plan, attribute: Attribute, summaries: Floats) -> Iterator[Figure]:
+def group_figures(
+    plan: Plan, attribute: Attribute, summaries: Floats, is_public: bool = False
+) -> Iterator[Figure]:
     sizes = plan.decided(summaries, attribute.name).sum(axis=-1)
     hits, events = rates.favourable(plan, summaries, attribute.name)
     baseline, windows = rates.baseline_of(plan, attribute), np.arange(len(summaries))
@@ -22,6 +25,7 @@ def group_figures(plan: Plan, attribute: Attribute, summaries: Floats) -> Iterat
         if attribute.baseline is not None
         else rates.best_treated(attribute, hits, events).astype(int)
     )
+    hits = np.where(withheld_groups(plan, attribute, events, is_public), np.nan, hits)
     best = hits[windows, rival], events[windows, rival]
     tolerated = 1 - plan.config.alerts.min_impact_ratio
     for at, group in enumerate(attribute.groups):
@@ -44,12 +48,15 @@ def group_figures(plan: Plan, attribute: Attribute, summaries: Floats) -> Iterat
             yield Figure(Key("too_small", attribute.name, group), own[1], 1.0 * ~settled, None, exists)
 
 
-def group_label_figures(plan: Plan, attribute: Attribute, summaries: Floats) -> Iterator[Figure]:
+def group_label_figures(
+    plan: Plan, attribute: Attribute, summaries: Floats, is_public: bool = False
+) -> Iterator[Figure]:
     sizes, baseline = plan.decided(summaries, attribute.name).sum(axis=-1), rates.baseline_of(plan, attribute)
     for metric, rate in rates.gaps_of(plan).items():
         if rate is rates.favourable:
             continue
         hits, events = rate(plan, summaries, attribute.name)
+        hits = np.where(withheld_groups(plan, attribute, events, is_public), np.nan, hits)
         for at, group in enumerate(attribute.groups):
             exists = sizes[:, at] > 0
             if rate is rates.label_rate:

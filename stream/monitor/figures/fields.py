@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from detectors.arrays import Floats, ratio
+from detectors.arrays import Floats, ratio, shares
 from detectors.distances import chi_squared_p_value, js_distance, ks_p_value, ks_statistic, psi_noise
 from detectors.psi import psi_from_counts
 from stream.monitor import rates
@@ -73,8 +73,17 @@ def _rank_covariances(plan: Plan, summaries: Floats) -> Floats:
     )
 
 
+def own_rank_correlations(plan: Plan, summaries: Floats) -> Floats:
+    """Of the values' ranks in the reference, by each window's own spread of them."""
+    mixes = [(shares(plan.counts(summaries, name)), ranks) for name, ranks in plan.ranks.items()]
+    variances = np.column_stack([mix @ ranks**2 - (mix @ ranks) ** 2 for mix, ranks in mixes]).clip(0)
+    spread = np.sqrt(variances[:, plan.pairs[0]] * variances[:, plan.pairs[1]])
+    unbiased = 1 - 1 / summaries[:, EVENTS, None]
+    return np.nan_to_num(ratio(_rank_covariances(plan, summaries) * unbiased, spread)).clip(-1, 1)
+
+
 def rank_correlations(plan: Plan, covariances: Floats) -> Floats:
     """Spearman's correlations, had each feature kept the reference's spread."""
     counts = {name: plan.counts(plan.reference, name) for name in plan.ranks}
     sd = np.sqrt([counts[name] @ ranks**2 / counts[name].sum() for name, ranks in plan.ranks.items()])
-    return covariances / sd[plan.pairs[0]] / sd[plan.pairs[1]]
+    return np.nan_to_num(ratio(covariances, sd[plan.pairs[0]] * sd[plan.pairs[1]]))

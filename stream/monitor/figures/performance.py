@@ -6,12 +6,15 @@ import numpy as np
 
 from detectors.arrays import Floats, ratio, shares
 from detectors.intervals import Z_95
-from detectors.performance import auc, auc_interval, macro_f1
+from detectors.performance import auc, auc_interval, auc_slack, macro_f1
 from stream.monitor import rates
 from stream.monitor.catalogue import Key
 from stream.monitor.figures.base import Figure, rate_figure
 from stream.windows.layout import EVENTS, Sum
 from stream.windows.plan import Plan
+
+_MOST_AUC_SLACK = 0.01  # within the range, where scores are smooth and the true error is a small part of it
+_MOST_AUC_SLACK_OUTSIDE = 0.001  # beyond the range, where the error can be all of it
 
 
 def rates_of(plan: Plan) -> dict[str, rates.Rate]:
@@ -34,6 +37,18 @@ def labels_by_score(plan: Plan, summaries: Floats) -> tuple[Floats, Floats]:
     return table[..., 0], table[..., 1]
 
 
+def area_under_curve(plan: Plan, summaries: Floats) -> tuple[Floats, Floats, Floats]:
+    """The AUC, the negatives and the positives. Where scores crowd into few bins, it has no value."""
+    bins, both = plan.bins["score"], labels_by_score(plan, np.vstack([summaries, plan.reference]))
+    assert bins.type == "numeric"
+    is_mixed = ~bins.holds_one_value[:: -1 if plan.config.score_is_inverted else 1]
+    is_outside = np.isin(np.arange(bins.value_bins), (0, bins.value_bins - 1))
+    slack = np.nan_to_num(auc_slack(*both, is_mixed))
+    is_sure = slack <= _MOST_AUC_SLACK + 2 * slack[-1]
+    is_sure &= auc_slack(*both, is_outside) <= _MOST_AUC_SLACK_OUTSIDE
+    return np.where(is_sure, auc(*both), np.nan)[:-1], both[0][:-1].sum(axis=1), both[1][:-1].sum(axis=1)
+
+
 def confusion(plan: Plan, summaries: Floats) -> Floats:
     """By window, decision and label."""
     scale = rates.sample_scale(plan, summaries) * rates.all_decisions_labelled(plan, summaries)
@@ -44,6 +59,10 @@ def confusion(plan: Plan, summaries: Floats) -> Floats:
 def scored_mean(plan: Plan, summaries: Floats, which: Sum) -> tuple[Floats, Floats]:
     """A sum's mean over the labelled rows that have a prediction, and the events that they are worth."""
     scored = rates.label_sum(plan, summaries, Sum.SCORED) * rates.all_decisions_labelled(plan, summaries)
+    scored = scored * rates.labels_are_readable(plan, summaries)
+    if plan.config.task == "binary":  # a score outside 0 to 1 is no probability, and was left out
+        with_score = summaries[:, plan.layout.labels_by_score][:, :-4].sum(axis=1)
+        scored = scored * (scored >= (1 - rates.STRAY_SHARE) * with_score)
     mean = ratio(rates.label_sum(plan, summaries, which), scored)
     return np.where(np.isfinite(mean), mean, np.nan), scored * rates.sample_scale(plan, summaries)
 
@@ -59,7 +78,10 @@ def performance_figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
         yield from _errors(plan, summaries)
     elif plan.config.task == "multiclass":
         table = confusion(plan, summaries)
-        yield Figure(Key("macro_f1"), table.sum(axis=(1, 2)), macro_f1(table))
+        has_new_class = table[:, -1].any(axis=1) | table[:, :, -1].any(axis=1)  # how many cannot be told
+        yield Figure(
+            Key("macro_f1"), table.sum(axis=(1, 2)), np.where(has_new_class, np.nan, macro_f1(table))
+        )
     elif plan.config.fields.score:
         yield from _scores(plan, summaries)
     yield from _split_change(plan, summaries)
@@ -71,13 +93,13 @@ def expected_figures(plan: Plan, summaries: Floats) -> Iterator[Figure]:
         axis = plan.labelling.axes[0]
         mix = shares(plan.counts(summaries, axis.field) @ np.eye(axis.size)[axis.bins])
         has_basis = mix @ (plan.reference[plan.layout.measured] > 0) > 0.5
+        has_basis &= rates.scores_are_on_scale(plan, summaries)
         estimate = np.where(has_basis, 1 - mix @ _reference_losses(plan), np.nan)
         yield Figure(Key("estimated_accuracy"), summaries[:, EVENTS], estimate)
 
 
 def _scores(plan: Plan, summaries: Floats) -> Iterator[Figure]:
-    negatives, positives = labels_by_score(plan, summaries)
-    area, totals = auc(negatives, positives), (negatives.sum(axis=1), positives.sum(axis=1))
+    area, *totals = area_under_curve(plan, summaries)
     yield Figure(Key("auc"), totals[0] + totals[1], area, auc_interval(area, *totals))
     if plan.labelling and plan.labelling.is_probability:
         mean, events = scored_mean(plan, summaries, Sum.SQUARED_ERROR)
@@ -86,7 +108,7 @@ def _scores(plan: Plan, summaries: Floats) -> Iterator[Figure]:
 
 def _errors(plan: Plan, summaries: Floats) -> Iterator[Figure]:
     square, events = scored_mean(plan, summaries, Sum.SQUARED_ERROR)
-    yield _mean_figure("mae", _loss(plan, summaries), square, events)
+    yield _mean_figure("mae", mean_loss(plan, summaries), square, events)
     yield Figure(Key("rmse"), events, np.sqrt(square))
     yield _mean_figure("bias", scored_mean(plan, summaries, Sum.ERROR)[0], square, events)
 
@@ -102,19 +124,20 @@ def _split_change(plan: Plan, summaries: Floats) -> Iterator[Figure]:
     if plan.config.task == "binary" and not plan.config.has_classes:
         return
     measured = summaries[:, plan.layout.measured]
-    expected, loss = shares(measured) @ _reference_losses(plan), _loss(plan, summaries)
+    expected, loss = shares(measured) @ _reference_losses(plan), mean_loss(plan, summaries)
+    expected[~rates.scores_are_on_scale(plan, summaries)] = np.nan
     name, sign = ("mae", 1) if plan.config.task == "regression" else ("accuracy", -1)
-    from_inputs = np.where(np.isnan(loss), np.nan, expected - _loss(plan, plan.reference[None]))
+    from_inputs = np.where(np.isnan(loss), np.nan, expected - mean_loss(plan, plan.reference[None]))
     yield Figure(Key(f"{name}_change_from_inputs"), measured.sum(axis=1), sign * from_inputs)
     yield Figure(Key(f"{name}_change_from_concept"), measured.sum(axis=1), sign * (loss - expected))
 
 
-def _loss(plan: Plan, summaries: Floats) -> Floats:
-    measured = summaries[:, plan.layout.measured].sum(axis=1) * rates.all_decisions_labelled(plan, summaries)
+def mean_loss(plan: Plan, summaries: Floats) -> Floats:
+    measured = summaries[:, plan.layout.measured].sum(axis=1) * rates.errors_are_known(plan, summaries)
     return ratio(summaries[:, plan.layout.losses].sum(axis=1), measured)
 
 
 def _reference_losses(plan: Plan) -> Floats:
-    losses, overall = plan.reference[plan.layout.losses], _loss(plan, plan.reference[None])
+    losses, overall = plan.reference[plan.layout.losses], mean_loss(plan, plan.reference[None])
     measured = plan.reference[plan.layout.measured]
     return np.where((measured > 0) & ~np.isnan(overall), ratio(losses, measured), overall)

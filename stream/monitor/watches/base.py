@@ -9,7 +9,8 @@ import numpy as np
 from detectors.arrays import Floats, Mask, ratio
 from detectors.evidence import Baseline, arcsine
 from stream.monitor.catalogue import Key, Kind
-from stream.monitor.wording import percent
+from stream.monitor.rates import FEWEST_EVENTS
+from stream.monitor.wording import moved, percent
 
 Direction = Literal["up", "down", "wider", "narrower"]
 Measure = Callable[[Floats], tuple[Floats, Floats]]
@@ -35,8 +36,10 @@ class Watch:
     effect_sd: Floats
     budget_shares: Floats
     measure: Measure
-    describe: Callable[[Floats, Floats], Change]
-    """From the channels' expected and observed means since a change began, to plain words."""
+    describe: Callable[[Floats, Floats, Floats], Change]
+    """From the windows since a change began, to plain words: it is given their sum as a stack of one, and
+    the channels' expected and observed means. Figures come from the sum, so they are true of the rows.
+    """
     tolerance_sd: Floats | float = 0
     sides: tuple[bool, bool] = (True, True)
     weight: float = 1
@@ -48,21 +51,32 @@ class Watch:
 
 
 def rate_watch(
-    key: Key, kind: Kind, subject: str, count: Callable[[Floats], tuple[Floats, Floats]], reference: Floats
+    key: Key, kind: Kind, subject: str, count: Measure, reference: Floats, usual: Floats | None = None
 ) -> Watch:
-    """A single rate. `count` gives the hits and the events of each summary."""
-    hits, events = count(reference[None])
+    """A single rate. `count` gives the hits and the events of each summary.
+
+    `usual` is the summary to expect, where that is not the reference's own.
+    """
+    hits, events = count((reference if usual is None else usual)[None])
     rate = (hits + PRIOR_COUNT) / (events + 2 * PRIOR_COUNT)
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
         hits, events = count(summaries)
         return ratio(hits, events)[:, None], events[:, None]
 
-    def describe(before: Floats, now: Floats) -> Change:
-        return Change(direction_of(before[0], now[0]), f"{subject}: {percent(before[0])} → {percent(now[0])}")
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
+        before, now = quotable(*count(np.vstack([reference, period])))
+        return Change(
+            direction_of(expected[0], observed[0]), f"{subject}: {moved(before, now, expected[0], percent)}"
+        )
 
     baseline = Baseline(rate, np.ones(1), 1 / (events + 2 * PRIOR_COUNT))
     return Watch(key, kind, baseline, rate_effect_sd(rate), np.ones(1), measure, describe)
+
+
+def quotable(hits: Floats, events: Floats) -> Floats:
+    """The rates, but for those of so few events that they would show a person."""
+    return ratio(hits, events * (events >= FEWEST_EVENTS))
 
 
 def rate_effect_sd(rate: Floats) -> Floats:

@@ -10,7 +10,7 @@ from detectors.arrays import Floats, ratio
 from detectors.evidence import Baseline
 from stream.monitor import rates
 from stream.monitor.catalogue import Key
-from stream.monitor.figures.concept import along_axis, label_change, label_units
+from stream.monitor.figures.concept import along_axis, concept_is_measurable, label_change, label_units
 from stream.monitor.watches.base import RATE_EFFECT_SD, Change, Watch, direction_of, rate_effect_sd
 from stream.windows.labelling import Axis, Labelling
 from stream.windows.layout import Sum
@@ -38,13 +38,14 @@ def concept_watch(plan: Plan, labelling: Labelling) -> Watch:
             parts.append((surprises - counts * usual[at]) @ direction.T)
         parts.append(summaries[:, plan.layout.interactions] - labelled * usual_interactions)
         means = 0.5 + ratio(np.hstack(parts), labelled) / _SQUEEZE
-        return means, np.broadcast_to(labelled * rates.sample_scale(plan, summaries)[:, None], means.shape)
+        scale = rates.sample_scale(plan, summaries) * concept_is_measurable(plan, summaries)
+        return means, np.broadcast_to(labelled * scale[:, None], means.shape)
 
     pairs = [f"{axes[a].field} and {axes[b].field} together" for a, b in combinations(labelling.paired, 2)]
     names = [*(axis.field for axis, each in zip(axes, directions, strict=True) for _ in each), *pairs]
 
-    def describe(before: Floats, now: Floats) -> Change:
-        moved = (now - before) * _SQUEEZE
+    def describe(_: Floats, expected: Floats, observed: Floats) -> Change:
+        moved = (observed - expected) * _SQUEEZE
         overall = moved[0] * label_units(plan)
         along = names[1 + int(np.argmax(np.abs(moved[1:])))] if len(names) > 1 else ""
         size = label_change(plan, overall)

@@ -16,11 +16,12 @@ from stream.monitor.watches.base import (
     Change,
     Watch,
     direction_of,
+    quotable,
     rate_effect_sd,
     rate_watch,
     small_category_tolerance,
 )
-from stream.monitor.wording import points, versus
+from stream.monitor.wording import moved, points, versus
 from stream.windows.groups import Attribute
 from stream.windows.plan import Plan
 
@@ -66,13 +67,12 @@ def _gap_watch(
         effective = 1 / (ratio(1, events[:, 0]) + ratio(relative_variance, events[:, 1])) / noisier**_SKEW
         return (own - other + offset)[:, None], np.nan_to_num(effective)[:, None]
 
-    def describe(before: Floats, now: Floats) -> Change:
-        was, became = ((each[0] - offset) * (1 if is_smaller else -1) for each in (before, now))
-        who = versus(attribute, group, baseline)
-        return Change(
-            direction_of(was, became),
-            f"{METRICS[metric].title.lower()}, {who}: {points(was)} → {points(became)} points",
-        )
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
+        usual, seen = ((each[0] - offset) * (1 if is_smaller else -1) for each in (expected, observed))
+        by_group = quotable(*rate(plan, np.vstack([plan.reference, period]), attribute.name))
+        before, now = by_group[:, group] - by_group[:, baseline]
+        subject = f"{METRICS[metric].title.lower()}, {versus(attribute, group, baseline)}"
+        return Change(direction_of(usual, seen), f"{subject}: {moved(before, now, usual, points, ' points')}")
 
     reference = Baseline(usual[[small]], np.ones(1), 1 / rows[[small]] + relative_variance / rows[large])
     key = Key(metric, attribute.name, attribute.groups[group])

@@ -5,7 +5,7 @@ import numpy as np
 from detectors.arrays import Floats, ratio
 from detectors.evidence import Baseline
 from stream.monitor.catalogue import Key
-from stream.monitor.figures.fields import rank_correlations
+from stream.monitor.figures.fields import own_rank_correlations
 from stream.monitor.watches.base import Change, Watch, direction_of
 from stream.windows.layout import EVENTS
 from stream.windows.plan import Plan
@@ -26,10 +26,8 @@ def joint_watch(plan: Plan) -> Watch:
         means = _CENTRE + _STRETCH * ratio(summaries[:, plan.layout.products], events)
         return means, np.broadcast_to(events, means.shape)
 
-    def describe(before: Floats, now: Floats) -> Change:
-        was, became = (
-            np.clip(rank_correlations(plan, (each - _CENTRE) / _STRETCH), -1, 1) for each in (before, now)
-        )
+    def describe(period: Floats, *_: Floats) -> Change:
+        was, became = own_rank_correlations(plan, np.vstack([plan.reference, period]))
         moved = np.abs(became - was)
         listed = [at for at in np.argsort(-moved)[:_LISTED_PAIRS] if moved[at] >= moved.max() / 2]
         pairs = (

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from detectors.arrays import Floats, ratio
 from detectors.evidence import Baseline
-from detectors.performance import auc
 from stream.monitor import rates
 from stream.monitor.catalogue import Key
 from stream.monitor.figures.concept import label_units
-from stream.monitor.figures.performance import confusion, labels_by_score, rates_of, scored_mean
+from stream.monitor.figures.performance import area_under_curve, confusion, mean_loss, rates_of, scored_mean
 from stream.monitor.watches.base import (
     FALL,
     PRIOR_COUNT,
@@ -21,10 +22,11 @@ from stream.monitor.watches.base import (
     Watch,
     direction_of,
     distance,
+    quotable,
     rate_effect_sd,
     rate_watch,
 )
-from stream.monitor.wording import category, number, percent
+from stream.monitor.wording import category, moved, number, percent
 from stream.windows.labelling import Labelling
 from stream.windows.layout import Sum
 from stream.windows.plan import Plan
@@ -32,6 +34,13 @@ from stream.windows.plan import Plan
 Mean = Callable[[Floats], tuple[Floats, Floats]]
 _AUC_DISPERSION = 0.6  # Hanley and McNeil's variance stays under this share of a rate's
 _HEAVY_TAILS = 1.5
+
+
+class Unclipped(NamedTuple):
+    """For an error, which is watched clipped and scaled but reported as it is."""
+
+    figure: Callable[[Floats], Floats]
+    in_units: Callable[[float], float]
 
 
 def performance_watches(plan: Plan, labelling: Labelling) -> Iterator[Watch]:
@@ -60,9 +69,8 @@ def _rate_watch(plan: Plan, metric: str, rate: rates.Rate) -> Watch:
 
 def _score_watches(plan: Plan, labelling: Labelling) -> Iterator[Watch]:
     def area(summaries: Floats) -> tuple[Floats, Floats]:
-        negatives, positives = labels_by_score(plan, summaries)
-        totals = negatives.sum(axis=1), positives.sum(axis=1)
-        return auc(negatives, positives), np.nan_to_num(ratio(totals[0] * totals[1], totals[0] + totals[1]))
+        value, negatives, positives = area_under_curve(plan, summaries)
+        return value, np.nan_to_num(ratio(negatives * positives, negatives + positives))
 
     yield replace(_mean_watch(plan, "auc", "AUC", area, None, lambda value: f"{value:.3f}"), sides=FALL)
     if labelling.is_probability:
@@ -90,17 +98,35 @@ def _error_watches(plan: Plan) -> Iterator[Watch]:
         return 1 - mean, size(summaries)[1]
 
     mae = _mean_watch(
-        plan, "mae", "mean absolute error", size, 4 * square, lambda value: number(value * units / 2)
+        plan,
+        "mae",
+        "mean absolute error",
+        size,
+        4 * square,
+        number,
+        Unclipped(partial(mean_loss, plan), lambda value: value * units / 2),
     )
     yield replace(mae, sides=RISE)
     target_square = square + np.nan_to_num(target(plan.reference[None])[0]) - 0.25
     yield _mean_watch(
-        plan, "bias", "bias", target, target_square, lambda value: number((value - 0.5) * units)
+        plan,
+        "bias",
+        "bias",
+        target,
+        target_square,
+        number,
+        Unclipped(lambda each: scored_mean(plan, each, Sum.ERROR)[0], lambda value: (value - 0.5) * units),
     )
 
 
 def _mean_watch(
-    plan: Plan, metric: str, subject: str, mean_of: Mean, square: Floats | None, spell: Callable[[float], str]
+    plan: Plan,
+    metric: str,
+    subject: str,
+    mean_of: Mean,
+    square: Floats | None,
+    spell: Callable[[float], str],
+    unclipped: Unclipped | None = None,
 ) -> Watch:
     """A mean of values in [0, 1], whose mean square in the reference is given."""
     mean, events = (np.nan_to_num(each) for each in mean_of(plan.reference[None]))
@@ -115,8 +141,12 @@ def _mean_watch(
         means, events = mean_of(summaries)
         return means[:, None], events[:, None]
 
-    def describe(before: Floats, now: Floats) -> Change:
-        return Change(direction_of(before[0], now[0]), f"{subject}: {spell(before[0])} → {spell(now[0])}")
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
+        figure, in_units = unclipped or Unclipped(lambda each: mean_of(each)[0], float)
+        before, now = figure(np.vstack([plan.reference, period]))
+        now = now if rates.label_sum(plan, period, Sum.ROWS)[0] >= rates.FEWEST_EVENTS else np.nan
+        figures = moved(before, now, in_units(expected[0]), spell)
+        return Change(direction_of(expected[0], observed[0]), f"{subject}: {figures}")
 
     baseline, effect_sd = Baseline(usual, dispersion, 1 / rows), np.array([RATE_EFFECT_SD])
     return Watch(Key(metric), "performance", baseline, effect_sd, np.ones(1), measure, describe)
@@ -133,11 +163,11 @@ def _recalls_watch(plan: Plan, labelling: Labelling) -> Watch:
         hits, events = count(summaries)
         return ratio(hits, events), events
 
-    def describe(before: Floats, now: Floats) -> Change:
-        at = int(np.nanargmin(distance(before, now)))
-        return Change(
-            "down", f"recall of {category(labelling.classes[at])}: {percent(before[at])} → {percent(now[at])}"
-        )
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
+        at = int(np.nanargmin(distance(expected, observed)))
+        before, now = quotable(*count(np.vstack([plan.reference, period])))[:, at]
+        figures = moved(before, now, expected[at], percent)
+        return Change("down", f"recall of {category(labelling.classes[at])}: {figures}")
 
     hits, events = (each[0] for each in count(plan.reference[None]))
     rows, same = events + 2 * PRIOR_COUNT, np.ones(len(events))

@@ -18,11 +18,13 @@ _WEIGHT = (
 
 
 def quality_watches(plan: Plan, bins: Bins) -> Iterator[Watch]:
-    def watch(metric: str, subject: str, codes: slice, reference: Floats) -> Watch:
+    def watch(metric: str, subject: str, codes: slice, usual: Floats) -> Watch:
         def count(summaries: Floats) -> tuple[Floats, Floats]:
             return plan.counts(summaries, bins.name)[:, codes].sum(axis=1), summaries[:, EVENTS]
 
-        plain = rate_watch(Key(metric, bins.name), "quality", f"{bins.name} {subject}", count, reference)
+        plain = rate_watch(
+            Key(metric, bins.name), "quality", f"{bins.name} {subject}", count, plan.reference, usual
+        )
         # A rate that was 0 would otherwise alert on a handful of events in a million.
         return replace(
             plain, effect_sd=np.array([RATE_EFFECT_SD]), sides=RISE, weight=_WEIGHT, is_abrupt=True

@@ -7,13 +7,14 @@ import numpy as np
 
 from stream.monitor.blind_spots import blind_spots
 from stream.monitor.incidents import Incident
+from stream.monitor.rates import FEWEST_EVENTS
 from stream.monitor.results import Findings, Tally
 from stream.monitor.wording import category, counted
 from stream.outputs.page.columns import Columns, end_to_end
 from stream.outputs.page.fields import fields
 from stream.outputs.page.groups import attributes
 from stream.outputs.page.outcomes import concept, performance
-from stream.outputs.page.periods import FEWEST_EVENTS, Json, Periods
+from stream.outputs.page.periods import Json, Periods
 from stream.outputs.page.provenance import provenance
 
 _CELLS_AN_INCIDENT, _FEWEST_INCIDENTS = 12, 20

@@ -6,9 +6,10 @@ from detectors.arrays import Floats, shares
 from detectors.psi import psi_terms
 from stream.monitor.catalogue import Key
 from stream.monitor.figures.fields import noise_of, psi_of
+from stream.monitor.rates import FEWEST_EVENTS
 from stream.monitor.wording import bin_labels, category, counted
 from stream.outputs.page.columns import FEWEST_COLUMNS
-from stream.outputs.page.periods import FEWEST_EVENTS, NEWEST, REFERENCE, Json, Periods, plain
+from stream.outputs.page.periods import NEWEST, REFERENCE, Json, Periods, plain
 from stream.windows.binning import Bins, psi_counts
 
 _MOST_CATEGORIES = 12

@@ -22,12 +22,19 @@ def attributes(periods: Periods, cells: int) -> list[Json]:
 
 def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
     plan, summaries = periods.plan, periods.summaries
-    found = {each.key: each for each in group_figures(plan, attribute, summaries)}
+    found = {each.key: each for each in group_figures(plan, attribute, summaries, is_public=True)}
     if plan.labelling:
-        found |= {each.key: each for each in group_label_figures(plan, attribute, summaries)}
+        found |= {each.key: each for each in group_label_figures(plan, attribute, summaries, is_public=True)}
     baseline = attribute.groups[rates.baseline_of(plan, attribute)]
     events = {
         group: found[Key("favourable_rate", attribute.name, group)].events for group in attribute.groups
+    }
+
+    # A period that covers for one group is left out for all, or the others would give that one's figure.
+    named = [each for key, each in found.items() if key.group in attribute.named]
+    cover = {
+        metric: np.any([periods.cover(each.events) for each in named if each.key.metric == metric], axis=0)
+        for metric in _METRICS
     }
 
     def keys(group: str) -> list[Key]:
@@ -43,7 +50,7 @@ def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
             "isBaseline": group == baseline,
             "events": events[group].astype(int).tolist(),
             "small": np.flatnonzero(small.value).tolist() if small else [],
-            "series": {key.metric: periods.series(found[key]) for key in keys(group)},
+            "series": {key.metric: periods.series(found[key], cover[key.metric]) for key in keys(group)},
         }
 
     present = [group for group in attribute.groups if events[group][WHOLE]]

@@ -8,8 +8,9 @@ from stream.monitor.catalogue import Key
 from stream.monitor.figures.concept import along_axis, change_by_bin, concept_figures
 from stream.monitor.figures.performance import expected_figures, performance_figures
 from stream.monitor.incidents import Incident
+from stream.monitor.rates import FEWEST_EVENTS
 from stream.monitor.wording import bin_labels, category, span
-from stream.outputs.page.periods import FEWEST_EVENTS, REFERENCE, Json, Periods, period_name, significant
+from stream.outputs.page.periods import REFERENCE, Json, Periods, period_name, significant
 from stream.windows.binning import Bins, psi_counts
 from stream.windows.labelling import Axis
 from stream.windows.tumbling import Window
@@ -79,8 +80,7 @@ def _axis_labels(periods: Periods, bins: Bins, axis: Axis) -> list[str]:
         if not codes:
             labels.append("(missing)")
         elif bins.type == "numeric":
-            is_all = len(codes) == bins.value_bins
-            labels.append("any value" if is_all else span(bins.edges, codes[0], codes[-1]))
+            labels.append(span(bins.edges, codes[0], codes[-1]))
         else:
             common = [names[code] for code in codes if counts[code] >= FEWEST_EVENTS][:_LISTED_CATEGORIES]
             labels.append(", ".join(common + ["(others)"] * (len(codes) > len(common))))

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from detectors.arrays import Floats
+from detectors.arrays import Floats, Mask
 from stream.config.values import DAY_MS
 from stream.monitor.catalogue import METRICS, Key
 from stream.monitor.figures.base import Figure
+from stream.monitor.privacy import with_cover
+from stream.monitor.rates import FEWEST_EVENTS
 from stream.monitor.wording import when
 from stream.outputs.page.columns import Columns
 from stream.windows.layout import EVENTS
@@ -19,8 +21,6 @@ from stream.windows.tumbling import Window
 
 Json = dict[str, Any]
 NEWEST, MATURE, WHOLE, REFERENCE = range(-4, 0)
-FEWEST_EVENTS = 5
-"""A figure of fewer events would come close to showing one of them, so it is left out."""
 
 
 class Periods:
@@ -57,8 +57,17 @@ class Periods:
     def alerts(self, key: Key) -> list[int]:
         return np.flatnonzero(self.alerting.get(key, [])).tolist()
 
-    def series(self, figure: Figure) -> Json:
+    def cover(self, events: Floats) -> Mask:
+        """The periods to leave out, lest the whole less the other columns give those with few events."""
+        is_few = events[:NEWEST] < FEWEST_EVENTS
+        covering = np.flatnonzero(with_cover(events[:NEWEST], is_few) & ~is_few)
+        return np.array(
+            [any(window == self.windows[at] for at in covering) for window in [*self.windows, None]]
+        )
+
+    def series(self, figure: Figure, cover: Mask | None = None) -> Json:
         metric, shown = METRICS[figure.key.metric], (figure.events >= FEWEST_EVENTS) & figure.exists
+        shown &= ~(self.cover(figure.events) if cover is None else cover)
         named = zip(("value", "low", "high"), (figure.value, *(figure.interval or ())), strict=False)
         return {
             "metric": metric.name,

@@ -21,7 +21,7 @@ def of_findings(name: str, found: Findings) -> Json:
     words = _words(diagnosis_of(found), still_open)
     if not still_open and found.incidents:
         words = words[0], f"{words[1]} {counted(len(found.incidents), 'incident')} came and went.", words[2]
-    return _verdict(name, "alerting" if still_open else "ok", words, still_open, found.tally)
+    return _verdict(name, "alerting" if still_open else "ok", words, still_open, found.tally, found.notes)
 
 
 def of_snapshot(name: str, snapshot: Snapshot | None, now_ms: int) -> Json:
@@ -64,7 +64,12 @@ def _words(diagnosis: Diagnosis, still_open: Sequence[Incident]) -> tuple[str, s
 
 
 def _verdict(
-    name: str, status: Status, words: tuple[str, str, str], still_open: Sequence[Incident], tally: Tally
+    name: str,
+    status: Status,
+    words: tuple[str, str, str],
+    still_open: Sequence[Incident],
+    tally: Tally,
+    notes: Sequence[str] = (),
 ) -> Json:
     by_kind = Counter(each.kind for each in still_open)
     return {
@@ -76,5 +81,5 @@ def _verdict(
             for kind, means in KINDS.items()
             if by_kind[kind]
         ],
-        "losses": list(losses(tally)),
+        "losses": [*losses(tally), *notes],
     }

@@ -1,17 +1,21 @@
 """Files and DataFrames, read a batch at a time so that size does not matter."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from stream.config.parts import Column
+from stream.errors import InputError
 from stream.events.batch import RawBatch
 from stream.events.decoding import with_plain_decimals
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.formats import (
     Progress,
+    Rows,
     explaining,
     is_json_lines,
     no_progress,
@@ -20,10 +24,22 @@ from stream.sources.files.formats import (
 )
 from stream.sources.files.json_rows import JsonPicker
 
-if TYPE_CHECKING:
-    import pandas as pd
+__all__ = ["Rows", "as_rows", "name_of", "read_columns", "short_name_of"]
 
-Rows: TypeAlias = "Path | pd.DataFrame"
+
+def as_rows(table: Any) -> Rows:
+    """What a caller handed over: a path, a pandas frame, or any table that Arrow can take, as Polars' are."""
+    if isinstance(table, str | os.PathLike):
+        return Path(table)
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        return table
+    try:
+        return pa.table(table)
+    except (TypeError, ValueError, pa.ArrowException) as error:
+        cause = str(error).splitlines()[0] if isinstance(error, pa.ArrowException) else "it is not a table"
+        raise InputError(
+            f"this {type(table).__name__} cannot be read: {cause}. Give a table of pandas, Arrow or Polars."
+        ) from None
 
 
 def name_of(rows: Rows) -> str:
@@ -48,6 +64,6 @@ def read_columns(
                 yield raw if is_reference else with_plain_decimals(raw)
             return
         picker = ColumnPicker(columns, "the reference" if is_reference else name_of(rows), is_reference)
-        for table, malformed in read_table(rows, picker, progress):
-            dropped = {"malformed_row": np.arange(malformed)} if malformed else {}
+        for table, counts in read_table(rows, picker, progress):
+            dropped = {reason: np.arange(count) for reason, count in counts.items() if count}
             yield RawBatch(picker.pick(table), np.arange(len(table)), dropped)

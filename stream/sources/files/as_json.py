@@ -1,16 +1,21 @@
 """Rows as JSON events, to be sent to Kafka."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from detectors.values import simplified
 from stream.errors import InputError
 from stream.events.casts import to_numbers
 from stream.events.sql import compute, whole
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.formats import Progress, explaining, is_json_lines, read_lines, read_table
+from stream.sources.files.parts import parts_of
+
+log = logging.getLogger(__name__)
 
 # Only text that a number would spell the same way: 01 and 1.10 stay text.
 _NUMBERS = {r"^(0|-?[1-9]\d{0,17})$": pa.int64(), r"^-?(0|[1-9]\d{0,14})(\.0|\.\d*[1-9])?$": pa.float64()}
@@ -22,10 +27,12 @@ def read_as_json(path: Path, progress: Progress) -> Iterator[list[bytes]]:
             for lines in read_lines(path, progress):
                 yield [line.rstrip() for line in lines.to_pylist()]
             return
-        for table, malformed in read_table(path, ColumnPicker([], str(path)), progress):
-            if malformed:
+        for table, dropped in read_table(path, ColumnPicker([], str(path)), progress):
+            if margins := dropped.get("margin_row"):
+                log.warning("%s: left out %d row of units or totals", path, margins)
+            if malformed := dropped.get("malformed_row"):
                 raise InputError(f"{malformed:,} rows have more or fewer cells than the header. Mend them.")
-            if path.suffix.lower() not in (".parquet", ".pq"):
+            if parts_of(path)[0].path.suffix.lower() not in (".parquet", ".pq"):
                 table = pa.table({name: _as_numbers(table[name]) for name in table.column_names})
             yield to_json(table)
 
@@ -43,7 +50,13 @@ def _as_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _for_json(values: pa.Array) -> pa.Array:
-    if pa.types.is_floating(values.type):  # JSON has no NaN
+    if pa.types.is_struct(values.type) and values.type.num_fields:
+        inner = [_for_json(each) for each in values.flatten()]
+        return pa.StructArray.from_arrays(inner, [each.name for each in values.type], mask=values.is_null())
+    if pa.types.is_nested(values.type) or pa.types.is_decimal128(values.type):
+        return values
+    values = simplified(values)
+    if pa.types.is_floating(values.type) or pa.types.is_duration(values.type):  # JSON has no NaN
         return pa.array(to_numbers(values), from_pandas=True)
     return iso_times(values) if pa.types.is_timestamp(values.type) else values
 

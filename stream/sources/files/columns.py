@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from detectors.values import simplified
 from stream.config.parts import Column
 from stream.errors import ConfigError, InputError, suggest
 from stream.events.sql import whole
@@ -21,8 +22,9 @@ def plain(header: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", header)).casefold()
 
 
-def _a_reference_may_lack(column: Column) -> bool:
-    return column.type in ("time", "id") or column.key.startswith("where.")
+def may_go_by_name(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether a column that is not at its path may be looked for under its name: not if that is another's."""
+    return all(each.path == column.path or plain(each.path) != plain(column.name) for each in columns)
 
 
 class ColumnPicker:
@@ -34,24 +36,35 @@ class ColumnPicker:
         self._name_first = name_first
         self._routes: dict[Column, list[str]] = {}
         self._dates = DateSpelling()
+        self.constants: Mapping[str, str | None] = {}
+        """The columns that the present file's folders give."""
+        self.index_names: Sequence[str] = ()
+        """Those that pandas held as the index, where the source says so."""
         self.expected = {plain(name) for column in columns for name in (column.name, column.path)}
 
-    def choose(self, headers: Sequence[str]) -> list[str]:
-        """The headers to read."""
+    def choose(self, saved: Sequence[str]) -> list[str]:
+        """Which of the saved headers to read."""
+        headers, self._routes = [*saved, *(name for name in self.constants if name not in saved)], {}
         for column in self._columns:
             if route := self._route(column, headers):
                 self._routes[column] = route
-            elif column.required and not (self._name_first and _a_reference_may_lack(column)):
+            elif column.required and not (self._name_first and column.role in ("time", "id", "where")):
                 hint = suggest(column.name if self._name_first else column.path, headers)
                 raise ConfigError(f"{column.key}: {self._source} has no such column. {hint}")
         chosen = dict.fromkeys(route[0] for route in self._routes.values()) if self._columns else headers
         if twice := next((header for header in chosen if headers.count(header) > 1), None):
             raise InputError(f'two columns are named "{twice}". Rename one.')
-        return list(chosen)
+        return [header for header in chosen if header in saved]
+
+    def with_constants(self, table: pa.Table) -> pa.Table:
+        for name, value in self.constants.items():
+            if name not in table.column_names:
+                table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
+        return table
 
     def numeric_headers(self) -> list[str]:
         others = {route[0] for column, route in self._routes.items() if column.type != "numeric"}
-        return [route[0] for route in self._routes.values() if route[0] not in others]
+        return [route[0] for route in self._routes.values() if route[0] not in {*others, *self.constants}]
 
     def pick(self, table: pa.Table) -> dict[Column, pa.Array]:
         picked = dict.fromkeys(self._columns, pa.nulls(len(table), pa.string()))
@@ -62,12 +75,15 @@ class ColumnPicker:
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 raise ConfigError(f'{column.key}: in {self._source}, "{header}" has no such field.') from None
             if column.type == "time" and not column.format:
-                picked[column] = self._dates.read(picked[column])
+                picked[column] = self._dates.read(simplified(picked[column]))
         return picked
 
     def _route(self, column: Column, headers: Sequence[str]) -> list[str] | None:
         routes = [[column.path], column.path.split(".")]
-        routes.insert(0 if self._name_first else len(routes), [column.name])
+        if self._name_first and column.role in ("feature", "group", "where"):
+            routes.insert(0, [column.name])
+        elif column.name != column.path and may_go_by_name(column, self._columns):
+            routes.append([column.name])
         for first, *inner in routes:
             if first in headers:
                 return [first, *inner]

@@ -1,25 +1,30 @@
 """Opening each kind of file, by the ending of its name."""
 
 import csv
+import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
+from detectors.values import to_arrow
 from stream.config.encoding import HEAD_BYTES, encoding_of
 from stream.errors import InputError, prefixed
 from stream.sources.files.columns import ColumnPicker
-from stream.sources.files.delimited import read_delimited
+from stream.sources.files.delimited import Dropped, read_delimited
 from stream.sources.files.json_rows import split_objects
+from stream.sources.files.parts import parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Rows: TypeAlias = "Path | pa.Table | pd.DataFrame"
 Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
 _BATCH_CELLS = 6_000_000
@@ -43,75 +48,94 @@ def explaining(name: str) -> Iterator[None]:
             yield
     except FileNotFoundError:
         raise InputError(f"{name}: there is no such file. Check the path.") from None
-    except (UnicodeError, OSError, csv.Error, pa.ArrowInvalid) as error:
+    except (UnicodeError, OSError, csv.Error, pa.ArrowException) as error:
         if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
             raise InputError(f"{name}: this is not text in one encoding. Save it as UTF-8.") from None
         raise InputError(f"{name}: it cannot be read: {error}") from None
 
 
+def part_of(progress: Progress, done: int, parts: int) -> Progress:
+    """For one of several inputs, of which so many are done."""
+    return lambda share: progress((done + share) / parts)
+
+
 def is_json_lines(path: Path) -> bool:
-    return _ending(path) in _JSON_LINES
+    return _ending(parts_of(path)[0].path) in _JSON_LINES
 
 
 def read_lines(path: Path, progress: Progress) -> Iterator[pa.Array]:
     """A JSON file's rows, in batches."""
-    with _as_utf8(path) as path, pa.OSFile(str(path)) as file:
-        for rows in split_objects(_decompressed(path, file)):
-            yield rows
-            progress(_share_read(path, file))
+    parts = parts_of(path)
+    for done, (part, constants) in enumerate(parts):
+        opening = json.dumps(constants).removesuffix("}").replace("\\", "\\\\")
+        with _as_utf8(part) as part, pa.OSFile(str(part)) as file:
+            for rows in split_objects(_decompressed(part, file)):
+                yield (
+                    pc.replace_substring_regex(rows, r'^\s*\{(\s*")', rf"{opening},\1") if constants else rows
+                )
+                progress((done + _share_read(part, file)) / len(parts))
 
 
-def read_table(
-    rows: "Path | pd.DataFrame", picker: ColumnPicker, progress: Progress
-) -> Iterator[tuple[pa.Table, int]]:
-    """Batches of the columns that the picker chooses, each with its number of malformed rows."""
+def read_table(rows: Rows, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
+    """Batches of the columns that the picker chooses, each with the rows that were left out of it."""
     if not isinstance(rows, Path):
-        return _read_frame(rows, picker, progress)
-    if _ending(rows) in _PARQUET:
-        return _read_parquet(rows, picker, progress)
-    if _ending(rows) in _DELIMITED:
-        return _read_csv(rows, picker, progress)
-    raise InputError("its name must end in .parquet, .csv, .tsv, .jsonl or .json, with or without .gz.")
+        table = (
+            rows.select(picker.choose(rows.column_names))
+            if isinstance(rows, pa.Table)
+            else _from_pandas(rows, picker)
+        )
+        size = _batch_rows(table.num_columns)
+        for start in range(0, len(table), size):
+            yield table.slice(start, size), {}
+            progress(min(1, (start + size) / len(table)))
+        return
+    parts = parts_of(rows)
+    for done, (path, constants) in enumerate(parts):
+        if _ending(path) not in (*_PARQUET, *_DELIMITED):
+            raise InputError(
+                "its name must end in .parquet, .csv, .tsv, .jsonl or .json, with or without .gz."
+            )
+        read = _read_parquet if _ending(path) in _PARQUET else _read_csv
+        picker.constants = constants
+        for table, dropped in read(path, picker, part_of(progress, done, len(parts))):
+            yield picker.with_constants(table), dropped
 
 
-def _read_frame(
-    frame: "pd.DataFrame", picker: ColumnPicker, progress: Progress
-) -> Iterator[tuple[pa.Table, int]]:
+def _from_pandas(frame: "pd.DataFrame", picker: ColumnPicker) -> pa.Table:
     index = {
         str(name): frame.index.get_level_values(level)
         for level, name in enumerate(frame.index.names)
         if name is not None and name not in frame
     }
-    headers = [*map(str, frame.columns), *index]
-    table = pa.table(
+    headers, picker.index_names = [*map(str, frame.columns), *index], list(index)
+    return pa.table(
         {
-            name: _from_pandas(index[name] if name in index else frame.iloc[:, headers.index(name)])
+            name: to_arrow(index[name] if name in index else frame.iloc[:, headers.index(name)])
             for name in picker.choose(headers)
         }
     )
-    size = _batch_rows(table.num_columns)
-    for start in range(0, len(table), size):
-        yield table.slice(start, size), 0
-        progress(min(1, (start + size) / len(table)))
 
 
-def _from_pandas(values: Any) -> pa.Array:
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # a column of mixed Python objects
-        return pa.array(values.astype("string"), from_pandas=True)
+def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
+    schema = pyarrow.parquet.read_schema(path)
+    if any((each.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for each in schema):
+        import pandas as pd
 
-
-def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, int]]:
+        pa.array(pd.period_range("2000", periods=0))  # this teaches Arrow pandas' periods and intervals
+    picker.index_names = [
+        each for each in (schema.pandas_metadata or {}).get("index_columns", ()) if each in schema.names
+    ]
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
-        chosen, done = picker.choose(file.schema_arrow.names), 0
+        # Some writers leave the footer's own count at 0.
+        rows = sum(file.metadata.row_group(at).num_rows for at in range(file.num_row_groups))
+        chosen, done = picker.choose(schema.names), 0
         for batch in file.iter_batches(_batch_rows(len(chosen)), columns=chosen):
-            yield pa.table(batch), 0
+            yield pa.table(batch), {}
             done += len(batch)
-            progress(done / file.metadata.num_rows)
+            progress(done / max(rows, done, 1))
 
 
-def _read_csv(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, int]]:
+def _read_csv(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
     with _as_utf8(path) as path, ExitStack() as stack:
         files: list[pa.NativeFile] = []
 

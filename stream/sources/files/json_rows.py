@@ -15,7 +15,7 @@ from stream.errors import InputError
 from stream.events.batch import MAX_MESSAGE_BYTES, RawBatch
 from stream.events.json_decoder import JsonDecoder
 from stream.events.messages import pack
-from stream.sources.files.columns import plain
+from stream.sources.files.columns import may_go_by_name, plain
 from stream.sources.files.spelling import DateSpelling
 
 _BLOCK_BYTES = 16 * 2**20
@@ -88,7 +88,7 @@ class JsonPicker:
         rows = [_as_object(row) for row in first_rows[:_ROWS_FOR_KEYS].to_pylist()]
         keys = list(dict.fromkeys(key for row in rows for key in row))
         flat = {key for row in rows for key, value in row.items() if not isinstance(value, dict | None)}
-        self._as_saved = {column: _as_saved(column, keys, flat) for column in columns}
+        self._as_saved = {column: _as_saved(column, columns, keys, flat) for column in columns}
         self._decoder = JsonDecoder(list(self._as_saved.values()), also_by_name=True)
         self._dates = DateSpelling()
 
@@ -101,10 +101,12 @@ class JsonPicker:
         return replace(raw, columns=found)
 
 
-def _as_saved(column: Column, keys: Sequence[str], flat: set[str]) -> Column:
+def _as_saved(column: Column, columns: Sequence[Column], keys: Sequence[str], flat: set[str]) -> Column:
     """`flat` has the keys that hold a value which is not an object."""
     if column.path.split(".")[0] in flat and "." in column.path:  # a plain table of nested events
         return replace(column, path=column.name)
+    if {column.path, column.path.split(".")[0]} & set(keys) or not may_go_by_name(column, columns):
+        column = replace(column, name=column.path)  # else a null there would be filled from another field
     alike = [key for key in keys if plain(key) == plain(column.path)]
     if column.path in keys or len(alike) != 1:
         return column

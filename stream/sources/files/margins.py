@@ -1,6 +1,7 @@
 """Rows of a spreadsheet that are not data: empty ones, units under the header, and totals at the foot."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -10,15 +11,19 @@ _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt):?\s*", re.IGNORECAS
 _ROWS_BELOW = 20
 
 
-def without_margins(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """The tables are the batches of one file, with every cell as text."""
+def without_margins(tables: Iterable[pa.Table], dropped: Counter[str]) -> Iterator[pa.Table]:
+    """The tables are one file's batches, with every cell as text. Units and totals count in `dropped`."""
     held = None
     for table in filter(len, map(_without_empty_rows, tables)):
         if held is not None:
             yield held
-        held = table[1:] if held is None and _starts_with_units(table) else table
-    if held is not None:
-        yield held[:-1] if _ends_with_totals(held) else held
+        elif _starts_with_units(table):
+            table, dropped["margin_row"] = table[1:], 1
+        held = table
+    if held:
+        has_totals = _ends_with_totals(held)
+        dropped["margin_row"] += has_totals
+        yield held[: len(held) - has_totals]
 
 
 def _without_empty_rows(table: pa.Table) -> pa.Table:
