@@ -19,8 +19,8 @@ test-lowest:
 	$(LOWEST)/bin/python -m pip install --quiet -c constraints.txt hypothesis pytest trustme uv
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
 		-e '.[avro,fast,postgres,protobuf]'
-	$(LOWEST)/bin/pytest tests/cli tests/config tests/detectors tests/events tests/sources tests/store tests/windows \
-		tests/engine/test_replay.py tests/integration/test_clients.py tests/test_docs.py $(ARGS)
+	$(LOWEST)/bin/pytest tests/cli tests/config tests/detectors tests/events tests/sources tests/store tests/plan \
+		tests/windows tests/offline/test_replay.py tests/integration/test_clients.py tests/test_docs.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -29,7 +29,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 generate: .venv/installed
-	$(BIN)/python -m stream.outputs.generated
+	$(BIN)/python -m tools.generate
 
 # One after another, never side by side. Together they take about an hour.
 bench:

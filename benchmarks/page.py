@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from stream.clock import wall_clock_ms
 from stream.config.load import load_config
-from stream.engine.clock import wall_clock_ms
-from stream.engine.serve import served
 from stream.outputs.report import Report
+from stream.service.serve import served
 from stream.sources.kafka.interface import TopicPartition
 from stream.sources.memory import MemoryBroker, MemoryConsumer
 from stream.store.database import Store
@@ -96,7 +96,7 @@ def measure_file(store: Store, path: Path) -> None:
     found, started = findings(store, "m"), time.perf_counter()
     Report({"m": found}).save(path)
     written = f"{path.stat().st_size / 1e6:.1f} MB, made in {time.perf_counter() - started:.1f} s"
-    windows = sum(len(stretch.windows) for stretch in found.stretches)
+    windows = sum(len(judged.windows) for judged in found.by_plan)
     print(f"file of {windows:,} windows: {written}, opens in {seconds_to_open(path.as_uri()):.1f} s")
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from detectors.arrays import Floats, Mask, ratio
 from detectors.evidence import SIDES, Baseline, Channels, Evidence, accumulate, overshoot_credit
-from detectors.expectation import HOURS, LEARNING_DAYS, SETTLED_DAYS, Expectation, Pace, Slot, learn
+from detectors.expectation import HOURS, LEARNING_DAYS, SETTLED_DAYS, Expectation, Slot, WindowCadence, learn
 
 State = Mapping[str, NDArray[Any]]
 _NEAR_WINDOWS, _FAR_WINDOWS = 3, 2
@@ -35,9 +35,13 @@ class BudgetedPageHinkley:
     """
 
     def __init__(
-        self, channels: Channels, state: State | None = None, pace: Pace | None = None, hours: int = HOURS
+        self,
+        channels: Channels,
+        state: State | None = None,
+        cadence: WindowCadence | None = None,
+        hours: int = HOURS,
     ):
-        self._channels, self._pace = channels, pace or Pace()
+        self._channels, self._cadence = channels, cadence or WindowCadence()
         self.threshold = channels.threshold
         self._worth_twice = (_TWICE_FROM_Z / (2 * channels.effect_sd)) ** 2
         shape = (2, 2, len(self.threshold))
@@ -65,8 +69,8 @@ class BudgetedPageHinkley:
         expected.reference_days = np.array(float(len(expected.days)))
         enough = len(expected.days) >= SETTLED_DAYS
         if enough or not by_day:
-            pace = Pace(1 / slots[0].days) if by_day else self._pace
-            learn(expected, self._channels, pace, None)
+            cadence = WindowCadence(1 / slots[0].days) if by_day else self._cadence
+            learn(expected, self._channels, cadence, None)
         if enough:
             expected.stop_learning()
         elif by_day:
@@ -109,7 +113,7 @@ class BudgetedPageHinkley:
     def _refit(self) -> None:
         """Fits the days so far, and drops the sums that the last of them no longer bears out."""
         expected, firing = self.expected, np.asarray(self.firing.any(axis=(0, 1)))
-        changed = learn(expected, self._channels, self._pace, firing)
+        changed = learn(expected, self._channels, self._cadence, firing)
         self._prepare()
         support = sum(
             self._step(ratio(sums, events), events, Slot(int(expected.days[-1]), hour))
@@ -120,7 +124,7 @@ class BudgetedPageHinkley:
             expected.stop_learning()
 
     def _day(self, slot: Slot) -> int:
-        return slot.day if self._pace.follows_calendar else len(self.expected.days)
+        return slot.day if self._cadence.follows_calendar else len(self.expected.days)
 
     def _prepare(self) -> None:
         """Works out what follows from the expectation, which changes only while it is being learnt."""

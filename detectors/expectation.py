@@ -33,7 +33,7 @@ class Slot(NamedTuple):
     days: float = 1
 
 
-class Pace(NamedTuple):
+class WindowCadence(NamedTuple):
     windows_per_hour: float = 1
     follows_calendar: bool = True
     """False where each "day" of the history is a whole window, so that weeks mean nothing."""
@@ -119,7 +119,7 @@ class Expectation:
         self.days, self.totals = self.days[:0], self.totals[:0]
 
 
-def learn(expected: Expectation, channels: Channels, pace: Pace, firing: Mask | None) -> Mask:
+def learn(expected: Expectation, channels: Channels, cadence: WindowCadence, firing: Mask | None) -> Mask:
     """Fits the days so far, and says which channels changed. `firing` is None for the reference's days."""
     reference = channels.reference
     history = expected.history(reference)
@@ -128,7 +128,7 @@ def learn(expected: Expectation, channels: Channels, pace: Pace, firing: Mask | 
         history,
         channels.threshold,
         channels.family,
-        pace.follows_calendar,
+        cadence.follows_calendar,
         firing,
         ~np.asarray(channels.is_abrupt),
     )
@@ -139,7 +139,7 @@ def learn(expected: Expectation, channels: Channels, pace: Pace, firing: Mask | 
     )
     expected.is_steady = expected.is_steady | (~is_firing & (expected.fitted_days >= _STEADY_DAYS))
     hours = np.sum(history.events > 0, axis=(0, 1)) / np.maximum(np.any(history.events > 0, axis=1).sum(0), 1)
-    per_window = np.maximum(rhythm.day_variance * hours, rhythm.hour_variance) * pace.windows_per_hour
+    per_window = np.maximum(rhythm.day_variance * hours, rhythm.hour_variance) * cadence.windows_per_hour
     mean, error = _level(expected, reference, rhythm, history, firing)
     expected.mean = np.where(changes, mean, expected.mean)
     expected.error = np.where(changes, error, expected.error)

@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stream.engine.api import Comparison, Report, compare, replay
+    from stream.api import compare, replay
+    from stream.outputs.comparison import Comparison
+    from stream.outputs.report import Report
 
 __all__ = ["Comparison", "Report", "compare", "replay"]
 
@@ -12,5 +14,5 @@ __all__ = ["Comparison", "Report", "compare", "replay"]
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command line starts without the numerical libraries.
     if name in __all__:
-        return getattr(import_module("stream.engine.api"), name)
+        return getattr(import_module("stream.api"), name)
     raise AttributeError(f"module 'stream' has no attribute {name!r}")

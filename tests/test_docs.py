@@ -13,8 +13,8 @@ import detectors
 import stream
 from stream.cli import app
 from stream.config.load import load_config
+from stream.plan.tumbling import Window
 from stream.sources import lender
-from stream.windows.tumbling import Window
 from tests.support.frames import START_MS
 from tests.support.processes import ROOT, driftgauge
 

@@ -15,6 +15,6 @@ decoder.decode(pack([]))  # starts DuckDB before the clock
 for values in confluent_batches(meter):
     parts.append(pack(values))
     if len(parts) == 30:
-        events += len(decoder.decode(pa.concat_arrays(parts)).rows)
+        events += len(decoder.decode(pa.concat_arrays(parts)).records)
         parts = []
-meter.finish(events + (len(decoder.decode(pa.concat_arrays(parts)).rows) if parts else 0))
+meter.finish(events + (len(decoder.decode(pa.concat_arrays(parts)).records) if parts else 0))

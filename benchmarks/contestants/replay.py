@@ -8,9 +8,9 @@ from stream.cli import tune_process
 tune_process()
 
 from stream.config.load import load_config  # noqa: E402
-from stream.engine.reference import fit_rows  # noqa: E402
-from stream.engine.replay import replay  # noqa: E402
+from stream.offline.replay import replay  # noqa: E402
 from stream.outputs.report import Report  # noqa: E402
+from stream.sources.reference import fit_rows  # noqa: E402
 
 meter = Meter()
 models = load_config("driftgauge.yaml").models

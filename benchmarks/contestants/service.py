@@ -8,9 +8,9 @@ from stream.cli import tune_process
 tune_process()
 
 from stream.config.load import load_config  # noqa: E402
-from stream.engine.service import Service  # noqa: E402
 from stream.events.messages import pack  # noqa: E402
 from stream.events.sql import compute  # noqa: E402
+from stream.service.service import Service  # noqa: E402
 from stream.sources.kafka import broker_for  # noqa: E402
 from stream.store.database import Store  # noqa: E402
 from stream.store.views import snapshots  # noqa: E402

@@ -8,7 +8,7 @@ from benchmarks.scoreboard import streams
 from benchmarks.scoreboard.engine import Monitor, Outcome, hourly
 from benchmarks.scoreboard.shifts import BUDGET, FEATURES, SHIFTS, log_likelihood_ratio
 from stream.config.values import DAY_MS, HOUR_MS
-from stream.monitor.catalogue import Key
+from stream.metrics.keys import Key
 
 CHANGED = Key("psi", "x0")
 QUIET_WINDOWS, CHANGED_WINDOWS = 60, 150

@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from benchmarks.scoreboard import false_alerts
 from benchmarks.scoreboard.engine import Columns, Monitor, hourly
-from stream.monitor.diagnosis import diagnosis_of
-from stream.monitor.figures import label_figures
+from stream.alerts.diagnosis import diagnosis_of
+from stream.metrics.catalogue import label_figures
 
 REFERENCE_ROWS, EVENTS, WINDOWS = 5000, 2500, 6
 WEIGHTS = np.array([0.9, -0.7, 0.5, 0.4, 0, 0])
@@ -78,10 +78,10 @@ def shift_under_no_change(seeds: range, events: int = 1000) -> float:
 
     def run(random) -> float:
         monitor = Monitor(rows(random, REFERENCE_ROWS, SCENARIOS["stable"], is_reference=True))
-        (stretch,) = monitor.watch(
+        (judged,) = monitor.watch(
             hourly(rows(random, events * 10, SCENARIOS["stable"], False), events)
-        ).found.stretches
-        found = {each.key.metric: each.value for each in label_figures(monitor.plan, stretch.summaries)}
+        ).found.by_plan
+        found = {each.key.metric: each.value for each in label_figures(monitor.plan, judged.summaries)}
         return found["concept_shift_absolute"].mean()
 
     return float(np.mean([run(np.random.default_rng(seed)) for seed in seeds]))

@@ -3,16 +3,16 @@
 import numpy as np
 import pyarrow as pa
 
+from stream.alerts.findings import Findings
+from stream.alerts.incidents import Incident
 from stream.config.model import ModelConfig
 from stream.config.values import HOUR_MS
-from stream.engine.totals import judge_parts
 from stream.events.batch import Events, RawBatch, cast_events
 from stream.events.times import MISSING
-from stream.monitor.incidents import Incident
-from stream.monitor.results import Findings, Tally
-from stream.monitor.training import train
-from stream.windows.summary import Part, summarise_windows
-from stream.windows.tumbling import Window
+from stream.offline.run import OfflineRun
+from stream.pipeline.training import train
+from stream.plan.tumbling import Window
+from stream.windows.summary import WindowSummary
 
 START_MS = 1_767_571_200_000  # a Monday
 Columns = dict[str, np.ndarray]
@@ -28,7 +28,10 @@ def model_for(columns: Columns, **settings) -> ModelConfig:
 
 def as_events(model: ModelConfig, columns: Columns) -> Events:
     rows = len(next(iter(columns.values())))
-    raw = RawBatch({column: pa.array(columns[column.path]) for column in model.columns}, np.arange(rows))
+    raw = RawBatch(
+        {column: pa.array(columns[column.path], from_pandas=True) for column in model.columns},
+        np.arange(rows),
+    )
     return cast_events(raw, model.columns, "UTC", columns.get("time_ms", np.full(rows, MISSING)))
 
 
@@ -41,8 +44,8 @@ def hourly(columns: Columns, events: int, first_window: int = 0) -> Columns:
 class Outcome:
     def __init__(self, found: Findings) -> None:
         self.found, self.incidents = found, found.incidents
-        self.starts_ms = np.array(found.stretches[0].windows)[:, 0]
-        self.alerting = np.array(list(found.stretches[0].alerting().values())).T
+        self.starts_ms = np.array(found.by_plan[0].windows)[:, 0]
+        self.alerting = np.array(list(found.by_plan[0].alerting().values())).T
         """By window and alert."""
 
     def raised_in(self, incident: Incident) -> int:
@@ -56,18 +59,20 @@ class Monitor:
     def __init__(self, reference: Columns, **settings) -> None:
         self.model = model_for(reference, **settings)
         self._trained = train(self.model, as_events(self.model, reference))
-        self.plan = self._trained.panel.plan
+        self.plan = self._trained.alert_set.plan
 
     def watch(self, columns: Columns) -> Outcome:
-        return self._judge(list(summarise_windows(self.plan, as_events(self.model, columns))))
+        return self._judge(self._trained.alert_set.summariser.by_window(as_events(self.model, columns)))
 
     def judge(self, summaries: np.ndarray) -> Outcome:
         windows = (
             Window(START_MS + at * HOUR_MS, START_MS + (at + 1) * HOUR_MS) for at in range(len(summaries))
         )
         return self._judge(
-            [Part(window, summary, None) for window, summary in zip(windows, summaries, strict=True)]
+            [WindowSummary(window, summary, None) for window, summary in zip(windows, summaries, strict=True)]
         )
 
-    def _judge(self, parts: list[Part]) -> Outcome:
-        return Outcome(judge_parts(self._trained, parts, len(parts), Tally()))
+    def _judge(self, summaries) -> Outcome:
+        run = OfflineRun(self._trained, START_MS)
+        run.add(summaries)
+        return Outcome(run.judged("the simulation"))

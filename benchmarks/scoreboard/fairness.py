@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.scoreboard import false_alerts
 from benchmarks.scoreboard.delays import Detection, detection
 from benchmarks.scoreboard.engine import Columns, Monitor, Outcome, hourly
-from stream.monitor.catalogue import Key
+from stream.metrics.keys import Key
 
 GAP, LIMIT = Key("parity_gap", "sex", "f"), Key("impact_ratio", "sex", "f")
 SETTINGS = {"favourable": 1, "groups": {"sex": {"baseline": "m"}}}

@@ -6,7 +6,7 @@ from scipy import special
 from benchmarks.scoreboard.engine import START_MS, Columns, Monitor
 from benchmarks.scoreboard.shifts import FEATURES
 from stream.config.values import DAY_MS, HOUR_MS
-from stream.windows.layout import EVENTS, EVERYONE
+from stream.plan.layout import EVENTS, EVERYONE
 
 NUMERIC = [f"x{at}" for at in range(6)]
 CATEGORIES = {"region": np.array([0.5, 0.3, 0.15, 0.05]), "product": 1 / np.arange(1, 13) / 3.1032107}
@@ -51,7 +51,7 @@ def independent_summaries(random, monitor: Monitor, events: int, windows: int) -
     sd = np.sqrt([truth[name] @ ranks**2 - (truth[name] @ ranks) ** 2 for name, ranks in plan.ranks.items()])
     first, second = plan.pairs
     chance = random.standard_normal((windows, len(first))) * sd[first] * sd[second] * np.sqrt(events - 1)
-    summaries[:, plan.layout.products] = sums[:, first] * sums[:, second] / events + chance
+    summaries[:, plan.layout.parts["rank_products"]] = sums[:, first] * sums[:, second] / events + chance
     return summaries
 
 

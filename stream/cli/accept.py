@@ -12,17 +12,18 @@ def accept(
     config_file: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Close an intended change, and watch that field from its new level."""
-    from stream.engine import accept as engine
+    from stream.metrics.catalogue import subject_of
+    from stream.pipeline import accept as engine
 
     if not note.strip():
         raise ConfigError("--note: say why the change was intended.")
     with stored(config_file) as (config, store):
         for name in config.models:
-            with store.write(name) as ledger:
-                found = next((each for each in ledger.incidents() if each.id == incident_id), None)
-                closed = engine.accept(ledger, found, note) if found else []
+            with store.write(name) as transaction:
+                found = next((each for each in transaction.incidents() if each.id == incident_id), None)
+                closed = engine.accept(transaction, found, note) if found else []
             for each in closed:
-                print(f"{name}: closed incident {each.id}. {each.key.subject} has a new level.")
+                print(f"{name}: closed incident {each.id}. {subject_of(each.key)} has a new level.")
             if closed:
                 return
     raise ConfigError(f"there is no incident {incident_id}. `driftgauge incidents` lists them.")

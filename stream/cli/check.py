@@ -15,11 +15,11 @@ def check(
     model: ModelName = None,
 ) -> None:
     """Try the config, reference, store, connection and newest messages. It changes nothing."""
+    from stream.clock import wall_clock_ms
     from stream.config.load import load_config
-    from stream.engine.check import Check
-    from stream.engine.clock import wall_clock_ms
-    from stream.monitor.wording import counted
+    from stream.onboarding.check import Check
     from stream.sources.kafka import broker_for
+    from stream.wording import counted
 
     levels: Counter[str] = Counter()
     exit_code = 0

@@ -44,7 +44,7 @@ _LINE_EVERY_S = 10
 def stored(config_file: Path) -> "Iterator[tuple[Config, Store]]":
     """The store that `run` made, and the config with the segments that are in it."""
     from stream.config.load import load_config
-    from stream.engine.plans import stored_segments
+    from stream.service.plans import stored_segments
     from stream.store.database import Store
 
     config = load_config(config_file)

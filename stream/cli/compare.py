@@ -17,10 +17,10 @@ def compare(
     config_file: Annotated[Path, typer.Option("-c", "--config", hidden=True)] = DEFAULT_CONFIG,
 ) -> None:
     """Say what differs between two tables. It needs no config."""
-    from stream.engine import compare as engine
+    from stream import api
 
     def find() -> "Report":
-        comparison = engine.compare(reference, current)
+        comparison = api.compare(reference, current)
         if output:
             print(comparison.verdict)
         return comparison

@@ -4,7 +4,7 @@ import typer
 
 from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, files_of, stored
 from stream.errors import ConfigError, refuse_to_overwrite, suggest
-from stream.monitor.catalogue import KINDS
+from stream.metrics.keys import KINDS
 
 
 def incidents(
@@ -15,7 +15,7 @@ def incidents(
     kind: Annotated[str | None, typer.Option(help=f"Only one of: {', '.join(KINDS)}.")] = None,
 ) -> None:
     """List the alerts that the service has raised: what moved, and since when."""
-    from stream.monitor.results import incidents_table
+    from stream.outputs.results import incidents_table
     from stream.outputs.tables import write_table
     from stream.outputs.text import incident_lines
 
@@ -26,9 +26,9 @@ def incidents(
     found = {}
     with stored(config_file) as (config, store):
         for name in config.select(model):
-            with store.read(name) as ledger:
+            with store.read(name) as transaction:
                 found[name] = [
-                    each for each in ledger.incidents(only_open=active) if kind in (None, each.kind)
+                    each for each in transaction.incidents(only_open=active) if kind in (None, each.kind)
                 ]
     if output:
         write_table(incidents_table(found), output)

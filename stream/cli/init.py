@@ -21,9 +21,9 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace the config if it exists.")] = False,
 ) -> None:
     """Write a commented config from a file of events, or from a topic."""
+    from stream.clock import wall_clock_ms
     from stream.config.load import load_connection
-    from stream.engine import init as engine
-    from stream.engine.clock import wall_clock_ms
+    from stream.onboarding import init as engine
     from stream.sources.kafka import connect
 
     if bool(file) == bool(topic):

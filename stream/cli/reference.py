@@ -16,8 +16,8 @@ def show(config_file: ConfigFile = DEFAULT_CONFIG, model: ModelName = None) -> N
 
     with stored(config_file) as (config, store):
         for name in config.select(model):
-            with store.read(name) as ledger:
-                plans = [(span.starts_ms, span.panel.plan) for span in ledger.plans()]
+            with store.read(name) as transaction:
+                plans = [(span.starts_ms, span.alert_set.plan) for span in transaction.plans()]
             print(*reference_lines(name, plans), sep="\n", end="\n\n")
 
 
@@ -34,12 +34,13 @@ def replace(
     ] = None,
 ) -> None:
     """Replace the whole reference, even while the service runs. Stored windows keep the old one."""
+    from stream.clock import wall_clock_ms
     from stream.config.root import SEGMENT_MARK
-    from stream.engine.clock import wall_clock_ms
-    from stream.engine.plans import adopt
-    from stream.engine.reference import about_model, fit_rows
-    from stream.engine.warmup import fit_past_period
     from stream.events.times import parse_time
+    from stream.service.plans import adopt
+    from stream.service.warmup import fit_past_period
+    from stream.sources.reference import about_model, fit_rows
+    from stream.windows.life import JUDGED
 
     if bool(file) == bool(start) or (end and not start):
         raise ConfigError("reference set: give either a FILE, or --from and perhaps --to.")
@@ -52,13 +53,13 @@ def replace(
                 with about_model(name):
                     fitted[name] = fit_rows(each, file, wall_clock_ms())
                 continue
-            with store.read(name) as ledger:
-                newest = ledger.windows.newest_judged()
+            with store.read(name) as transaction:
+                newest = transaction.windows.newest(JUDGED)
             from_ms = parse_time("--from", start or "", each.timezone)
-            judged_to_ms = newest.windows[-1].end_ms if newest else from_ms
+            judged_to_ms = newest.window.end_ms if newest else from_ms
             to_ms = parse_time("--to", end, each.timezone) if end else judged_to_ms
             with about_model(name):
                 fitted[name] = fit_past_period(config, each, from_ms, to_ms, wall_clock_ms)
         for name, trained in fitted.items():  # only once all have fitted
             adopt(name, trained, store, only_if_needed=False)
-            print(f"{name}: new windows are now judged against {trained.panel.plan.origin}.")
+            print(f"{name}: new windows are now judged against {trained.alert_set.plan.origin}.")

@@ -27,14 +27,14 @@ def replay(
 ) -> None:
     """Judge events in files, sorted or not, as the service would have."""
     from stream.config.load import load_config
-    from stream.engine import replay as engine
+    from stream.offline import replay as engine
     from stream.outputs.report import Report
 
     models = load_config(config_file).select(model)
 
     def find() -> Report:
         if spark:
-            from stream.engine.spark import replay_on_spark
+            from stream.offline.spark import replay_on_spark
 
             if labels:
                 raise ConfigError("--labels: on Spark, labels must be in the rows already.")

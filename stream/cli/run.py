@@ -19,11 +19,11 @@ def run(
     """Monitor the models' topics, and serve metrics for Prometheus."""
     stop = stop_on_signals()
     from stream.config.load import load_config
-    from stream.engine.plans import stored_segments
-    from stream.engine.roster import check_runnable
-    from stream.engine.serve import served
-    from stream.engine.service import Service
     from stream.outputs.text import status_line
+    from stream.service.plans import stored_segments
+    from stream.service.registry import check_runnable
+    from stream.service.serve import served
+    from stream.service.service import Service
     from stream.sources.kafka import broker_for
     from stream.store.database import Store
     from stream.store.views import snapshots

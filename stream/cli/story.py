@@ -13,21 +13,23 @@ from threading import Event, Thread
 
 from rich.console import Console
 
+from stream.alerts.diagnosis import DIAGNOSES, diagnosis_of
+from stream.alerts.findings import Findings
+from stream.clock import wall_clock_ms
 from stream.config.load import load_config
 from stream.config.root import Config
-from stream.engine.clock import wall_clock_ms
-from stream.engine.demo import play, write_reference
-from stream.engine.serve import served
 from stream.errors import ConfigError
-from stream.monitor.diagnosis import DIAGNOSES, diagnosis_of
-from stream.monitor.results import Findings
+from stream.metrics.catalogue import subject_of
+from stream.plan.tumbling import Window
+from stream.service.demo import play, write_reference
+from stream.service.serve import served
 from stream.sources import lender
 from stream.sources.kafka import broker_for
 from stream.sources.kafka.interface import Broker
 from stream.sources.memory import MemoryBroker
 from stream.store.database import Store
 from stream.store.views import findings
-from stream.windows.tumbling import Window
+from stream.windows.life import JUDGED
 
 _MODEL = "credit"
 _REFERENCE = "reference.parquet"
@@ -56,7 +58,7 @@ class Demo:
                 self._open_chapter(number)
 
     def tell(self, exit_after_story: bool) -> None:
-        logging.getLogger("stream.engine.judging").setLevel(logging.ERROR)  # the story tells of incidents
+        logging.getLogger("stream.service.tracker").setLevel(logging.ERROR)  # the story tells of incidents
         with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
             # A topic of its own keeps made-up events out of real ones, and earlier runs out of this one.
             config = self._prepare(Path(folder), f"driftgauge-demo-{wall_clock_ms()}")
@@ -107,11 +109,9 @@ class Demo:
         say(f"Metrics: {url}/metrics")
         told, last = 0, sum(chapter.windows for chapter in lender.CHAPTERS)
         while not self._stop.wait(_LOOK_EVERY_S) and told < last:
-            with store.read(_MODEL) as ledger:
-                newest = ledger.windows.newest_judged()
-            while (
-                newest and told < min(last, len(self._windows)) and self._windows[told] <= newest.windows[-1]
-            ):
+            with store.read(_MODEL) as transaction:
+                newest = transaction.windows.newest(JUDGED)
+            while newest and told < min(last, len(self._windows)) and self._windows[told] <= newest.window:
                 self._open_chapter(told)
                 self._tell_window(told + 1, findings(store, _MODEL, to_ms=self._windows[told].end_ms))
                 told += 1
@@ -125,11 +125,11 @@ class Demo:
         say, start, end_ms = self._console.print, f"  window {number:2} ", self._windows[number - 1].end_ms
         for incident in (raised := [each for each in found.incidents if each.raised_ms == end_ms]):
             say(f"{start} ALERT  #{incident.id} {incident.kind}: {incident.what}", style="red")
-        if cleared := [each.key.subject for each in found.incidents if each.cleared_ms == end_ms]:
+        if cleared := [subject_of(each.key) for each in found.incidents if each.cleared_ms == end_ms]:
             say(f"{start} clear  {', '.join(cleared)}", style="green")
         if not raised and not cleared:
             say(f"{start} {f'{len(found.still_open)} open' if found.still_open else 'ok'}", style="dim")
-        if found.stretches and number in accumulate(chapter.windows for chapter in lender.CHAPTERS):
+        if found.by_plan and number in accumulate(chapter.windows for chapter in lender.CHAPTERS):
             diagnosis = diagnosis_of(found)
             say(f"  Diagnosis: {DIAGNOSES[diagnosis.state][0]}. {diagnosis.next_step}", style="bold")
 

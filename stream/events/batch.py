@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from detectors.arrays import Floats, Ints, Mask
 from stream.config.parts import Column
-from stream.config.values import DAY_MS
 from stream.events import times
 from stream.events.casts import Categories, among, to_categories, to_numbers
 from stream.events.identity import Hashes, to_ids
@@ -52,8 +51,8 @@ class RawBatch:
     """Columns that have been found but not yet cast."""
 
     columns: Mapping[Column, pa.Array]
-    rows: Ints
-    """Each row's position among the records that were read."""
+    records: Ints
+    """For each row, the position of the record that it came in. A record may hold many rows."""
     dropped: Mapping[str, Ints] = field(default_factory=dict)
     """For each reason, the positions of the records that gave no row."""
     casts: dict[object, Any] = field(default_factory=dict)
@@ -62,10 +61,13 @@ class RawBatch:
 
 @dataclass(frozen=True)
 class Events:
+    """Typed columns, by their names in the config."""
+
     times_ms: Ints
     numbers: Mapping[str, Floats]
     categories: Mapping[str, Categories]
     rows: Ints
+    """Each event's position among the rows of its batch."""
     ids: Hashes | None = None
     labels: Floats | Categories | None = None
     """The label field's values, where the model has one."""
@@ -126,12 +128,12 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
         for kind in (*_CASTS, "time")
     }
     if times_ms is None:
-        times_ms = cast(by_type["time"][0]) if by_type["time"] else np.full(len(raw.rows), times.MISSING)
+        times_ms = cast(by_type["time"][0]) if by_type["time"] else np.full(len(raw.records), times.MISSING)
     return Events(
         times_ms,
         {column.name: cast(column) for column in by_type["numeric"]},
         {column.name: cast(column) for column in by_type["categorical"]},
-        raw.rows,
+        np.arange(len(raw.records)),
         next(map(cast, by_type["id"]), None),
         cast(label) if label else None,
     )
@@ -140,19 +142,3 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
 def matching(events: Events, where: Mapping[str, tuple[str, ...]]) -> Mask:
     tests = [among(events.categories[name], values) for name, values in where.items()]
     return np.asarray(np.all([np.ones(len(events), bool), *tests], axis=0))
-
-
-def admit(
-    events: Events, where: Mapping[str, tuple[str, ...]], now_ms: int
-) -> tuple[Events, dict[str, Ints]]:
-    """The events that are the model's and can be placed in a window, and the rest's positions by reason."""
-    is_ours = matching(events, where)
-    reasons = {
-        "filter": ~is_ours,
-        "missing_timestamp": is_ours & (events.times_ms == times.MISSING),
-        "invalid_timestamp": is_ours & (events.times_ms == times.INVALID),
-        "ambiguous_timestamp": is_ours & (events.times_ms == times.AMBIGUOUS),
-        "future_timestamp": is_ours & (events.times_ms > now_ms + DAY_MS),
-    }
-    dropped = {reason: events.rows[found] for reason, found in reasons.items() if found.any()}
-    return events[~np.any(list(reasons.values()), axis=0)], dropped

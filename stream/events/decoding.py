@@ -49,7 +49,7 @@ class Decoder:
     def decode(self, messages: Messages) -> RawBatch:
         raw = with_plain_decimals(self._bodies.decode(messages))
         headers = {
-            column: compute("try(decode(v))", messages.headers[name].take(raw.rows))
+            column: compute("try(decode(v))", messages.headers[name].take(raw.records))
             for column, name in self._in_headers.items()
         }
         return replace(raw, columns={**raw.columns, **headers})

@@ -66,7 +66,7 @@ class JsonSchemaBodies:
         raw, dropped = self._decoder.decode(unframed.bodies), dict(unframed.dropped)
         for reason, rows in raw.dropped.items():
             dropped[reason] = np.union1d(dropped.get(reason, rows[:0]), unframed.rows[rows])
-        return RawBatch(raw.columns, unframed.rows[raw.rows], dropped)
+        return RawBatch(raw.columns, unframed.rows[raw.records], dropped)
 
 
 class RegisteredBodies:
@@ -89,9 +89,9 @@ class RegisteredBodies:
                 continue
             is_all = len(rows) == len(unframed.rows)
             raw = reader.read(unframed.bodies if is_all else unframed.bodies.take(positions))
-            parts.append(RawBatch(raw.columns, rows[raw.rows]))
-            if len(raw.rows) < len(rows):
-                dropped.setdefault("invalid_body", []).append(np.delete(rows, raw.rows))
+            parts.append(RawBatch(raw.columns, rows[raw.records]))
+            if len(raw.records) < len(rows):
+                dropped.setdefault("invalid_body", []).append(np.delete(rows, raw.records))
         columns, rows = self._in_order(parts)
         return RawBatch(columns, rows, {why: np.sort(np.concatenate(each)) for why, each in dropped.items()})
 
@@ -121,8 +121,8 @@ class RegisteredBodies:
             return dict.fromkeys(self._columns, pa.array([], pa.string())), np.arange(0)
         pieces = {each: of_one_type([part.columns[each] for part in parts], each) for each in self._columns}
         if len(parts) == 1:
-            return {column: only for column, (only,) in pieces.items()}, parts[0].rows
-        rows = np.concatenate([part.rows for part in parts])
+            return {column: only for column, (only,) in pieces.items()}, parts[0].records
+        rows = np.concatenate([part.records for part in parts])
         order = np.argsort(rows, kind="stable")
         return {column: pa.concat_arrays(each).take(order) for column, each in pieces.items()}, rows[order]
 

@@ -12,21 +12,20 @@ import numpy as np
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
+from stream.alerts.diagnosis import DIAGNOSES, diagnosis_now
+from stream.alerts.status import STATUSES, Snapshot
+from stream.alerts.verdict import Verdict
 from stream.errors import StoreError
 from stream.events.batch import REFUSALS, SKIPS
-from stream.monitor.catalogue import KINDS, Key
-from stream.monitor.diagnosis import DIAGNOSES, diagnosis_now
-from stream.monitor.figures import decision_figures, label_figures
-from stream.monitor.figures.base import Figure
-from stream.monitor.figures.fields import psi_of
-from stream.monitor.judge import Verdict
-from stream.monitor.rates import FEWEST_EVENTS
-from stream.monitor.status import STATUSES, Snapshot
+from stream.metrics.catalogue import METRICS, decision_figures, label_figures
+from stream.metrics.declaration import Figure
+from stream.metrics.families.fields import psi_of
+from stream.metrics.keys import KINDS, Key
+from stream.metrics.rates import FEWEST_EVENTS
 from stream.outputs.series import PREFIX, SERIES
-from stream.windows.layout import EVENTS
+from stream.plan.layout import EVENTS
 
 log = logging.getLogger(__name__)
-_OF_COUNTS_ALONE = ("share", "baseline", "too_small", "label_coverage", "missing_rate", "invalid_rate")
 Sample = tuple[str, dict[str, str], float]
 
 
@@ -77,7 +76,7 @@ class StoreCollector(Collector):
     def _figures(self, model: str, snapshot: Snapshot) -> list[Sample]:
         """They take most of a scrape's time, and most scrapes see the same judged windows as the last."""
         source = [
-            each and (each.panel, each.windows, each.summaries.tobytes())
+            each and (each.alert_set, each.windows, each.summaries.tobytes())
             for each in (snapshot.newest, snapshot.mature)
         ]
         kept = self._measured.get(model)
@@ -98,15 +97,15 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
     if snapshot.config.groups:
         yield "min_impact_ratio", {}, snapshot.config.alerts.min_impact_ratio
     if snapshot.open_window:
-        panel, summary = snapshot.open_window
+        alert_set, summary = snapshot.open_window
         yield "open_window_events", {}, summary[EVENTS]
-        for bins in panel.plan.fields if summary[EVENTS] >= FEWEST_EVENTS else ():
-            yield "open_window_psi", {"field": bins.name}, float(psi_of(panel.plan, bins, summary))
+        for field in alert_set.plan.fields if summary[EVENTS] >= FEWEST_EVENTS else ():
+            yield "open_window_psi", {"field": field.name}, float(psi_of(alert_set.plan, field, summary))
 
 
 def _alerts(snapshot: Snapshot, measured: Iterable[Sample]) -> Iterator[Sample]:
     present = {(labels.get("field"), labels.get("group")) for _, labels, _ in measured}
-    alerts = snapshot.panel.decision_alerts | snapshot.panel.label_alerts
+    alerts = snapshot.alert_set.decision_alerts | snapshot.alert_set.label_alerts
     active = {(key, kind): False for key, kind in alerts.items() if not key.group or key[1:] in present}
     active |= {(incident.key, incident.kind): True for incident in snapshot.incidents}
     for (key, kind), is_active in active.items():
@@ -126,27 +125,23 @@ def _measured(snapshot: Snapshot) -> Iterator[Sample]:
         yield "window_end_timestamp_seconds", {}, newest.windows[-1].end_ms / 1000
         yield "window_events", {}, newest.summaries[-1, EVENTS]
         yield "thresholds_provisional", {}, newest.verdicts[-1].is_provisional
-        found = decision_figures(newest.panel.plan, newest.summaries, is_public=True)
-        yield from _window(found, newest.panel.decision_alerts, newest.verdicts[-1])
+        found = decision_figures(newest.alert_set.plan, newest.summaries, is_public=True)
+        yield from _window(found, newest.verdicts[-1])
     if (mature := snapshot.mature) and (verdict := mature.label_verdicts[-1]):
         yield "mature_window_end_timestamp_seconds", {}, mature.windows[-1].end_ms / 1000
-        yield from _window(
-            label_figures(mature.panel.plan, mature.summaries, is_public=True),
-            mature.panel.label_alerts,
-            verdict,
-        )
+        yield from _window(label_figures(mature.alert_set.plan, mature.summaries, is_public=True), verdict)
 
 
-def _window(found: Iterable[Figure], alerts: Iterable[Key], verdict: Verdict) -> Iterator[Sample]:
+def _window(found: Iterable[Figure], verdict: Verdict) -> Iterator[Sample]:
     existing = {figure.key: figure for figure in found if np.all(figure.exists)}
     for key, figure in existing.items():
-        if figure.events[-1] < FEWEST_EVENTS and key.metric not in _OF_COUNTS_ALONE:
+        if figure.events[-1] < FEWEST_EVENTS and not METRICS[key.metric].is_of_counts:
             continue
         yield key.metric, _labels(key), figure.value[-1]
         if figure.interval:
             yield f"{key.metric}_low", _labels(key), figure.interval[0][-1]
             yield f"{key.metric}_high", _labels(key), figure.interval[1][-1]
-    for key, ratio, floor_sd in zip(alerts, verdict.ratios, verdict.floors_sd, strict=True):
+    for key, ratio, floor_sd in zip(verdict.keys, verdict.ratios, verdict.floors_sd, strict=True):
         if key in existing:
             yield "page_hinkley_ratio", _watch_labels(key), ratio
             yield "floor_sd", _watch_labels(key), floor_sd

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from stream.monitor.catalogue import METRICS
-from stream.monitor.figures.fields import psi_of
-from stream.monitor.results import Findings
-from stream.monitor.two_sample import ALPHA, Outcome
-from stream.monitor.wording import category, counted, percent
+from stream.alerts.findings import Findings
+from stream.alerts.two_sample import ALPHA, Outcome
+from stream.metrics.catalogue import METRICS
+from stream.metrics.families.fields import psi_of
 from stream.outputs.report import Report
 from stream.outputs.text import losses
-from stream.windows.layout import EVENTS
+from stream.plan.layout import EVENTS
+from stream.wording import category, counted, percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,10 +68,10 @@ class Comparison(Report):
 
     @property
     def verdict(self) -> str:
-        (stretch,) = self._found.stretches
-        plan, changed = stretch.panel.plan, {each.key.field for each in self._tests if each.differs}
+        (judged,) = self._found.by_plan
+        plan, changed = judged.alert_set.plan, {each.key.field for each in self._tests if each.differs}
         fields = counted(len(plan.fields), "field")
-        rows = f"{int(stretch.summaries[0, EVENTS]):,} rows against {int(plan.reference[EVENTS]):,}"
+        rows = f"{int(judged.summaries[0, EVENTS]):,} rows against {int(plan.reference[EVENTS]):,}"
         columns = f" Only one table has {counted(len(self._one_sided), 'column')}." if self._one_sided else ""
         if not changed:
             return f"No difference beyond chance in {fields} ({rows}).{columns}"
@@ -97,15 +97,18 @@ class Comparison(Report):
         return "\n".join([f"{self._name}: {self.verdict}", *self._differences(), "", method, *self.caveats()])
 
     def _differences(self) -> Iterator[str]:
-        (stretch,), incidents = (
-            self._found.stretches,
+        (judged,), incidents = (
+            self._found.by_plan,
             [each for each in self._found.incidents if each not in self._one_sided],
         )
-        plan, corrected = stretch.panel.plan, {each.key: each.corrected for each in self._tests}
+        plan, corrected = judged.alert_set.plan, {each.key: each.corrected for each in self._tests}
         if incidents:
             yield f"\n  {'PSI':>6}  {'p':>7}  what differs most"
         for each in incidents[:_MOST_LISTED]:
-            (psi,), p_value = psi_of(plan, plan.bins[each.key.field], stretch.summaries), corrected[each.key]
+            (psi,), p_value = (
+                psi_of(plan, plan.by_name[each.key.field], judged.summaries),
+                corrected[each.key],
+            )
             yield f"  {psi:6.3f}  {'<0.0001' if p_value < 1e-4 else f'{p_value:.4f}':>7}  {each.what}"
         if len(incidents) > _MOST_LISTED:
             yield f"  ... and {len(incidents) - _MOST_LISTED:,} more."

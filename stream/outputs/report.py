@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from stream.alerts.diagnosis import Diagnosis, diagnosis_of
+from stream.alerts.findings import Findings
 from stream.config.values import WindowSize
 from stream.errors import ConfigError, writing
-from stream.monitor.diagnosis import Diagnosis, diagnosis_of
-from stream.monitor.results import Findings, incidents_table, results_table
 from stream.outputs.page.document import notebook_view, report_page
+from stream.outputs.results import incidents_table, results_table
 from stream.outputs.tables import WRITERS, check_output, write_table
 from stream.outputs.text import losses, summary
 
@@ -45,7 +46,7 @@ class Report:
     @property
     def diagnosis(self) -> dict[str, Diagnosis]:
         """For each model, which kind of drift stands at the end, the evidence, and the next step."""
-        return {name: diagnosis_of(found) for name, found in self._models.items() if found.stretches}
+        return {name: diagnosis_of(found) for name, found in self._models.items() if found.by_plan}
 
     def pooled(self, window: str | None) -> "Report":
         """With windows added up into longer ones, such as "3mo" or "all". Plans are never mixed."""
@@ -57,13 +58,13 @@ class Report:
             raise ConfigError(f"--window: {error}, or all.") from None
         models = {}
         for name, found in self._models.items():
-            for stretch in found.stretches:
-                stored = stretch.panel.plan.config
+            for judged in found.by_plan:
+                stored = judged.alert_set.plan.config
                 if size and (size.unit == "rows" or size.nominal_ms < stored.window_size.nominal_ms):
                     raise ConfigError(
                         f"--window: this must be a time of at least {name}'s own window, {stored.window}."
                     )
-            models[name] = replace(found, stretches=[stretch.pooled(size) for stretch in found.stretches])
+            models[name] = replace(found, by_plan=[judged.pooled(size) for judged in found.by_plan])
         return Report(models, self._inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from stream.monitor.catalogue import METRICS
+from stream.metrics.catalogue import METRICS
 
 PREFIX = "driftgauge_"
 

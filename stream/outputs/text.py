@@ -5,29 +5,30 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from stream.alerts.blind_spots import blind_spots
+from stream.alerts.diagnosis import diagnosis_of
+from stream.alerts.findings import Findings, JudgedWindows
+from stream.alerts.incidents import Incident
+from stream.alerts.status import Snapshot
 from stream.events.batch import REFUSALS, SKIPS
-from stream.monitor.blind_spots import blind_spots
-from stream.monitor.catalogue import Key
-from stream.monitor.diagnosis import diagnosis_of
-from stream.monitor.figures import decision_figures
-from stream.monitor.figures.fields import noise_of, psi_of
-from stream.monitor.incidents import Incident
-from stream.monitor.results import Findings, Stretch, Tally
-from stream.monitor.status import Snapshot
-from stream.monitor.wording import category, counted, percent, points, when
-from stream.windows.layout import EVENTS
+from stream.events.tally import Tally
+from stream.metrics.catalogue import decision_figures
+from stream.metrics.families.fields import noise_of, psi_of
+from stream.metrics.keys import Key
+from stream.plan.layout import EVENTS
+from stream.wording import category, counted, percent, points, when
 
 _MOST_LISTED = 25
 _MOST_FIELDS = 10
 
 
 def summary(name: str, found: Findings) -> str:
-    if not found.stretches:
+    if not found.by_plan:
         return "\n".join([f"{name}: no judged window.", *losses(found.tally)])
-    first, last = found.stretches[0], found.stretches[-1]
-    events = sum(int(stretch.summaries[:, EVENTS].sum()) for stretch in found.stretches)
-    windows = counted(sum(len(stretch.windows) for stretch in found.stretches), "window")
-    size = last.panel.plan.config.window_size
+    first, last = found.by_plan[0], found.by_plan[-1]
+    events = sum(int(judged.summaries[:, EVENTS].sum()) for judged in found.by_plan)
+    windows = counted(sum(len(judged.windows) for judged in found.by_plan), "window")
+    size = last.alert_set.plan.config.window_size
     period = (
         f"of {size.count:,} rows. Row order is not time: windows are dated one a day from 1970"
         if size.unit == "rows"
@@ -92,21 +93,21 @@ def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTE
         yield f"  ... and {len(incidents) - len(listed):,} more."
 
 
-def _psi_lines(stretch: Stretch) -> Iterator[str]:
-    plan = stretch.panel.plan
-    psi = {bins.name: psi_of(plan, bins, stretch.summaries) for bins in plan.fields}
+def _psi_lines(judged: JudgedWindows) -> Iterator[str]:
+    plan = judged.alert_set.plan
+    psi = {bins.name: psi_of(plan, bins, judged.summaries) for bins in plan.fields}
     width = max(map(len, ["PSI", *psi]))
     yield f"  {'PSI':<{width}}  last window  by chance   median  highest"
     for field in sorted(psi, key=lambda field: -psi[field][-1])[:_MOST_FIELDS]:
-        values, (noise,) = psi[field], noise_of(plan, plan.bins[field], stretch.summaries[-1:])
+        values, (noise,) = psi[field], noise_of(plan, plan.by_name[field], judged.summaries[-1:])
         columns = f"{values[-1]:11.3f} {noise:10.3f} {np.median(values):8.3f} {values.max():8.3f}"
         yield f"  {field:<{width}}  {columns}"
     if len(psi) > _MOST_FIELDS:
         yield f"  ... and {counted(len(psi) - _MOST_FIELDS, 'field')} with less."
 
 
-def _group_lines(last: Stretch) -> Iterator[str]:
-    plan = last.panel.plan
+def _group_lines(last: JudgedWindows) -> Iterator[str]:
+    plan = last.alert_set.plan
     found = {
         each.key: each
         for each in decision_figures(plan, last.summaries)

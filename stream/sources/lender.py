@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Floats
-from stream.windows.tumbling import Window
+from stream.plan.tumbling import Window
 
 TOPIC = "decisions"
 EVENTS_PER_WINDOW = 2000

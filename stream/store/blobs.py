@@ -1,6 +1,8 @@
 """Arrays as bytes. Nothing is pickled, so opening a store runs no code from it."""
 
+import json
 import zlib
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,13 @@ import safetensors.numpy
 
 from detectors.arrays import Floats
 from detectors.budgeted import State
-from stream.monitor.judge import Verdict
-from stream.windows.cohort import Cohort, Labels
+from stream.alerts.verdict import Verdict
+from stream.labels.arrived import Labels
+from stream.metrics.keys import Key
+from stream.windows.decision_rows import DecisionRows
+
+_LENGTH_BYTES = 4
+_CACHED_KEYS = 2048  # two lists for each plan of a large fleet
 
 
 def pack_floats(values: Floats) -> bytes:
@@ -21,22 +28,30 @@ def unpack_floats(blob: bytes) -> Floats:
 
 
 def pack_verdict(verdict: Verdict) -> bytes:
-    return pack_floats(
-        np.concatenate(
-            [
-                [verdict.is_provisional, verdict.concept_evidence],
-                verdict.alerting,
-                verdict.ratios,
-                verdict.floors_sd,
-            ]
-        )
-    )
+    """The length of its keys, the keys as compressed JSON, then its figures."""
+    whole = np.array([verdict.is_provisional, verdict.concept_evidence])
+    figures = np.concatenate([whole, verdict.alerting, verdict.ratios, verdict.floors_sd])
+    return _pack_keys(verdict.keys) + pack_floats(figures)
 
 
 def unpack_verdict(blob: bytes) -> Verdict:
-    values = unpack_floats(blob)
+    end = _LENGTH_BYTES + int.from_bytes(blob[:_LENGTH_BYTES])
+    values = unpack_floats(blob[end:])
     alerting, ratios, floors_sd = values[2:].reshape(3, -1)
-    return Verdict(alerting > 0, ratios, floors_sd, bool(values[0]), values[1])
+    return Verdict(
+        _unpack_keys(blob[_LENGTH_BYTES:end]), alerting > 0, ratios, floors_sd, bool(values[0]), values[1]
+    )
+
+
+@lru_cache(_CACHED_KEYS)
+def _pack_keys(keys: tuple[Key, ...]) -> bytes:
+    packed = zlib.compress(json.dumps(keys).encode())
+    return len(packed).to_bytes(_LENGTH_BYTES) + packed
+
+
+@lru_cache(_CACHED_KEYS)
+def _unpack_keys(packed: bytes) -> tuple[Key, ...]:
+    return tuple(Key(*key) for key in json.loads(zlib.decompress(packed)))
 
 
 def pack_state(state: State) -> bytes:
@@ -48,13 +63,13 @@ def unpack_state(blob: bytes) -> State:
     return safetensors.numpy.load(blob)
 
 
-def pack_cohort(cohort: Cohort) -> bytes:
-    return pack_state(vars(cohort))
+def pack_decisions(decisions: DecisionRows) -> bytes:
+    return pack_state(vars(decisions))
 
 
-def unpack_cohort(blob: bytes) -> Cohort:
+def unpack_decisions(blob: bytes) -> DecisionRows:
     arrays: dict[str, Any] = dict(unpack_state(blob))
-    return Cohort(cutoff=float(arrays.pop("cutoff")), **arrays)
+    return DecisionRows(cutoff=float(arrays.pop("cutoff")), **arrays)
 
 
 def pack_labels(labels: Labels) -> bytes:

@@ -11,7 +11,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from stream.errors import StoreError
 from stream.store import migrations, tables
 from stream.store.backends import begin, engine_for, failure, name_of, parse_url
-from stream.store.ledger import Ledger, PanelCache
+from stream.store.transaction import AlertSetCache, SqlTransaction
 
 
 class Store:
@@ -19,7 +19,7 @@ class Store:
         parsed = parse_url(url)
         self._engine = engine_for(parsed)
         self.name = name_of(parsed)
-        self._panels: PanelCache = {}
+        self._alert_sets: AlertSetCache = {}
         missing = StoreError(f"there is no store at {self.name}. `driftgauge run` makes one.")
         if self._engine.name == "sqlite" and not create and not Path(self.name).exists():
             raise missing
@@ -34,17 +34,17 @@ class Store:
             self.id: str = connection.execute(select(tables.identity.c.id)).scalar_one()
 
     @contextmanager
-    def write(self, model: str) -> Iterator[Ledger]:
+    def write(self, model: str) -> Iterator[SqlTransaction]:
         with self._transaction(lock=model) as connection:
-            ledger = Ledger(connection, model, self._panels)
-            yield ledger
-            ledger.save()
+            transaction = SqlTransaction(connection, model, self._alert_sets)
+            yield transaction
+            transaction.save()
 
     @contextmanager
-    def read(self, model: str) -> Iterator[Ledger]:
+    def read(self, model: str) -> Iterator[SqlTransaction]:
         """Sees the store as it was at one moment, and waits for no writer."""
         with self._transaction() as connection:
-            yield Ledger(connection, model, self._panels)
+            yield SqlTransaction(connection, model, self._alert_sets)
 
     def model_names(self) -> list[str]:
         with self._transaction() as connection:

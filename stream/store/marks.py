@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from stream.store.database import Store
 from stream.store.tables import windows
+from stream.windows.life import Stage
 
 
 class Mark(NamedTuple):
@@ -14,7 +15,7 @@ class Mark(NamedTuple):
     start_ms: int
     plan_id: int
     grew_to: int
-    labels_judged: bool
+    stage: str
     unlabelled: int
     summary_bytes: int
 
@@ -23,10 +24,10 @@ def newest_marks(store: Store, name: str, most: int) -> list[Mark]:
     """Oldest first. No summary is read."""
     query = (
         select(*(windows.c[column] for column in Mark._fields[:-1]), func.length(windows.c.summary))
-        .where((windows.c.model == name) & windows.c.judged)
+        .where((windows.c.model == name) & (windows.c.stage != Stage.FILLING.value))
         .order_by(windows.c.start_ms.desc())
         .limit(most)
     )
-    with store.read(name) as ledger:
-        rows = ledger.connection.execute(query).all()
+    with store.read(name) as transaction:
+        rows = transaction.connection.execute(query).all()
     return [Mark(*row) for row in reversed(rows)]

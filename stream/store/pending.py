@@ -1,45 +1,38 @@
-"""Decisions that await their labels, and labels that await their decisions.
-
-Both are kept as chunks of columns, a row for each batch, since a row for each event could not keep up.
-A chunk is fresh until a join has seen it.
-"""
+"""Decisions that await their labels, and labels that await their decisions, as SQL rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, delete, func, insert, select
 
 from stream.events.identity import Hashes
+from stream.labels.arrived import Labels
+from stream.labels.join import LabelGroup
 from stream.store import blobs
 from stream.store.tables import cohorts, labels
-from stream.windows.cohort import Cohort, Labels
+from stream.windows.decision_rows import DecisionRows
 
 _GROUP_ROWS = 1_000_000
 
 
-class LabelGroup(NamedTuple):
-    """As many chunks of labels as are joined at once."""
+class SqlPending:
+    """The join's `Pending`. Each batch is a row."""
 
-    chunk_ids: list[int]
-    is_fresh: bool
-    oldest_ms: int
-
-
-class Pending:
     def __init__(self, connection: Connection, model: str) -> None:
         self._db = connection
         self._model = model
 
-    def add_decisions(self, start_ms: int, cohort: Cohort, is_fresh: bool = True) -> None:
+    def add_decisions(self, start_ms: int, decisions: DecisionRows, is_fresh: bool = True) -> None:
         # Ids have a column of their own, as most joins need nothing else of most windows.
-        ids, rest = cohort.ids.astype("<u8").tobytes(), blobs.pack_cohort(replace(cohort, ids=cohort.ids[:0]))
+        ids, rest = (
+            decisions.ids.astype("<u8").tobytes(),
+            blobs.pack_decisions(replace(decisions, ids=decisions.ids[:0])),
+        )
         row = {"model": self._model, "start_ms": start_ms, "is_fresh": is_fresh, "ids": ids, "rest": rest}
         self._db.execute(insert(cohorts), row)
 
     def windows(self) -> dict[int, bool]:
-        """The start of each window that has decisions here, oldest first, and whether any are fresh."""
         query = (
             select(cohorts.c.start_ms, cohorts.c.is_fresh).where(cohorts.c.model == self._model).distinct()
         )
@@ -48,20 +41,18 @@ class Pending:
         }
 
     def ids(self, start_ms: int) -> Hashes:
-        """Of a window with no fresh decisions."""
         query = select(cohorts.c.ids).where(cohorts.c.model == self._model, cohorts.c.start_ms == start_ms)
         return np.frombuffer(self._db.execute(query).scalar_one(), "<u8")
 
-    def take_decisions(self, start_ms: int) -> Cohort | None:
-        """Removes a window's decisions, and returns them as one cohort."""
+    def take_decisions(self, start_ms: int) -> DecisionRows | None:
         mine = (cohorts.c.model == self._model, cohorts.c.start_ms == start_ms)
         joined = None
         for chunk_id in self._db.scalars(select(cohorts.c.id).where(*mine).order_by(cohorts.c.id)).all():
             row = self._db.execute(
                 select(cohorts.c.ids, cohorts.c.rest, cohorts.c.is_fresh).where(cohorts.c.id == chunk_id)
             ).one()
-            part = replace(blobs.unpack_cohort(row.rest), ids=np.frombuffer(row.ids, "<u8"))
-            joined = Cohort.gather(joined, part) if joined or row.is_fresh else part
+            part = replace(blobs.unpack_decisions(row.rest), ids=np.frombuffer(row.ids, "<u8"))
+            joined = DecisionRows.gather(joined, part) if joined or row.is_fresh else part
         self.drop_decisions(start_ms)
         return joined
 
@@ -82,7 +73,6 @@ class Pending:
             self._db.execute(insert(labels), row)
 
     def label_groups(self) -> Iterator[LabelGroup]:
-        """In the order in which they came."""
         query = select(labels.c.id, labels.c.is_fresh, labels.c.rows, labels.c.oldest_ms)
         chunks = self._db.execute(query.where(labels.c.model == self._model).order_by(labels.c.id)).all()
         group_of = np.cumsum([chunk.rows for chunk in chunks]) // _GROUP_ROWS
@@ -96,7 +86,7 @@ class Pending:
         bodies = self._db.scalars(
             select(labels.c.body).where(labels.c.id.in_(chunk_ids)).order_by(labels.c.id)
         )
-        found = Labels.newest([blobs.unpack_labels(body) for body in bodies])
+        found = Labels.stack([blobs.unpack_labels(body) for body in bodies])
         self._db.execute(delete(labels).where(labels.c.id.in_(chunk_ids)))
         return found
 

@@ -1,20 +1,20 @@
 """Looking at a store without making or changing it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, create_engine, inspect, text
+from sqlalchemy import URL, Engine, create_engine, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from stream.config.model import ModelConfig
 from stream.errors import StoreError
-from stream.store import migrations
+from stream.plan.plan import Plan
+from stream.store import migrations, tables
 from stream.store.backends import failure, name_of, parse_url, postgres_engine
-from stream.store.ledger import Ledger
 
 
-def stored_configs(url: str, models: Iterable[str]) -> tuple[str, dict[str, ModelConfig] | None]:
+def stored_configs(url: str, models: Collection[str]) -> tuple[str, dict[str, ModelConfig] | None]:
     """The store's name, and the config of each model's present plan; None if it is yet to be made."""
     parsed = parse_url(url)
     name, is_sqlite = name_of(parsed), parsed.get_backend_name() == "sqlite"
@@ -35,10 +35,12 @@ def stored_configs(url: str, models: Iterable[str]) -> tuple[str, dict[str, Mode
                     )
                 return name, None
             migrations.refuse_if_newer(version, name)
-            ledgers = [Ledger(connection, model, {}) for model in models if version == migrations.CURRENT]
-            return name, {
-                each.model: each.panel(each.plan_id).plan.config for each in ledgers if each.plan_id
-            }
+            # Every format keeps the config in its plan's JSON, so an older store need not be migrated.
+            query = select(tables.models.c.name, tables.plans.c.plan).where(
+                tables.plans.c.id == tables.models.c.plan_id
+            )
+            rows = connection.execute(query.where(tables.models.c.name.in_(list(models))))
+            return name, {model: Plan.model_validate_json(plan).config for model, plan in rows}
     except DBAPIError as error:
         raise failure(name, error) from None
     finally:

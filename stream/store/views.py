@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 
+from stream.alerts.findings import Findings, JudgedWindows
+from stream.alerts.status import Snapshot
 from stream.config.model import ModelConfig
-from stream.monitor.results import Findings
-from stream.monitor.status import Snapshot
+from stream.pipeline.transaction import WindowRecord, findings_in, judged_windows
 from stream.store.database import Store
+from stream.store.transaction import SqlTransaction
+from stream.windows.life import JUDGED, Horizon, Stage
 
 
 def snapshots(store: Store, models: Mapping[str, ModelConfig]) -> dict[str, Snapshot]:
@@ -14,39 +17,42 @@ def snapshots(store: Store, models: Mapping[str, ModelConfig]) -> dict[str, Snap
 
 
 def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | None:
-    with store.read(name) as ledger:
-        if ledger.plan_id is None:
+    with store.read(name) as transaction:
+        if transaction.plan_id is None:
             return None
-        watermark_ms = ledger.watermark_ms
+        windows = transaction.windows
+        mature = windows.newest_mature() if config.has_labels else None
+        filling, horizon = windows.newest([Stage.FILLING]), Horizon(transaction.watermark_ms, config.grace_ms)
         return Snapshot(
             config=config,
-            panel=ledger.panel(ledger.plan_id),
-            newest=ledger.windows.newest_judged(),
-            mature=ledger.windows.newest_mature() if config.has_labels else None,
-            labels_due_from_ms=ledger.windows.labels_due_from_ms() if config.has_labels else None,
-            unmatched_labels=ledger.pending.unmatched() if config.labels_come_later else 0,
-            label_partitions=list(ledger.partitions((config.labels and config.labels.topic) or "").values()),
-            open_window=ledger.windows.newest_open(),
-            incidents=ledger.incidents(only_open=True),
-            alerts=ledger.alerts_by_kind(),
-            tally=ledger.tally,
-            partitions=list(ledger.partitions(config.topic or "").values()),
-            judged_at_ms=ledger.judged_at_ms,
-            read_at_ms=ledger.read_at_ms,
-            has_closed_windows=watermark_ms is not None
-            and any(
-                each.window.end_ms + config.grace_ms <= watermark_ms for each in ledger.windows.unjudged(1)
+            alert_set=transaction.alert_set(transaction.plan_id),
+            newest=_judged(transaction, windows.newest(JUDGED)),
+            mature=_judged(transaction, mature),
+            labels_due_from_ms=(mature.window.end_ms if mature else windows.first_end_ms())
+            if config.has_labels
+            else None,
+            unmatched_labels=transaction.pending.unmatched() if config.labels_come_later else 0,
+            label_partitions=list(
+                transaction.partitions((config.labels and config.labels.topic) or "").values()
+            ),
+            open_window=(transaction.alert_set(filling.plan_id), filling.summary) if filling else None,
+            incidents=transaction.incidents(only_open=True),
+            alerts=transaction.alerts_by_kind(),
+            tally=transaction.tally,
+            partitions=list(transaction.partitions(config.topic or "").values()),
+            judged_at_ms=transaction.judged_at_ms,
+            read_at_ms=transaction.read_at_ms,
+            has_closed_windows=any(
+                horizon.has_passed(life.window) for life in windows.oldest(Stage.FILLING, 1)
             ),
         )
 
 
+def _judged(transaction: SqlTransaction, record: WindowRecord | None) -> JudgedWindows | None:
+    return judged_windows(transaction, [record])[0] if record else None
+
+
 def findings(store: Store, name: str, from_ms: int | None = None, to_ms: int | None = None) -> Findings:
     """The judged windows that start in [from_ms, to_ms), and the incidents that were open in that time."""
-    with store.read(name) as ledger:
-        incidents = [
-            incident
-            for incident in ledger.incidents()
-            if (to_ms is None or incident.began_ms < to_ms)
-            and (from_ms is None or incident.cleared_ms is None or incident.cleared_ms > from_ms)
-        ]
-        return Findings(ledger.windows.judged(from_ms, to_ms), incidents, ledger.tally)
+    with store.read(name) as transaction:
+        return findings_in(transaction, from_ms, to_ms)

@@ -1,1 +1,1 @@
-"""Plans, window summaries that add up, and the progress of event time."""
+"""Summaries of windows, the watermark, and a window's life."""

@@ -1,76 +1,122 @@
 """Events to summaries. A window's summary depends only on which events it holds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from detectors.arrays import Floats, Ints
 from stream.events.batch import Events
-from stream.windows.cohort import Cohort
-from stream.windows.labelling import can_be_labelled
-from stream.windows.layout import DECISION_STATES, EVENTS
-from stream.windows.outcomes import cohort_of, sample_of, summarise_labels
-from stream.windows.plan import STATE, Plan
-from stream.windows.tumbling import Split, Window
+from stream.plan.fields.base import ABSENT
+from stream.plan.labelling import can_be_labelled
+from stream.plan.layout import DECISION_STATES, EVENTS
+from stream.plan.plan import STATE, Plan
+from stream.plan.tumbling import Split, Window
+from stream.windows.decision_rows import DecisionRows
+from stream.windows.outcomes import Labelled, decision_rows, sample_of, summarise_labels
 
-_MOST_CELLS = 4_000_000
+_MOST_CELLS = 4_000_000  # 32 MB of summaries at a time
 
 
-class Part(NamedTuple):
+class WindowSummary(NamedTuple):
     """What some events add to one window."""
 
     window: Window
     summary: Floats
-    rows: Cohort | None
+    rows: DecisionRows | None
     """The decisions that await labels or, where labels are in the events, a sample of the labelled ones."""
 
 
-def summarise_windows(plan: Plan, events: Events) -> Iterator[Part]:
-    """For each window that the events fall in, a bounded number at a time."""
-    if not len(events):
-        return
-    split = plan.tumbling.split(events.times_ms)
-    if len(split.windows) > 1 and len(split.windows) * plan.layout.size > _MOST_CELLS:
-        earlier = split.index < len(split.windows) // 2
-        yield from summarise_windows(plan, events[earlier])
-        yield from summarise_windows(plan, events[~earlier])
-    else:
-        yield from summarise(plan, events, split, plan.config.labels_come_later)
+class Binned(NamedTuple):
+    """A batch, as a family's own part of the summary sees it."""
+
+    events: Events
+    codes: Mapping[str, Ints]
+    split: Split
 
 
-def summarise(plan: Plan, events: Events, split: Split, await_labels: bool = False) -> list[Part]:
-    codes = plan.codes(events)
-    summaries = _summarise_decisions(plan, events, codes, split)
-    if not plan.labelling:
-        return [Part(window, summary, None) for window, summary in zip(split.windows, summaries, strict=True)]
-    cohort, rows = cohort_of(plan, events, codes, await_labels)
-    index = split.index[rows]
-    summaries[:, plan.layout.eligible] = np.bincount(split.index, can_be_labelled(plan.config, events))
-    if not await_labels:
-        summaries += summarise_labels(plan, cohort, index, len(split.windows))
-    if len(split.windows) > 1:
-        cohort = cohort[np.argsort(index, kind="stable")]
-    bounds = np.cumsum([0, *np.bincount(index, minlength=len(split.windows))])
-    cohorts = (cohort[bounds[at] : bounds[at + 1]] for at in range(len(split.windows)))
-    return [
-        Part(window, summary, own if await_labels else sample_of(plan, own))
-        for window, summary, own in zip(split.windows, summaries, cohorts, strict=True)
-    ]
+class SummaryPart(NamedTuple):
+    """Sums that one family of metrics needs, from either events or labels, with a row for each window."""
+
+    name: str
+    size: int
+    of_events: Callable[[Binned], Floats] | None = None
+    of_labels: Callable[[Labelled], Floats] | None = None
+    """Its name must then start with `OF_LABELS`."""
 
 
-def add_parts(plan: Plan, earlier: Part | None, newer: Part, await_labels: bool = False) -> Part:
-    rows = earlier and earlier.rows
-    if newer.rows and await_labels:
-        rows = Cohort.gather(rows, newer.rows)
-    elif newer.rows:
-        rows = sample_of(plan, Cohort.stack([rows, newer.rows])) if rows else newer.rows
-    with np.errstate(over="ignore", invalid="ignore"):
-        return Part(newer.window, newer.summary + (earlier.summary if earlier else 0), rows)
+class Summariser:
+    """Fills the shared parts of a plan's summaries, and the given ones. Any other part is NaN."""
 
+    def __init__(self, plan: Plan, parts: Iterable[SummaryPart] = ()) -> None:
+        self.plan, layout = plan, plan.layout
+        self._parts = {part.name: part for part in parts if part.name in layout.parts}
+        self._unknown = [
+            layout.parts[name] for name in layout.parts.keys() - layout.shared - self._parts.keys()
+        ]
 
-def as_one_window(rows: int) -> Split:
-    return Split([Window(0, 0)], slice(None), np.array([0, rows]), np.zeros(rows, np.intp))
+    def by_window(self, events: Events) -> Iterator[WindowSummary]:
+        """For each window that the events fall in, a bounded number at a time."""
+        if not len(events):
+            return
+        split = self.plan.tumbling.split(events.times_ms)
+        if len(split.windows) > 1 and len(split.windows) * self.plan.layout.size > _MOST_CELLS:
+            earlier = split.index < len(split.windows) // 2
+            yield from self.by_window(events[earlier])
+            yield from self.by_window(events[~earlier])
+        else:
+            yield from self.by_split(events, split, self.plan.config.labels_come_later)
+
+    def whole(self, events: Events) -> WindowSummary:
+        """As one window, whatever their times, and with the labels that they carry."""
+        split = Split([Window(0, 0)], slice(None), np.array([0, len(events)]), np.zeros(len(events), np.intp))
+        return self.by_split(events, split)[0]
+
+    def by_split(self, events: Events, split: Split, await_labels: bool = False) -> list[WindowSummary]:
+        """For each of the split's windows. With `await_labels`, the labels' parts stay empty."""
+        plan, codes, count = self.plan, self.plan.codes(events), len(split.windows)
+        summaries = self._of_events(Binned(events, codes, split))
+        if not plan.labelling:
+            return [WindowSummary(*pair, None) for pair in zip(split.windows, summaries, strict=True)]
+        decisions, rows = decision_rows(plan, events, codes, await_labels)
+        index = split.index[rows]
+        summaries[:, plan.layout.eligible] = np.bincount(split.index, can_be_labelled(plan.config, events))
+        if not await_labels:
+            summaries += self._of_labels(decisions, index, count)
+        if count > 1:
+            decisions = decisions[np.argsort(index, kind="stable")]
+        bounds = np.cumsum([0, *np.bincount(index, minlength=count)])
+        by_window = (decisions[first:end] for first, end in pairwise(bounds))
+        return [
+            WindowSummary(window, summary, own if await_labels else sample_of(plan, own))
+            for window, summary, own in zip(split.windows, summaries, by_window, strict=True)
+        ]
+
+    def with_labels(self, summary: Floats, decisions: DecisionRows) -> tuple[Floats, DecisionRows]:
+        """The summary with its labels' parts made anew from all of its decisions, and a sample of those."""
+        labelled = decisions[~np.isnan(decisions.labels)]
+        (of_labels,) = self._of_labels(labelled, np.zeros(len(labelled), np.intp), 1)
+        return np.where(self.plan.layout.of_labels, of_labels, summary), sample_of(self.plan, labelled)
+
+    def _of_events(self, binned: Binned) -> Floats:
+        summaries = _summarise_decisions(self.plan, *binned)
+        for name, part in self._parts.items():
+            if part.of_events:
+                summaries[:, self.plan.layout.parts[name]] = part.of_events(binned)
+        return self._marked(summaries)
+
+    def _of_labels(self, decisions: DecisionRows, window_of_row: Ints, windows: int) -> Floats:
+        summaries, labelled = summarise_labels(self.plan, decisions, window_of_row, windows)
+        for name, part in self._parts.items():
+            if part.of_labels:
+                summaries[:, self.plan.layout.parts[name]] = part.of_labels(labelled)
+        return self._marked(summaries)
+
+    def _marked(self, summaries: Floats) -> Floats:
+        for where in self._unknown:
+            summaries[:, where] = np.nan
+        return summaries
 
 
 def _summarise_decisions(plan: Plan, events: Events, codes: Mapping[str, Ints], split: Split) -> Floats:
@@ -84,22 +130,15 @@ def _summarise_decisions(plan: Plan, events: Events, codes: Mapping[str, Ints], 
         summaries[:, where] = np.bincount(cells, minlength=len(summaries) * size).reshape(-1, size)
         return summaries[:, where]
 
-    for bins in plan.fields:
-        counts = count(layout.counts[bins.name], codes[bins.name])
-        if bins.type == "numeric":
-            values = events.numbers[bins.name]
-            values = np.where(np.isfinite(values), values, 0) if counts[:, -2:].any() else values
+    for field in plan.fields:
+        counts = count(layout.counts[field.name], codes[field.name])
+        if field.is_ordered:
+            values = events.numbers[field.name]
+            values = np.where(np.isfinite(values), values, 0) if counts[:, ABSENT].any() else values
             with np.errstate(over="ignore", invalid="ignore"):  # a sum that overflows is reported as no value
-                summaries[:, layout.sums[bins.name]] = np.add.reduceat(values[split.order], split.bounds[:-1])
+                summaries[:, layout.sums[field.name]] = np.add.reduceat(
+                    values[split.order], split.bounds[:-1]
+                )
     for name, where in layout.decided.items():
         count(where, codes[STATE] + (codes[f"({name})"] * np.uint16(DECISION_STATES) if name else 0))
-    if plan.ranks:
-        summaries[:, layout.products] = _rank_products(plan, codes, split)
     return summaries
-
-
-def _rank_products(plan: Plan, codes: Mapping[str, Ints], split: Split) -> Floats:
-    ranks = np.empty((len(plan.ranks), len(split.index)))
-    for row, (name, by_code) in zip(ranks, plan.ranks.items(), strict=True):
-        by_code.take(codes[name][split.order], out=row, mode="clip")
-    return np.array([(part @ part.T)[plan.pairs] for part in np.split(ranks, split.bounds[1:-1], axis=1)])

@@ -1,4 +1,4 @@
-"""Event-time progress across partitions, and when a window may be judged.
+"""Event-time progress across partitions.
 
 The watermark never falls and never passes the wall clock. A partition with unread records, or with no
 owner, is never idle, however slow we are. Names ending in `_at_ms` are wall time; the rest is event time.
@@ -6,16 +6,41 @@ owner, is never idle, however slow we are. Names ending in `_at_ms` are wall tim
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from detectors.arrays import Ints
+from stream.plan.tumbling import Window
 
 QUIET_MS = 3000
 """How long nothing must come before a partition is idle, or a window filled in order is full."""
 IDLE_MARK_LASTS_MS = 15_000
-# Without this, one device with a stuck clock would hold its window, and all later ones, open for ever.
-_GROWTH_THAT_COUNTS = 1.01
+
+
+class Reading(NamedTuple):
+    """How far the consumer has come in a partition."""
+
+    position: int
+    end_offset: int
+    caught_up_at_ms: int | None
+
+
+class Arrival(NamedTuple):
+    """In what order a batch's events came."""
+
+    newest_ms: dict[int, int]
+    """For each partition that gave one."""
+    behind_ms: Ints
+    """The times of those that came more than the grace out of order, sorted."""
+
+    def is_out_of_order(self, window: Window) -> bool:
+        """Whether any of those fall in the window."""
+        first, end = self.behind_ms.searchsorted(window)
+        return bool(end > first)
+
+
+IN_ORDER = Arrival({}, np.zeros(0, np.int64))
 
 
 @dataclass
@@ -32,36 +57,16 @@ class Partition:
     topic_id: str | None = None
     """Kafka's own, which changes if the topic is deleted and made again."""
 
+    def move_to(self, reading: Reading) -> None:
+        """The offset never goes back: models on one topic share a consumer, which may be behind this one."""
+        self.next_offset = max(self.next_offset or 0, reading.position)
+        self.end_offset, self.caught_up_at_ms = reading.end_offset, reading.caught_up_at_ms
+
     def is_idle(self, now_ms: int, grace_ms: int) -> bool:
+        """Whether its owner has lately found it read to the end, and quiet."""
         if self.caught_up_at_ms is None or now_ms - self.caught_up_at_ms > IDLE_MARK_LASTS_MS:
             return False
         return self.event_at_ms is None or self.caught_up_at_ms - self.event_at_ms > min(grace_ms, QUIET_MS)
-
-
-@dataclass
-class Filling:
-    """How a window that has not been judged is filling."""
-
-    events: int
-    grew_at_ms: int
-    out_of_order: bool
-
-    def after(self, events: int, out_of_order: bool, now_ms: int) -> "Filling":
-        grew = events >= self.events * _GROWTH_THAT_COUNTS
-        return Filling(
-            events if grew else self.events,
-            now_ms if grew else self.grew_at_ms,
-            self.out_of_order or out_of_order,
-        )
-
-    def has_stopped(self, end_ms: int, partitions: Sequence[Partition], grace_ms: int, now_ms: int) -> bool:
-        """An unsorted batch moves the watermark at once, so its windows wait until it has all been read."""
-        if self.out_of_order:
-            return caught_up_at_ms(partitions) >= self.grew_at_ms + grace_ms
-        # An idle mark outlives its owner for a while, so only one made since the window filled will do.
-        quiet_at_ms = self.grew_at_ms + min(grace_ms, QUIET_MS)
-        behind = [each for each in partitions if each.newest_ms is None or each.newest_ms < end_ms + grace_ms]
-        return (caught_up_at_ms(behind) if behind else now_ms) >= quiet_at_ms
 
 
 def caught_up_at_ms(partitions: Sequence[Partition]) -> int:
@@ -114,3 +119,18 @@ def newest_so_far(
             peaks = np.maximum(peaks, earlier_ms)
         running[rows], newest[number] = peaks, int(peaks[-1])
     return running, newest
+
+
+def arrival_of(times_ms: Ints, numbers: Ints, partitions: Mapping[int, Partition], grace_ms: int) -> Arrival:
+    """Of events with those times and partition numbers, after what the partitions gave before."""
+    if not len(times_ms):
+        return IN_ORDER
+    before = {number: partition.newest_ms for number, partition in partitions.items()}
+    running_ms, newest_ms = newest_so_far(times_ms, numbers, before)
+    return Arrival(newest_ms, np.sort(times_ms[running_ms - times_ms > grace_ms]))
+
+
+def note_arrival(partitions: Mapping[int, Partition], arrival: Arrival, now_ms: int) -> None:
+    """Moves each partition's event time on."""
+    for number, newest_ms in arrival.newest_ms.items():
+        partitions[number].newest_ms, partitions[number].event_at_ms = newest_ms, now_ms

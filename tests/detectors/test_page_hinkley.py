@@ -22,7 +22,7 @@ def test_a_fall_is_a_rise_upside_down(values):
     assert page_hinkley_test(values, direction="both") == min({up, down} - {None}, default=None)
 
 
-def test_case_9_a_nan_is_skipped():
+def test_a_nan_is_skipped():
     values = [0.0] * 20 + [2.0] * 20
     assert page_hinkley_test([*values[:5], np.nan, *values[5:]]) == page_hinkley_test(values) + 1
 
@@ -32,7 +32,7 @@ def rate_detector(rates, rows, budget=0.001):
     return BudgetedPageHinkley(Channels(Baseline(rates, same, same / rows), 0.1 * same, budget * same))
 
 
-def test_case_9_a_window_with_no_value_moves_no_sum():
+def test_a_window_with_no_value_moves_no_sum():
     test = rate_detector(np.array([0.3]), 10_000)
     test.update(np.array([0.36]), np.array([200]))
     before = test.sums.copy()

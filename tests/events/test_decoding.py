@@ -44,10 +44,10 @@ def labels(raw):
 @given(messages)
 def test_every_record_is_counted_once(values):
     raw = JsonDecoder([X, NESTED, CODE]).decode(pack(values))
-    assert sorted([*raw.rows, *(row for rows in raw.dropped.values() for row in rows)]) == list(
+    assert sorted([*raw.records, *(row for rows in raw.dropped.values() for row in rows)]) == list(
         range(len(values))
     )
-    assert len(to_numbers(raw.columns[X])) == len(labels(raw.columns[CODE])) == len(raw.rows)
+    assert len(to_numbers(raw.columns[X])) == len(labels(raw.columns[CODE])) == len(raw.records)
 
 
 @given(messages, messages)

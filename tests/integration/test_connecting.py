@@ -16,8 +16,8 @@ import yaml
 
 import stream
 from stream.config.load import load_config
-from stream.engine.service import Service
 from stream.outputs.report import Report
+from stream.service.service import Service
 from stream.sources.kafka import broker_for
 from stream.store.database import Store
 from stream.store.views import findings

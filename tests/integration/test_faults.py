@@ -25,8 +25,13 @@ EVENT = json.dumps({"timestamp": START_MS, "x": 1}).encode()
 
 
 @pytest.fixture(params=["confluent", "kafka-python"] if IS_LONG else ["confluent"])
-def cluster(request, tmp_path, kafka, postgres):
-    with closing(Cluster(tmp_path, kafka, postgres.database(), request.param)) as started:
+def chaos_client(request):
+    return request.param
+
+
+@pytest.fixture
+def cluster(tmp_path, kafka, postgres, chaos_client):
+    with closing(Cluster(tmp_path, kafka, postgres.database(), chaos_client)) as started:
         yield started
 
 
@@ -46,7 +51,10 @@ def test_sigkills_at_random_moments_over_three_replicas(cluster):
     cluster.assert_unbroken()
 
 
-def test_a_crash_after_each_step_of_a_write(cluster):
+@pytest.mark.on_each_store
+def test_a_crash_after_each_step_of_a_write(tmp_path, kafka, store_url, chaos_client, request):
+    cluster = Cluster(tmp_path, kafka, store_url, chaos_client)
+    request.addfinalizer(cluster.close)
     cluster.project.config["kafka"]["group.instance.id"] = "same"  # so that no session has to time out
     cluster.project.write_config()
     for step in STEPS:
@@ -119,7 +127,7 @@ def test_the_disk_fills_and_two_processes_share_one_sqlite_file(tmp_path, kafka)
         cluster.assert_unbroken()
 
 
-def test_case_15(tmp_path, kafka, postgres):
+def test_replicas_with_either_client_count_each_record_once(tmp_path, kafka, postgres):
     project = Project(tmp_path, kafka, "auto", 2, settings={"store": postgres.database()}, grace="5m")
     kafka.send(project.topic, [EVENT] * 60, 2)
     with project.service():

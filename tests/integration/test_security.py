@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from stream.config.load import load_config
-from stream.engine.service import Service
 from stream.errors import BrokerError, ConfigError
+from stream.service.service import Service
 from stream.sources.kafka import broker_for, connect
 from stream.sources.kafka.interface import Wanted
 from stream.store.database import Store

@@ -87,7 +87,7 @@ def test_late_shuffled_repeated_labels_and_a_sigkill(tmp_path, kafka, client):
     assert expected.diagnosis["m"].state == "concept_drift"
 
 
-def test_case_13_bad_messages_stop_nothing(tmp_path, kafka, client):
+def test_bad_messages_stop_nothing(tmp_path, kafka, client):
     project = Project(tmp_path, kafka, client)
     pretty = json.dumps(json.loads(EVENT), indent=2).encode()
     kafka.send(project.topic, [EVENT, None, b"", b"\xff", b"[]", EVENT + EVENT, pretty])
@@ -117,7 +117,7 @@ def test_large_messages(tmp_path, kafka, client):
     assert "200 events" in project.run("run", "--once").stdout
 
 
-def test_case_14_codecs_and_transactions(tmp_path, kafka, client):
+def test_every_codec_is_read_and_aborted_transactions_are_not(tmp_path, kafka, client):
     project = Project(tmp_path, kafka, client)
     for codec in ("gzip", "snappy", "lz4", "zstd"):
         kafka.send(project.topic, [EVENT] * 100, **{"compression.type": codec, "linger.ms": 200})

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from stream.plan.tumbling import Window
 from stream.sources import lender
 from stream.sources.files.as_json import to_json
-from stream.windows.tumbling import Window
 from tests.support import grafana
 from tests.support.alerting import alertmanager, prometheus
 from tests.support.processes import get, wait_for

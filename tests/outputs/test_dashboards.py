@@ -6,10 +6,10 @@ from itertools import combinations
 
 import pytest
 
-from stream.outputs.rules.rule import sample
 from stream.outputs.series import PREFIX, SERIES
 from tests.support.alerting import promtool_test
 from tests.support.grafana import DASHBOARDS, expand, panels, queries
+from tools.rule_cases import sample
 
 each_dashboard = pytest.mark.parametrize("dashboard", DASHBOARDS.values(), ids=DASHBOARDS)
 QUERIES = [query for dashboard in DASHBOARDS.values() for query in queries(dashboard)]

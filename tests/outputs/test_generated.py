@@ -1,7 +1,7 @@
 import pytest
 
-from stream.outputs.generated import generated_files
 from tests.support.processes import ROOT
+from tools.generate import generated_files
 
 GENERATED = generated_files()
 

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stream.monitor.catalogue import KINDS
+from stream.metrics.keys import KINDS
 from stream.outputs.rules.render import RULES, Site, rule_file
 from stream.outputs.rules.responses import RESPONSES
-from stream.outputs.rules.rule import sample
 from stream.outputs.series import PREFIX, SERIES
 from tests.support.alerting import promtool_test
 from tests.support.grafana import DASHBOARDS
 from tests.support.processes import ROOT
 from tests.support.programs import run_program
+from tools.rule_cases import sample
 
 SHIPPED = ROOT / "prometheus"
 DATA = RESPONSES["data"]
@@ -85,7 +85,7 @@ def test_an_alert_says_what_moved_since_when_and_its_incident(tmp_path, provisio
     assert "SUCCESS" in promtool_test(tmp_path, series, alert_rule_test=[check])
 
 
-def test_case_16_a_series_disappears_and_an_alert_from_before_the_first_scrape_fires(drive, tmp_path):
+def test_a_series_disappears_and_an_alert_from_before_the_first_scrape_fires(drive, tmp_path):
     reference = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 2)), columns=["x", "y"])
     driver = drive(wall_s=10, reference=reference, features={"x": "numeric", "y": "numeric"})
 

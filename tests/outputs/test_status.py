@@ -15,13 +15,13 @@ def healthy(drive):
     return driver
 
 
-def test_case_20_the_producer_stops(drive):
+def test_a_model_is_stale_when_its_producer_stops(drive):
     driver = healthy(drive)
     driver.skip(130)
     assert driver.scrape().status == "stale"
 
 
-def test_case_20_every_event_is_refused(drive):
+def test_a_model_is_stale_when_every_event_is_refused(drive):
     driver = healthy(drive)
     for _ in range(13):
         driver.send(0, timestamp="soon")
@@ -29,7 +29,7 @@ def test_case_20_every_event_is_refused(drive):
     assert driver.scrape().status == "stale"
 
 
-def test_case_20_the_store_is_down(drive, tmp_path):
+def test_no_figure_is_served_while_the_store_is_down(drive, tmp_path):
     driver = healthy(drive)
     sqlite3.connect(tmp_path / "driftgauge.db").execute("DROP TABLE driftgauge_windows")
     scrape = driver.scrape()

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from stream.config.load import load_config
-from stream.engine.replay import replay
 from stream.errors import DriftgaugeError
+from stream.offline.replay import replay
 from stream.outputs.report import Report
 from stream.sources.files.as_json import read_as_json
 from tests.support.frames import assert_same_results

@@ -45,8 +45,8 @@ def decode(registry, form, values, paths, headers=None, zone="UTC"):
     decoder, numbers = formats_of(registry).decoder(form, columns), np.arange(len(values))
     packed = pack_headers(headers or [None] * len(values), decoder.headers)
     raw = decoder.decode(Messages(pack(values), numbers * 0, numbers, None, packed))
-    assert sorted(np.concatenate([raw.rows, *raw.dropped.values()])) == list(numbers), "each counts once"
-    assert list(raw.rows) == sorted(raw.rows) and raw.dropped.keys() <= {*REFUSALS, *SKIPS}
+    assert sorted(np.concatenate([raw.records, *raw.dropped.values()])) == list(numbers), "each counts once"
+    assert list(raw.records) == sorted(raw.records) and raw.dropped.keys() <= {*REFUSALS, *SKIPS}
     found = {}
     for column in columns:
         events = cast_events(raw, [column], zone)
@@ -57,7 +57,7 @@ def decode(registry, form, values, paths, headers=None, zone="UTC"):
         else:
             categories = events.categories[column.name]
             found[column.name] = categories.labels.take(categories.indices).to_pylist()
-        assert len(found[column.name]) == len(raw.rows)
+        assert len(found[column.name]) == len(raw.records)
     return found, {reason: rows.tolist() for reason, rows in raw.dropped.items()}
 
 

@@ -9,8 +9,8 @@ import yaml
 
 from stream.config.load import load_config
 from stream.config.root import SchemaRegistry
-from stream.engine.service import Service
 from stream.errors import ConfigError, RegistryError
+from stream.service.service import Service
 from stream.sources.registry import UNKNOWN_FOR_S, Registry
 from tests.support.driver import MODEL, START_MS
 from tests.support.encoding import register_like

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stream.engine.accept import accept
+from stream.pipeline.accept import accept
 from stream.store.migrations import CURRENT
 from tests.support.driver import Driver
 from tests.support.frames import in_windows
@@ -43,13 +43,13 @@ def _send(driver, events, labels):
     driver.produce_frame(_events()[labels][["id", "label"]], topic="labels")
 
 
-def driver_for(folder):
+def driver_for(folder, store_url, reference):
     """With the first part of the story in its broker."""
     return Driver(
         folder,
-        f"sqlite:///{folder / 'driftgauge.db'}",
+        store_url,
         1,
-        _rows(np.random.default_rng(0), 1000),
+        reference,
         topics={"labels": 1},
         fill=lambda driver: _send(driver, slice(0, SENT), slice(0, LABELLED)),
         **MODEL,
@@ -66,11 +66,18 @@ def carry_on(driver):
 
 def write_fixture():
     with tempfile.TemporaryDirectory() as name:
-        driver, stem = driver_for(Path(name)), Path(__file__).with_name("formats") / CURRENT
+        driver = driver_for(
+            Path(name), f"sqlite:///{name}/driftgauge.db", _rows(np.random.default_rng(0), 1000)
+        )
+        stem = Path(__file__).with_name("formats") / CURRENT
         driver.wait(10)
         driver.skip(20)
-        with driver.store.write("m") as ledger:
-            accept(ledger, next(each for each in ledger.incidents() if each.key.field == "x"), "intended")
+        with driver.store.write("m") as transaction:
+            accept(
+                transaction,
+                next(each for each in transaction.incidents() if each.key.field == "x"),
+                "intended",
+            )
         driver.report().results.to_parquet(f"{stem}.parquet")
         driver.store.close()
         Path(f"{stem}.db.gz").write_bytes(gzip.compress((Path(name) / "driftgauge.db").read_bytes(), mtime=0))

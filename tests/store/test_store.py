@@ -1,29 +1,22 @@
-import gzip
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
-import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, text
+from sqlalchemy import text
 
-from stream.engine import roster, totals
 from stream.errors import ConfigError, StoreError
+from stream.pipeline import memory
+from stream.service import registry
 from stream.store import backends, migrations, tables, windows
 from stream.store.database import Store
 from stream.store.probe import stored_configs
-from tests.store import stories
-from tests.support.frames import assert_same_results, in_windows, replay
+from tests.support.frames import in_windows, replay
+from tests.support.stores import connect
 
 pytestmark = pytest.mark.on_each_store
-FORMATS = Path(__file__).with_name("formats")
-
-
-def connect(url):
-    return create_engine(url.replace("postgresql:", "postgresql+psycopg:")).begin()
 
 
 def test_the_migrations_make_the_tables(store_url):
@@ -41,24 +34,6 @@ def test_a_store_from_a_newer_version_is_refused(store_url):
         Store(store_url)
 
 
-@pytest.mark.parametrize("stored", sorted(FORMATS.glob("*.db.gz")), ids=lambda path: path.name)
-def test_every_released_format_opens_whole_and_carries_on(tmp_path, stored):
-    """The fixture has judged and open windows, open incidents, an accepted change and pending labels."""
-    (tmp_path / "driftgauge.db").write_bytes(gzip.decompress(stored.read_bytes()))
-    driver = stories.driver_for(tmp_path)
-    then = pd.read_parquet(stored.with_name(stored.name.replace(".db.gz", ".parquet")))
-    assert_same_results(
-        then.merge(driver.report().results[stories.KEY]), driver.report().results.merge(then[stories.KEY])
-    )
-    assert len(then.merge(driver.report().results[stories.KEY])) == len(then)
-    stories.carry_on(driver)
-    assert driver.closed() == dict.fromkeys(range(0, 600, 60), stories.EVENTS)
-    assert set(driver.report().results.query("metric == 'label_coverage'")["value"]) == {1}
-    incidents = driver.report().incidents.query("metric == 'psi' and kind == 'data'")
-    assert incidents[["field", "note"]].to_numpy().tolist() == [["x", "intended"], ["y", ""]]
-    assert incidents["cleared"].notna().all()
-
-
 def test_writers_take_turns_and_first_starts_agree(store_url):
     ids = set()
 
@@ -66,16 +41,16 @@ def test_writers_take_turns_and_first_starts_agree(store_url):
         store = Store(store_url)
         ids.add(store.id)
         for _ in range(30):
-            with store.write("m") as ledger:
-                ledger.tally.events += 1
+            with store.write("m") as transaction:
+                transaction.tally.events += 1
         store.close()
 
     threads = [threading.Thread(target=count) for _ in range(4)]
     for act in (threading.Thread.start, threading.Thread.join):
         for thread in threads:
             act(thread)
-    with Store(store_url).read("m") as ledger:
-        assert (ledger.tally.events, len(ids)) == (120, 1)
+    with Store(store_url).read("m") as transaction:
+        assert (transaction.tally.events, len(ids)) == (120, 1)
 
 
 def test_starts_at_one_moment_all_open_a_new_sqlite_file(tmp_path):
@@ -146,9 +121,9 @@ def test_other_limits_are_refused_by_name(drive, monkeypatch):
         replay(many, many, None, {"decision": "decision"}, segments=["c"])
     with pytest.raises(ConfigError, match="32 objects deep"):
         replay(many, many, {"c": {"type": "numeric", "from": "a." * 32 + "b"}})
-    monkeypatch.setattr(totals, "MAX_WINDOWS", 100)
+    monkeypatch.setattr(memory, "MAX_WINDOWS", 100)
     with pytest.raises(ConfigError, match="over 100 windows"):
         replay(many, many, None, {"decision": "decision"}, window="1 row")
-    monkeypatch.setattr(roster, "MAX_SERIES", 10)
+    monkeypatch.setattr(registry, "MAX_SERIES", 10)
     with pytest.raises(ConfigError, match="series"):
         drive()

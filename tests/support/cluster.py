@@ -61,8 +61,8 @@ class Cluster:
         return with_ids(in_windows(*self._windows, every="10min"))
 
     def tally(self):
-        with suppress(StoreError), self._store.read("m") as ledger:
-            return ledger.tally
+        with suppress(StoreError), self._store.read("m") as transaction:
+            return transaction.tally
 
     def catch_up(self):
         total = EVENTS * len(self._windows)

@@ -7,10 +7,10 @@ import pandas as pd
 from prometheus_client import CollectorRegistry, generate_latest
 
 from stream.config.load import load_config
-from stream.engine.plans import stored_segments
-from stream.engine.service import Service
 from stream.outputs.collector import StoreCollector
 from stream.outputs.report import Report
+from stream.service.plans import stored_segments
+from stream.service.service import Service
 from stream.sources.memory import MemoryBroker
 from stream.store.database import Store
 from stream.store.views import findings, snapshots
@@ -27,6 +27,9 @@ MODEL = {
 }
 
 
+NO_FILE = object()
+
+
 def normal_reference(rows=5000):
     return pd.DataFrame({"x": np.random.default_rng(0).normal(size=rows)})
 
@@ -35,18 +38,28 @@ class Driver:
     """Event times count in seconds from START_MS. The wall clock starts `wall_s` after it."""
 
     def __init__(
-        self, folder, store_url, partitions=1, reference=None, wall_s=86_400, topics=None, fill=None, **model
+        self,
+        folder,
+        store_url,
+        partitions=1,
+        reference=None,
+        wall_s=86_400,
+        topics=None,
+        fill=None,
+        models=None,
+        **model,
     ):
         self.folder, self.store_url = folder, store_url
         self.now_ms = START_MS + wall_s * 1000
-        (normal_reference() if reference is None else reference).to_parquet(folder / "reference.parquet")
+        if reference is not NO_FILE:
+            (normal_reference() if reference is None else reference).to_parquet(folder / "reference.parquet")
         self.broker = MemoryBroker(
             {"events": partitions, **(topics or {})}, self.clock, self._pass, keep=True
         )
         if fill:  # what the broker holds before the service starts
             fill(self)
         self.store = Store(store_url)
-        self.restart({"m": model})
+        self.restart(models or {"m": model})
 
     def restart(self, models=None):
         if models:
@@ -103,8 +116,8 @@ class Driver:
         """The events of each judged window, by its start in seconds."""
         return {
             (window.start_ms - START_MS) // 1000: int(summary[0])
-            for stretch in self.findings(model).stretches
-            for window, summary in zip(stretch.windows, stretch.summaries, strict=True)
+            for judged in self.findings(model).by_plan
+            for window, summary in zip(judged.windows, judged.summaries, strict=True)
         }
 
     def scrape(self):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from detectors import population_stability_index
 from stream.config.model import ModelConfig
 from stream.events.batch import RawBatch, cast_events
-from stream.monitor.figures.fields import psi_of
-from stream.windows.fit import fit_plan
-from stream.windows.plan import Plan
-from stream.windows.summary import summarise_windows
+from stream.metrics.catalogue import summariser_for
+from stream.metrics.families.fields import psi_of
+from stream.pipeline.training import plan_for
+from stream.plan.plan import Plan
 
 MODEL = ModelConfig.model_validate(
     {
@@ -34,17 +34,17 @@ def events(table):
     )
 
 
-def plan_for(reference):
-    return fit_plan(MODEL, events([(0.0, 1.0, "a", 0), *reference]))[0]
+def fitted(reference):
+    return plan_for(MODEL, events([(0.0, 1.0, "a", 0), *reference]))[0]
 
 
 @given(references, rows, st.integers(0, 80))
 def test_summaries_add_up_in_any_order(reference, table, cut):
-    plan, pieces = plan_for(reference), {}
+    plan, pieces = fitted(reference), {}
     for part in (table[cut:][::-1], table[:cut]):
-        for window, summary, _ in summarise_windows(plan, events(part)):
+        for window, summary, _ in summariser_for(plan).by_window(events(part)):
             pieces[window] = pieces.get(window, 0) + summary
-    whole = {part.window: part.summary for part in summarise_windows(plan, events(table))}
+    whole = {part.window: part.summary for part in summariser_for(plan).by_window(events(table))}
     assert pieces.keys() == whole.keys()
     for window in whole:
         np.testing.assert_allclose(pieces[window], whole[window], rtol=1e-9, atol=1e-6)
@@ -52,8 +52,8 @@ def test_summaries_add_up_in_any_order(reference, table, cut):
 
 @given(references, rows)
 def test_the_engines_psi_is_the_textbooks(reference, table):
-    plan = Plan.model_validate_json(plan_for(reference).model_dump_json(by_alias=True))
-    for window, summary, _ in summarise_windows(plan, events(table)):
+    plan = Plan.model_validate_json(fitted(reference).model_dump_json(by_alias=True))
+    for window, summary, _ in summariser_for(plan).by_window(events(table)):
         current = [x for x, _, _, second in table if second * 1000 == window.start_ms]
         expected = population_stability_index([0.0, *(row[0] for row in reference)], current)
-        np.testing.assert_allclose(psi_of(plan, plan.bins["x"], summary), expected, atol=1e-12)
+        np.testing.assert_allclose(psi_of(plan, plan.by_name["x"], summary), expected, atol=1e-12)

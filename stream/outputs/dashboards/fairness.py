@@ -1,6 +1,6 @@
 """One model's groups. Green is kept for a group whose whole interval is within the limit."""
 
-from stream.monitor.catalogue import METRICS
+from stream.metrics.catalogue import METRICS
 from stream.outputs.dashboards.board import Board, Choice
 from stream.outputs.dashboards.looks import FILLED_CELL, PLAIN, words
 from stream.outputs.dashboards.panels import Column, Panel, graph, repeated, row, stat, table, timeline

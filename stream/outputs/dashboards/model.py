@@ -1,6 +1,6 @@
 """One model, in the order that a person on call asks: is it all right, what moved, does it matter."""
 
-from stream.monitor.catalogue import METRICS
+from stream.metrics.catalogue import METRICS
 from stream.outputs.dashboards.board import Board, Choice
 from stream.outputs.dashboards.looks import ANY_IS_BAD, PLAIN, PSI_BANDS, bands, words
 from stream.outputs.dashboards.panels import Column, Panel, bars, graph, repeated, row, stat, table, timeline

@@ -1,7 +1,7 @@
 """One model against its labels. Each task fills only its own panels."""
 
-from stream.monitor.catalogue import METRICS
-from stream.monitor.diagnosis import DIAGNOSES
+from stream.alerts.diagnosis import DIAGNOSES
+from stream.metrics.catalogue import METRICS
 from stream.outputs.dashboards.board import Board
 from stream.outputs.dashboards.looks import PLAIN, words
 from stream.outputs.dashboards.panels import Panel, graph, row, stat, timeline

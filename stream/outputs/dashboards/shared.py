@@ -1,7 +1,7 @@
 """Figures that several dashboards show, and that must look alike on each."""
 
-from stream.monitor.diagnosis import DIAGNOSES, State
-from stream.monitor.status import STATUSES, Status
+from stream.alerts.diagnosis import DIAGNOSES, State
+from stream.alerts.status import STATUSES, Status
 from stream.outputs.dashboards.looks import COLOURED_CELL, FILLED_CELL, bands, link, words
 from stream.outputs.dashboards.panels import Column, Panel, stat, table
 from stream.outputs.dashboards.queries import Query, latest, select

@@ -9,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.findings import JudgedWindows
+from stream.alerts.verdict import Verdict
 from stream.config.values import WindowSize
-from stream.monitor.judge import Verdict
-from stream.monitor.panel import Panel
-from stream.monitor.results import Stretch
-from stream.windows.plan import Plan
-from stream.windows.tumbling import Tumbling
+from stream.plan.plan import Plan
+from stream.plan.tumbling import Tumbling
 
 PAGE_CELLS = 12_000
 """Fields times columns, over all of a page's models. A cell costs about 130 bytes."""
@@ -27,33 +27,33 @@ _LENGTHS = "2s 5s 10s 30s 1m 2m 5m 10m 30m 1h 2h 3h 6h 12h 1d 2d 1w 2w 1mo 3mo 6
 class Columns:
     """One plan's windows, ready to draw."""
 
-    pooled: Stretch
+    pooled: JudgedWindows
     windows: int
-    newest: Stretch
-    mature: Stretch | None
+    newest: JudgedWindows
+    mature: JudgedWindows | None
     """The newest window that has been judged on its labels."""
 
     @classmethod
-    def of(cls, stretch: Stretch, cells: int) -> "Columns":
-        parts = cuts(stretch.panel.plan, [window.start_ms for window in stretch.windows], cells)
-        return cls.joined([cls.single(stretch[part]) for part in parts], stretch.panel)
+    def of(cls, judged: JudgedWindows, cells: int) -> "Columns":
+        parts = cuts(judged.alert_set.plan, [window.start_ms for window in judged.windows], cells)
+        return cls.joined([cls.single(judged[part]) for part in parts], judged.alert_set)
 
     @classmethod
-    def single(cls, stretch: Stretch) -> "Columns":
-        mature = [at for at, verdict in enumerate(stretch.label_verdicts) if verdict]
-        on_labels = _worst(list(filter(None, stretch.label_verdicts))) if mature else None
+    def single(cls, judged: JudgedWindows) -> "Columns":
+        mature = [at for at, verdict in enumerate(judged.label_verdicts) if verdict]
+        on_labels = _worst(list(filter(None, judged.label_verdicts))) if mature else None
         return cls(
-            replace(stretch.pooled(None), verdicts=[_worst(stretch.verdicts)], label_verdicts=[on_labels]),
-            len(stretch.windows),
-            _window(stretch, len(stretch.windows) - 1),
-            _window(stretch, mature[-1]) if mature else None,
+            replace(judged.pooled(None), verdicts=[_worst(judged.verdicts)], label_verdicts=[on_labels]),
+            len(judged.windows),
+            _window(judged, len(judged.windows) - 1),
+            _window(judged, mature[-1]) if mature else None,
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Columns"], panel: Panel) -> "Columns":
-        """The parts may have been read before their plan gained its labels, so the panel is given."""
+    def joined(cls, parts: Sequence["Columns"], alert_set: AlertSet) -> "Columns":
+        """The parts may have been read before their plan gained its labels, so the alert_set is given."""
         return cls(
-            replace(end_to_end([part.pooled for part in parts]), panel=panel),
+            replace(end_to_end([part.pooled for part in parts]), alert_set=alert_set),
             sum(part.windows for part in parts),
             parts[-1].newest,
             next((part.mature for part in reversed(parts) if part.mature), None),
@@ -71,19 +71,19 @@ def cuts(plan: Plan, starts_ms: Sequence[int], cells: int) -> list[slice]:
     return [slice(first, end) for first, end in pairwise(bounds)]
 
 
-def end_to_end(stretches: Sequence[Stretch]) -> Stretch:
-    return Stretch(
-        stretches[-1].panel,
-        [window for each in stretches for window in each.windows],
-        np.concatenate([each.summaries for each in stretches]),
-        [verdict for each in stretches for verdict in each.verdicts],
-        [verdict for each in stretches for verdict in each.label_verdicts],
+def end_to_end(by_plan: Sequence[JudgedWindows]) -> JudgedWindows:
+    return JudgedWindows(
+        by_plan[-1].alert_set,
+        [window for each in by_plan for window in each.windows],
+        np.concatenate([each.summaries for each in by_plan]),
+        [verdict for each in by_plan for verdict in each.verdicts],
+        [verdict for each in by_plan for verdict in each.label_verdicts],
     )
 
 
-def _window(stretch: Stretch, at: int) -> Stretch:
+def _window(judged: JudgedWindows, at: int) -> JudgedWindows:
     """A copy, since a view would keep all the other windows in memory."""
-    return end_to_end([stretch[at : at + 1]])
+    return end_to_end([judged[at : at + 1]])
 
 
 def _worst(verdicts: Sequence[Verdict]) -> Verdict:

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from stream.monitor.blind_spots import blind_spots
-from stream.monitor.incidents import Incident
-from stream.monitor.rates import FEWEST_EVENTS
-from stream.monitor.results import Findings, Tally
-from stream.monitor.wording import category, counted
+from stream.alerts.blind_spots import blind_spots
+from stream.alerts.findings import Findings
+from stream.alerts.incidents import Incident
+from stream.events.tally import Tally
+from stream.metrics.catalogue import subject_of
+from stream.metrics.rates import FEWEST_EVENTS
 from stream.outputs.page.columns import Columns, end_to_end
 from stream.outputs.page.fields import fields
 from stream.outputs.page.groups import attributes
 from stream.outputs.page.outcomes import concept, performance
 from stream.outputs.page.periods import Json, Periods
 from stream.outputs.page.provenance import provenance
+from stream.wording import category, counted
 
 _CELLS_AN_INCIDENT, _FEWEST_INCIDENTS = 12, 20
 _MOST_WATCHES = 40
@@ -64,7 +66,9 @@ def _blind_spots(columns: Columns) -> list[str]:
     whole, newest = columns.pooled.pooled(None), columns.newest
     earlier = replace(whole, summaries=whole.summaries - newest.summaries)
     return list(
-        blind_spots(Findings([replace(end_to_end([earlier, newest]), panel=whole.panel)], [], Tally()))
+        blind_spots(
+            Findings([replace(end_to_end([earlier, newest]), alert_set=whole.alert_set)], [], Tally())
+        )
     )
 
 
@@ -72,7 +76,7 @@ def _watches(periods: Periods) -> list[Json]:
     """The detectors that are not a field's own, those nearest to their threshold first."""
     ratios = {key: np.nan_to_num(each) for key, each in periods.ratios.items() if key.metric != "psi"}
     ranked = sorted(ratios, key=lambda key: (-ratios[key][-1], -ratios[key].max()))
-    return [{"name": category(key.subject), **periods.watch(key)} for key in ranked[:_MOST_WATCHES]]
+    return [{"name": category(subject_of(key)), **periods.watch(key)} for key in ranked[:_MOST_WATCHES]]
 
 
 def _incident(incident: Incident) -> Json:

@@ -11,12 +11,12 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from stream.monitor.results import Findings
-from stream.monitor.wording import counted
+from stream.alerts.findings import Findings
 from stream.outputs.page.columns import MOST_PLANS, PAGE_CELLS, Columns
 from stream.outputs.page.detail import detail
 from stream.outputs.page.periods import Json
 from stream.outputs.page.verdicts import of_findings
+from stream.wording import counted
 
 _SCRIPTS = (
     "dom",
@@ -78,7 +78,7 @@ def library() -> str:
 
 
 def _detail(found: Findings, models: int) -> Json:
-    shown, earlier = found.stretches[-MOST_PLANS:], found.stretches[:-MOST_PLANS]
+    shown, earlier = found.by_plan[-MOST_PLANS:], found.by_plan[:-MOST_PLANS]
     cells = PAGE_CELLS // (models * max(len(shown), 1))
     left_out = counted(sum(len(each.windows) for each in earlier), "window")
     notes = [f"Not drawn: {left_out} under earlier references or configs."] if earlier else []

@@ -4,13 +4,13 @@ import numpy as np
 
 from detectors.arrays import Floats, shares
 from detectors.psi import psi_terms
-from stream.monitor.catalogue import Key
-from stream.monitor.figures.fields import noise_of, psi_of
-from stream.monitor.rates import FEWEST_EVENTS
-from stream.monitor.wording import bin_labels, category, counted
+from stream.metrics.families.fields import noise_of, psi_of
+from stream.metrics.keys import Key
+from stream.metrics.rates import FEWEST_EVENTS
 from stream.outputs.page.columns import FEWEST_COLUMNS
 from stream.outputs.page.periods import NEWEST, REFERENCE, Json, Periods, plain
-from stream.windows.binning import Bins, psi_counts
+from stream.plan.fields.base import Field
+from stream.wording import category, counted
 
 _MOST_CATEGORIES = 12
 _MOST_EDGES = 40
@@ -19,7 +19,7 @@ _MOST_EDGES = 40
 def fields(periods: Periods, cells: int) -> list[Json]:
     """In the config's order. Where not all fit, those with alerts stay, and then those that moved most."""
     plan = periods.plan
-    psi = {bins.name: psi_of(plan, bins, periods.summaries) for bins in plan.fields}
+    psi = {field.name: psi_of(plan, field, periods.summaries) for field in plan.fields}
 
     def concern(name: str) -> tuple[bool, bool, float]:
         alerting = periods.alerting[Key("psi", name)]
@@ -28,36 +28,36 @@ def fields(periods: Periods, cells: int) -> list[Json]:
     ranked = sorted(psi, key=concern, reverse=True)[: max(cells // FEWEST_COLUMNS, 1)]
     ranks = {name: rank for rank, name in enumerate(ranked)}
     return [
-        {"rank": ranks[bins.name], **_field(periods, bins, psi[bins.name])}
-        for bins in plan.fields
-        if bins.name in ranks
+        {"rank": ranks[field.name], **_field(periods, field, psi[field.name])}
+        for field in plan.fields
+        if field.name in ranks
     ]
 
 
-def _field(periods: Periods, bins: Bins, psi: Floats) -> Json:
+def _field(periods: Periods, field: Field, psi: Floats) -> Json:
     plan, few = periods.plan, periods.events < FEWEST_EVENTS
-    counts = psi_counts(bins, plan.counts(periods.summaries, bins.name))
+    counts = field.psi_counts(plan.counts(periods.summaries, field.name))
     terms = psi_terms(counts[REFERENCE], counts)
-    labels, merging = _shown_bins(bins, counts, terms)
-    floor_sd = periods.pooled.verdicts[-1].floors_sd[list(plan.bins).index(bins.name)]
+    labels, merging = _shown_bins(field, counts, terms)
+    floor_sd = periods.pooled.verdicts[-1].on(Key("psi", field.name)).floors_sd
     return {
-        "name": bins.name,
-        "label": category(bins.name),
+        "name": field.name,
+        "label": category(field.name),
         "psi": plain(np.where(few, np.nan, psi), 4),
-        "noise": plain(np.where(few, np.nan, noise_of(plan, bins, periods.summaries)), 4),
-        "floor": plain(np.array([floor_sd]), 2)[0],
+        "noise": plain(np.where(few, np.nan, noise_of(plan, field, periods.summaries)), 4),
+        "floor": plain(floor_sd, 2)[0],
         "bins": labels,
         "shares": _ten_thousandths(shares(counts) @ merging * ~few[:, None]),
         "terms": _ten_thousandths(terms @ merging * ~few[:, None]),
-        **periods.watch(Key("psi", bins.name)),
+        **periods.watch(Key("psi", field.name)),
     }
 
 
-def _shown_bins(bins: Bins, counts: Floats, terms: Floats) -> tuple[list[str], Floats]:
+def _shown_bins(field: Field, counts: Floats, terms: Floats) -> tuple[list[str], Floats]:
     """The labels, and a matrix that adds PSI's bins up into them. Bins that were always empty are dropped."""
-    labels, own = bin_labels(bins), counts.sum(axis=0) > 0
-    if bins.type == "categorical":
-        named = slice(bins.unseen)
+    labels, own = field.psi_labels(), counts.sum(axis=0) > 0
+    if field.unseen is not None:
+        named = slice(field.unseen)
         # A category that the reference saw once may be somebody's name.
         own[named] &= counts[REFERENCE, named] >= FEWEST_EVENTS
         weight = np.nan_to_num(terms[:, named].max(axis=0) + shares(counts[REFERENCE])[named]) * own[named]

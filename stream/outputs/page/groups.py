@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from stream.monitor import rates
-from stream.monitor.catalogue import Key
-from stream.monitor.figures.fairness import group_figures, group_label_figures
-from stream.monitor.wording import category
+from stream.metrics import rates
+from stream.metrics.by_group import group_figures, group_label_figures
+from stream.metrics.keys import Key
 from stream.outputs.page.periods import WHOLE, Json, Periods
-from stream.windows.groups import Attribute
+from stream.plan.groups import Attribute
+from stream.wording import category
 
 _METRICS = ("favourable_rate", "impact_ratio", "parity_gap", "tpr_gap", "fpr_gap", "label_rate_gap")
 _CELLS_A_GROUP_AND_PERIOD = 2

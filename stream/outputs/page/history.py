@@ -5,13 +5,14 @@ One read fetches a bounded number of windows, newest first, and only those of co
 
 from itertools import groupby
 
-from stream.monitor.incidents import Incident
+from stream.alerts.incidents import Incident
 from stream.outputs.page.columns import MOST_PLANS, PAGE_CELLS, Columns, cuts
 from stream.outputs.page.detail import detail
 from stream.outputs.page.periods import Json
+from stream.pipeline.transaction import judged_windows
+from stream.plan.plan import Plan
 from stream.store.database import Store
 from stream.store.marks import Mark, newest_marks
-from stream.windows.plan import Plan
 
 MOST_WINDOWS = 10_000
 STILL_READING = "Older windows are still being read."
@@ -32,21 +33,23 @@ class History:
         """The model's detail, or None if nothing has changed since the last read."""
         marks = newest_marks(self._store, self._name, MOST_WINDOWS)
         by_plan = [tuple(each) for _, each in groupby(marks, lambda mark: mark.plan_id)]
-        with self._store.read(self._name) as ledger:
-            incidents = ledger.incidents()
-            panels = {each[0].plan_id: ledger.panel(each[0].plan_id) for each in by_plan[-MOST_PLANS:]}
+        with self._store.read(self._name) as transaction:
+            incidents = transaction.incidents()
+            alert_sets = {
+                each[0].plan_id: transaction.alert_set(each[0].plan_id) for each in by_plan[-MOST_PLANS:]
+            }
         if (marks, incidents) == self._shown:
             return None
         cells = PAGE_CELLS // max(len(by_plan[-MOST_PLANS:]), 1)
         wanted = [
             column
             for each in by_plan[-MOST_PLANS:]
-            for column in _cut(panels[each[0].plan_id].plan, each, cells)
+            for column in _cut(alert_sets[each[0].plan_id].plan, each, cells)
         ]
         is_complete = self._fetch(wanted)
         held = [self._columns[each[0].start_ms] for each in wanted if each[0].start_ms in self._columns]
         plans = [
-            Columns.joined([columns for _, columns in same_plan], panels[plan_id])
+            Columns.joined([columns for _, columns in same_plan], alert_sets[plan_id])
             for plan_id, same_plan in groupby(held, lambda each: each[0][0].plan_id)
         ]
         notes = [] if is_complete else [STILL_READING]
@@ -66,11 +69,13 @@ class History:
             if held and held[0] == marks:
                 self._columns[start_ms] = held
             elif left > 0:
-                with self._store.read(self._name) as ledger:
-                    stretches = ledger.windows.judged(start_ms, marks[-1].start_ms + 1)
-                for stretch in stretches[-1:]:  # none if they were deleted meanwhile
-                    self._columns[start_ms] = marks, Columns.single(stretch)
-                    left -= stretch.summaries.size + _NUMBERS_A_ROW * len(marks)
+                with self._store.read(self._name) as transaction:
+                    by_plan = judged_windows(
+                        transaction, transaction.windows.between(start_ms, marks[-1].start_ms + 1)
+                    )
+                for judged in by_plan[-1:]:  # none if they were deleted meanwhile
+                    self._columns[start_ms] = marks, Columns.single(judged)
+                    left -= judged.summaries.size + _NUMBERS_A_ROW * len(marks)
             else:
                 is_complete = False
                 if held and len(held[0]) == len(marks):  # a little old is better than a hole

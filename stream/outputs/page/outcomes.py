@@ -4,26 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stream.monitor.catalogue import Key
-from stream.monitor.figures.concept import along_axis, change_by_bin, concept_figures
-from stream.monitor.figures.performance import expected_figures, performance_figures
-from stream.monitor.incidents import Incident
-from stream.monitor.rates import FEWEST_EVENTS
-from stream.monitor.wording import bin_labels, category, span
-from stream.outputs.page.periods import REFERENCE, Json, Periods, period_name, significant
-from stream.windows.binning import Bins, psi_counts
-from stream.windows.labelling import Axis
-from stream.windows.tumbling import Window
-
-_LISTED_CATEGORIES = 2
+from stream.alerts.incidents import Incident
+from stream.metrics.catalogue import performance_figures
+from stream.metrics.concept_shift import along_axis, change_by_bin, concept_figures
+from stream.metrics.keys import Key
+from stream.metrics.rates import FEWEST_EVENTS
+from stream.outputs.page.periods import Json, Periods, period_name, significant
+from stream.plan.fields.base import VALUES, Axis
+from stream.plan.plan import Plan
+from stream.plan.tumbling import Window
+from stream.wording import category
 
 
 def performance(periods: Periods) -> list[Json]:
-    plan, summaries = periods.plan, periods.summaries
-    if not plan.labelling:
-        return []
-    figures = [*performance_figures(plan, summaries), *expected_figures(plan, summaries)]
-    return [periods.series(each) for each in figures if "_change_from_" not in each.key.metric]
+    """A series for each metric of performance that the model has."""
+    return [periods.series(figure) for figure in performance_figures(periods.plan, periods.summaries)]
 
 
 def concept(periods: Periods, incidents: Sequence[Incident]) -> Json | None:
@@ -36,20 +31,20 @@ def concept(periods: Periods, incidents: Sequence[Incident]) -> Json | None:
     during = [at for at in mature if incident and _overlaps(incident, pooled.windows[at])]
     chosen = during or mature
     total = pooled.summaries[chosen].sum(axis=0, keepdims=True)
-    sizes = {each.key: significant(each.value)[0] for each in concept_figures(plan, plan.labelling, total)}
+    sizes = {each.key: significant(each.value)[0] for each in concept_figures(plan, total)}
     axes = []
-    for at, axis in enumerate(plan.labelling.axes):
+    for axis in plan.labelling.axes:
         rows, before = (
-            along_axis(plan, each, at)[0][0].sum(axis=0) for each in (total, plan.reference[None])
+            along_axis(plan, each, axis)[0][0].sum(axis=0) for each in (total, plan.reference[None])
         )
         shown = np.flatnonzero(np.minimum(rows, before) >= FEWEST_EVENTS)
-        labels = _axis_labels(periods, plan.bins[axis.field], axis)
+        labels = _axis_labels(plan, axis)
         axes.append(
             {
                 "name": category(axis.field),
                 "bins": [labels[each] for each in shown],
                 "rows": np.rint(rows[shown]).astype(int).tolist(),
-                "change": significant(change_by_bin(plan, total, at)[0][shown]),
+                "change": significant(change_by_bin(plan, total, axis)[0][shown]),
                 "size": sizes.get(Key("concept_shift_uniform", axis.field)),
             }
         )
@@ -71,17 +66,7 @@ def _overlaps(incident: Incident, window: Window) -> bool:
     return incident.began_ms < window.end_ms and not has_cleared
 
 
-def _axis_labels(periods: Periods, bins: Bins, axis: Axis) -> list[str]:
-    """An axis merges a field's codes into fewer bins than PSI's."""
-    counts = psi_counts(bins, periods.plan.counts(periods.summaries[REFERENCE], bins.name))
-    labels, names = [], bin_labels(bins)
-    for at in range(axis.size):
-        codes = np.flatnonzero(axis.bins[: bins.value_bins] == at).tolist()
-        if not codes:
-            labels.append("(missing)")
-        elif bins.type == "numeric":
-            labels.append(span(bins.edges, codes[0], codes[-1]))
-        else:
-            common = [names[code] for code in codes if counts[code] >= FEWEST_EVENTS][:_LISTED_CATEGORIES]
-            labels.append(", ".join(common + ["(others)"] * (len(codes) > len(common))))
-    return labels
+def _axis_labels(plan: Plan, axis: Axis) -> list[str]:
+    field, can_be_named = plan.by_name[axis.field], plan.counts(plan.reference, axis.field) >= FEWEST_EVENTS
+    by_bin = (np.flatnonzero(axis.bins[VALUES] == at).tolist() for at in range(axis.size))
+    return [field.label_of(codes, can_be_named) if codes else "(missing)" for codes in by_bin]

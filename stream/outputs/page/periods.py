@@ -9,15 +9,16 @@ import numpy as np
 
 from detectors.arrays import Floats, Mask
 from stream.config.values import DAY_MS
-from stream.monitor.catalogue import METRICS, Key
-from stream.monitor.figures.base import Figure
-from stream.monitor.privacy import with_cover
-from stream.monitor.rates import FEWEST_EVENTS
-from stream.monitor.wording import when
+from stream.metrics.catalogue import METRICS
+from stream.metrics.declaration import Figure
+from stream.metrics.keys import Key
+from stream.metrics.privacy import with_cover
+from stream.metrics.rates import FEWEST_EVENTS
 from stream.outputs.page.columns import Columns
-from stream.windows.layout import EVENTS
-from stream.windows.plan import Plan
-from stream.windows.tumbling import Window
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+from stream.plan.tumbling import Window
+from stream.wording import when
 
 Json = dict[str, Any]
 NEWEST, MATURE, WHOLE, REFERENCE = range(-4, 0)
@@ -26,7 +27,7 @@ NEWEST, MATURE, WHOLE, REFERENCE = range(-4, 0)
 class Periods:
     def __init__(self, columns: Columns) -> None:
         pooled, mature = columns.pooled, columns.mature or columns.newest
-        self.pooled, self.plan = pooled, pooled.panel.plan
+        self.pooled, self.plan = pooled, pooled.alert_set.plan
         whole = pooled.pooled(None)
         self.windows = [*pooled.windows, *columns.newest.windows, *mature.windows, *whole.windows]
         self.summaries = np.vstack(
@@ -34,7 +35,7 @@ class Periods:
         )
         self.events = self.summaries[:, EVENTS]
         self.alerting = {key: is_open for (key, _), is_open in pooled.alerting().items()}
-        unjudged = np.full(len(pooled.panel.label_alerts), np.nan)
+        unjudged = np.full(len(pooled.alert_set.label_alerts), np.nan)
         ratios = np.hstack(
             [
                 [each.ratios for each in pooled.verdicts],

@@ -8,10 +8,10 @@ from pathlib import PurePath
 
 import yaml
 
-from stream.monitor.wording import counted, when
 from stream.outputs.page.periods import Json
-from stream.windows.layout import EVENTS
-from stream.windows.plan import Plan
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+from stream.wording import counted, when
 
 _PACKAGES = ("driftgauge", "numpy", "scipy", "pyarrow", "duckdb", "plotly")
 
@@ -27,7 +27,7 @@ def provenance(plan: Plan) -> Json:
     text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
     budget = plan.config.alerts.false_alerts_per_1000_windows
     # Counts are exact on every machine, while sums of floats are not.
-    counts = b"".join(plan.counts(plan.reference, name).astype("<i8").tobytes() for name in plan.bins)
+    counts = b"".join(plan.counts(plan.reference, name).astype("<i8").tobytes() for name in plan.by_name)
     facts = {
         "Reference": reference,
         "Reference digest": _digest(counts),

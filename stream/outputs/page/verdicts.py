@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from stream.monitor.catalogue import KINDS
-from stream.monitor.diagnosis import DIAGNOSES, Diagnosis, diagnosis_now, diagnosis_of
-from stream.monitor.incidents import Incident
-from stream.monitor.results import Findings, Tally
-from stream.monitor.status import STATUSES, Snapshot, Status
-from stream.monitor.wording import counted, when
+from stream.alerts.diagnosis import DIAGNOSES, Diagnosis, diagnosis_now, diagnosis_of
+from stream.alerts.findings import Findings
+from stream.alerts.incidents import Incident
+from stream.alerts.status import STATUSES, Snapshot, Status
+from stream.events.tally import Tally
+from stream.metrics.keys import KINDS
 from stream.outputs.page.periods import Json
 from stream.outputs.text import losses
+from stream.wording import counted, when
 
 
 def of_findings(name: str, found: Findings) -> Json:
-    if not found.stretches:
+    if not found.by_plan:
         words = "No window was judged.", "", "Check the period, and that events were read."
         return _verdict(name, "learning", words, [], found.tally)
     still_open = found.still_open

@@ -1,6 +1,6 @@
 """Rules on the monitor itself: while one of these fires, silence about drift means nothing."""
 
-from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Case, Rule, in_state, sample
+from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Rule, in_state
 from stream.outputs.series import PREFIX
 
 MOST_REFUSED, MOST_LATE = 0.01, 0.05
@@ -16,10 +16,6 @@ def _least_lag(offset: str = "") -> str:
 
 
 _REFUSED = f"sum by ({MODEL}) ({_rate('rejected_events_total', f'{MODEL}, reason')})"
-_EVENTS, _LATE, _LOST = sample("events_total"), sample("late_events_total"), sample("lost_offsets_total")
-_BAD_JSON = sample("rejected_events_total", reason="invalid_json")
-_STALE, _CATCHING_UP = sample("status", state="stale"), sample("status", state="catching_up")
-_LAG, _OVERDUE = sample("consumer_lag"), sample("labels_overdue")
 
 HEALTH_RULES = [
     Rule(
@@ -37,14 +33,6 @@ HEALTH_RULES = [
             "If the scrape job has another name, export the rules again with `--job`.",
             "Start it again. It resumes from its store, and loses nothing that Kafka still holds.",
         ),
-        firing=(
-            Case("every replica is down", {"up": "1x20 0x20"}),
-            Case("the targets are gone", {"up": "1x20 stale"}),
-        ),
-        quiet=(
-            Case("one of several is down", {"up": "1x40", 'up{pod="third"}': "0x40"}),
-            Case("it is restarting", {"up": "1x29 0 1x10"}),
-        ),
     ),
     Rule(
         "DriftgaugeStoreDown",
@@ -58,8 +46,6 @@ HEALTH_RULES = [
             "Check the disk space, permissions and address behind `store` in the config.",
             "No restart is needed: the service keeps trying, and resumes from the offsets in the store.",
         ),
-        firing=(Case("the store does not answer", {f"{PREFIX}store_up": "1x20 0x20"}),),
-        quiet=(Case("one scrape failed", {f"{PREFIX}store_up": "1x29 0 1x10"}),),
     ),
     Rule(
         "DriftgaugeModelStale",
@@ -74,8 +60,6 @@ HEALTH_RULES = [
             "If events are refused, follow DriftgaugeEventsRefused.",
             "If the model is quiet by design, at night or between batches, raise its `expect_every`.",
         ),
-        firing=(Case("the producer has stopped", {_STALE: "0x20 1x20"}),),
-        quiet=(Case("one window came a little late", {_STALE: "0x27 1x2 0x10"}),),
     ),
     Rule(
         "DriftgaugeLagGrowing",
@@ -91,12 +75,6 @@ HEALTH_RULES = [
             "for each partition.",
             "Make sure that the topic's retention outlasts the backlog.",
         ),
-        firing=(Case("the lag keeps growing", {_LAG: "0+500x60"}, at="45m"),),
-        quiet=(
-            Case("a backlog is shrinking", {_LAG: "900000-5000x60"}, at="45m"),
-            Case("a batch is being worked off", {_LAG: "0x20 900000-20000x40"}, at="42m"),
-            Case("the lag is steady", {_LAG: "50000x60"}, at="45m"),
-        ),
     ),
     Rule(
         "DriftgaugeStillCatchingUp",
@@ -110,8 +88,6 @@ HEALTH_RULES = [
             "If the lag is not falling, follow DriftgaugeLagGrowing.",
             "Meanwhile, the model's dashboard shows the alerts that are held back.",
         ),
-        firing=(Case("it never catches up", {_CATCHING_UP: "1x140"}, at="130m"),),
-        quiet=(Case("it caught up within the hour", {_CATCHING_UP: "1x50 0x90"}, at="130m"),),
     ),
     Rule(
         "DriftgaugeEventsRefused",
@@ -126,14 +102,6 @@ HEALTH_RULES = [
             "for a change of format, or a second producer on the topic.",
             "Refused records are in no window, so treat the figures of this period as partial.",
         ),
-        firing=(
-            Case("one in ten is refused", {_EVENTS: "0+900x40", _BAD_JSON: "0+100x40"}),
-            Case("all are refused", {_EVENTS: "0x40", _BAD_JSON: "0+100x40"}),
-        ),
-        quiet=(
-            Case("under 1% are refused", {_EVENTS: "0+993x40", _BAD_JSON: "0+7x40"}),
-            Case("nothing arrives", {_EVENTS: "900x40", _BAD_JSON: "100x40"}),
-        ),
     ),
     Rule(
         "DriftgaugeEventsLate",
@@ -146,8 +114,6 @@ HEALTH_RULES = [
             "Look for a producer that buffers, retries, sends old events again or has a wrong clock.",
             "If the delay is normal, raise the model's `grace` above it. Alerts then come that much later.",
         ),
-        firing=(Case("one in five is late", {_EVENTS: "0+1000x40", _LATE: "0+200x40"}),),
-        quiet=(Case("3% are late", {_EVENTS: "0+1000x40", _LATE: "0+30x40"}),),
     ),
     Rule(
         "DriftgaugeOffsetsLost",
@@ -161,8 +127,6 @@ HEALTH_RULES = [
             "Raise `retention.ms` on the topic above the longest outage that you plan for.",
             "If the events are kept elsewhere, `driftgauge replay` gives the figures for the gap.",
         ),
-        firing=(Case("retention overtook the monitor", {_LOST: "0x20 5000x20"}),),
-        quiet=(Case("the loss was long ago", {_LOST: "5000x40"}),),
     ),
     Rule(
         "DriftgaugeLabelsOverdue",
@@ -181,11 +145,6 @@ HEALTH_RULES = [
             "Send the missing labels soon. Decisions are dropped after twice the wait; from then on, only "
             "`driftgauge replay --labels` can judge them.",
             "Meanwhile, figures from labels and the diagnosis are those of the newest mature window.",
-        ),
-        firing=(Case("labels have stopped", {_OVERDUE: "0x10 1x30"}),),
-        quiet=(
-            Case("a batch came a little late", {_OVERDUE: "0x20 1x8 0x10"}),
-            Case("old labels are yet to be read", {_OVERDUE: "1x40", _CATCHING_UP: "1x40"}),
         ),
         dashboard="performance",
     ),

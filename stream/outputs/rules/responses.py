@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stream.monitor.catalogue import Kind
+from stream.metrics.keys import Kind
 from stream.outputs.rules.rule import Severity
 
 

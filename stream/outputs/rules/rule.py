@@ -1,6 +1,6 @@
 """What a rule is made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,15 +16,9 @@ CATCHING_UP_HOLD = "30s"
 
 
 @dataclass(frozen=True)
-class Case:
-    name: str
-    series: Mapping[str, str]
-    """Each series' values in promtool's notation, one a minute. Two replicas serve them."""
-    at: str = "30m"
-
-
-@dataclass(frozen=True)
 class Rule:
+    """A Prometheus alert rule, with its runbook."""
+
     name: str
     severity: Severity
     expr: str
@@ -34,9 +28,6 @@ class Rule:
     description: str
     steps: Sequence[str]
     """The runbook, in Markdown."""
-    firing: Sequence[Case]
-    """Each gives exactly one alert."""
-    quiet: Sequence[Case]
     dashboard: str = "pipeline"
 
 
@@ -58,13 +49,3 @@ def lasting(name: str, by: str, now: str, lately: str) -> str:
         f"    unless on ({MODEL}) {PREFIX}status\n"
         f') and on ({by}) ALERTS{{alertname="{name}", alertstate="firing"}}'
     )
-
-
-def sample(name: str, **labels: str) -> str:
-    """A series of the cases' model.
-
-    >>> sample("status", state="ok")
-    'driftgauge_status{model="credit", state="ok"}'
-    """
-    pairs = ", ".join(f'{label}="{value}"' for label, value in {"model": "credit", **labels}.items())
-    return f"{PREFIX}{name}{{{pairs}}}"

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, column, inspect, select, table
 
 from stream.errors import StoreError
 
-CURRENT = "0001"
+CURRENT = "0002"
 VERSION_TABLE = "driftgauge_version"
 
 

@@ -11,7 +11,7 @@ import pytest
 from stream.errors import DriftgaugeError
 from stream.outputs.page.columns import PAGE_CELLS, Columns
 from stream.outputs.page.document import report_page
-from stream.windows.tumbling import Window
+from stream.plan.tumbling import Window
 from tests.support.frames import in_windows, replay
 
 HOUR_MS = 3_600_000
@@ -24,11 +24,11 @@ def data_of(html):
 def test_pooling_keeps_every_event_and_a_brief_alert():
     random = np.random.default_rng(0)
     frame = in_windows(*({"x": random.normal(3 * (at == 301), size=200)} for at in range(600)))
-    (stretch,) = replay(frame, {"x": random.normal(size=5000)}, {"x": "numeric"})._models["m"].stretches
-    pooled = Columns.of(stretch, PAGE_CELLS).pooled
+    (judged,) = replay(frame, {"x": random.normal(size=5000)}, {"x": "numeric"})._models["m"].by_plan
+    pooled = Columns.of(judged, PAGE_CELLS).pooled
     assert len(pooled.windows) == 100
-    np.testing.assert_allclose(pooled.summaries.sum(axis=0), stretch.summaries.sum(axis=0))
-    assert not stretch.verdicts[305].alerting[0]
+    np.testing.assert_allclose(pooled.summaries.sum(axis=0), judged.summaries.sum(axis=0))
+    assert not judged.verdicts[305].alerting[0]
     assert pooled.verdicts[50].alerting[0] and pooled.verdicts[50].ratios[0] == 1
 
 
@@ -38,7 +38,7 @@ def test_200_features_stay_under_10_mb(models, windows):
     reference = pd.DataFrame(random.normal(size=(2000, 200))).add_prefix("feature_")
     frame = in_windows(reference[:1000] + 1)
     found = replay(frame, reference, dict.fromkeys(reference, "numeric"))._models["m"]
-    (one,) = found.stretches
+    (one,) = found.by_plan
     long = replace(
         one,
         windows=[Window(at * HOUR_MS, (at + 1) * HOUR_MS) for at in range(windows)],
@@ -46,7 +46,7 @@ def test_200_features_stay_under_10_mb(models, windows):
         verdicts=one.verdicts * windows,
         label_verdicts=one.label_verdicts * windows,
     )
-    html = report_page({f"m/{at}": replace(found, stretches=[long]) for at in range(models)})
+    html = report_page({f"m/{at}": replace(found, by_plan=[long]) for at in range(models)})
     assert len(html.encode()) < 10_000_000
     (plan,) = json.loads(data_of(html))["models"][0]["detail"]["plans"]
     assert plan["windows"] == windows

@@ -15,7 +15,7 @@ from stream.outputs.page import history
 from stream.outputs.page.document import to_json
 from stream.outputs.page.history import STILL_READING, History
 from stream.outputs.page.live import Paced, page_routes
-from stream.store.windows import WindowRows
+from stream.store.windows import SqlWindows
 from tests.support.driver import normal_reference
 from tests.support.processes import DRIFTGAUGE, get, running, status_of
 
@@ -125,8 +125,8 @@ def test_answers_carry_the_policy_and_can_be_cached(driver, server, tmp_path):
 
 
 def test_history_is_read_in_bounded_steps_and_then_only_where_it_changed(driver, monkeypatch):
-    at_once, judged, reads = History(driver.store, "m").read(), WindowRows.judged, []
-    monkeypatch.setattr(WindowRows, "judged", lambda *given: reads.append(given) or judged(*given))
+    at_once, judged, reads = History(driver.store, "m").read(), SqlWindows.between, []
+    monkeypatch.setattr(SqlWindows, "between", lambda *given: reads.append(given) or judged(*given))
     monkeypatch.setattr(history, "_NUMBERS_A_READ", 1)
     kept = History(driver.store, "m")
     steps = [kept.read() for _ in range(4)]

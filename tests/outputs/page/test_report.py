@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stream.monitor.results import Findings, Tally
+from stream.alerts.findings import Findings
+from stream.events.tally import Tally
 from stream.outputs.report import Report
 from tests.support.browser import NARROW, WIDE, Visit
 from tests.support.frames import in_windows, replay, values

@@ -1,0 +1,1 @@
+"""Judging windows, and the incidents and the diagnosis that follow."""

@@ -1,0 +1,64 @@
+"""What a model's findings cannot show. Silence there is not a pass."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from detectors.arrays import ratio
+from stream.alerts.findings import Findings
+from stream.metrics import rates
+from stream.metrics.by_group import group_figures
+from stream.metrics.keys import Key
+from stream.plan.layout import EVENTS, Sum
+from stream.wording import category, counted, percent
+
+_LISTED = 6
+_FEW_ROWS = 100
+_FLAWS = (
+    (rates.labels_are_readable, "labels are not 0 and 1, and give no figure. Set the label's positive."),
+    (rates.decisions_are_readable, "accuracy has no value, as the reference lacks some of the decisions."),
+    (rates.scores_are_on_scale, "scores lie far outside the reference's, so some figures have no value."),
+)
+
+
+def blind_spots(found: Findings) -> Iterator[str]:
+    last = found.by_plan[-1]
+    plan, verdict = last.alert_set.plan, last.verdicts[-1]
+    floors_sd = verdict.on(*(Key("psi", field.name) for field in plan.fields)).floors_sd
+    coarse = [
+        f"{plan.fields[at].name} ({floors_sd[at]:.2f})"
+        for at in np.argsort(-floors_sd)
+        if floors_sd[at] > plan.config.alerts.min_effect
+    ]
+    if coarse:
+        yield f"The reference cannot reveal shifts under these standard deviations: {_listed(coarse)}."
+    else:
+        yield f"Shifts well under {plan.config.alerts.min_effect:g} standard deviations are not looked for."
+    if (rows := int(plan.reference[EVENTS])) < _FEW_ROWS:
+        yield f"The reference has only {rows} rows, so the first windows were taken as normal too."
+    if verdict.is_provisional:
+        yield "Thresholds are provisional: cycles and wander are learnt from four weeks of history."
+    small = [
+        f"{figure.key.field} {category(figure.key.group)}"
+        for attribute in plan.attributes
+        for figure in group_figures(plan, attribute, last.summaries[-1:])
+        if figure.key.metric == "too_small" and np.all(figure.exists) and figure.value[0]
+    ]
+    if small:
+        yield f"Too small to judge in one window, so pool windows to see them: {_listed(small)}."
+    if not plan.labelling:
+        yield "There are no labels, so performance and concept drift are not watched."
+        return
+    total = last.summaries.sum(axis=0, keepdims=True)
+    coverage = float(np.nan_to_num(ratio(plan.label_sum(total, Sum.ROWS), total[:, plan.layout.eligible]))[0])
+    for is_sound, flaw in _FLAWS:
+        if flawed := int(np.sum(~is_sound(plan, last.summaries))):
+            yield f"In {counted(flawed, 'window')} {flaw}"
+    if coverage < 0.995:
+        yield f"Only {percent(coverage)} of the decisions that can get a label have one."
+    if coverage and not rates.all_decisions_labelled(plan, total)[0]:
+        yield "Some kinds of decision never get a label, so metrics that need theirs have no value."
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")

@@ -1,0 +1,81 @@
+"""Watches, laid side by side so that one detector updates all their channels at once."""
+
+import json
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from detectors.arrays import Floats, Mask
+from detectors.evidence import Baseline, Channels
+from stream.metrics.keys import Key
+from stream.metrics.watch import Watch
+
+
+class ChannelBank:
+    """Watches are numbered by their place in `watches`, which is never stored."""
+
+    def __init__(self, watches: Sequence[Watch], false_alerts_each: float) -> None:
+        self.watches = watches
+        self._sizes = [len(watch.effect_sd) for watch in self.watches]
+        self._bounds = np.cumsum([0, *self._sizes])
+        self.channels = Channels(
+            reference=Baseline(
+                self._each(lambda watch: watch.reference.mean),
+                self._each(lambda watch: watch.reference.dispersion),
+                self._each(lambda watch: watch.reference.error),
+            ),
+            effect_sd=self._each(lambda watch: watch.effect_sd),
+            false_alerts_per_window=false_alerts_each
+            * self._each(lambda watch: watch.weight * watch.budget_shares),
+            tolerance_sd=self._each(lambda watch: watch.tolerance_sd),
+            sides=np.array(
+                [self._each(lambda watch: watch.sides[0]), self._each(lambda watch: watch.sides[1])]
+            ),
+            is_abrupt=self._each(lambda watch: watch.is_abrupt),
+            can_learn=self._each(lambda watch: watch.can_learn),
+            families=np.repeat(np.arange(len(self.watches)), self._sizes),
+        )
+        self.names = json.dumps([[*watch.key, len(watch.effect_sd)] for watch in watches]).encode()
+        """Each watch's key and how many channels it has, for the detector's stored state."""
+        self.position = {watch.key: at for at, watch in enumerate(watches)}
+        self.suspecting = [at for at, watch in enumerate(watches) if watch.only_suspects]
+        # Each watch's floor is that of the channel with most of its budget: a numeric field's level.
+        self.leading = self._bounds[:-1] + [int(np.argmax(watch.budget_shares)) for watch in self.watches]
+
+    def measure(self, summaries: Floats) -> tuple[Floats, Floats]:
+        means, events = zip(*(watch.measure(summaries) for watch in self.watches), strict=True)
+        return np.hstack(means), np.hstack(events)
+
+    def channels_of(self, watch: int) -> slice:
+        return slice(self._bounds[watch], self._bounds[watch + 1])
+
+    def most(self, by_channel: ArrayLike) -> NDArray[Any]:
+        """Each watch's largest value."""
+        return np.maximum.reduceat(by_channel, self._bounds[:-1])
+
+    def spread(self, by_watch: Mask) -> Mask:
+        """Each watch's value, for each of its channels."""
+        return np.repeat(by_watch, self._sizes)
+
+    def explained(self, alerting: Mask) -> Mask:
+        """The channels whose movement follows from a field that has an alert of its own."""
+        fields = {watch.key.field for watch in compress(self.watches, alerting) if not watch.key.group}
+        explained = np.zeros(self._bounds[-1], bool)
+        for at, watch in enumerate(self.watches):
+            if watch.explained_by:
+                explained[self.channels_of(at)] = [not fields.isdisjoint(each) for each in watch.explained_by]
+        return explained
+
+    def _each(self, part: Callable[[Watch], ArrayLike]) -> NDArray[Any]:
+        return np.concatenate([np.full(len(watch.effect_sd), part(watch)) for watch in self.watches])
+
+
+def channels_by_key(names: bytes) -> dict[Key, range]:
+    """Where each watch's channels lie in a bank with those `names`."""
+    found, start = {}, 0
+    for *key, size in json.loads(names):
+        found[Key(*key)], start = range(start, start + size), start + size
+    return found

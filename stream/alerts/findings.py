@@ -1,0 +1,93 @@
+"""Judged windows, and all that is known of a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from detectors.arrays import Floats, Mask
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.incidents import Incident
+from stream.alerts.verdict import Verdict
+from stream.config.values import WindowSize
+from stream.events.tally import Tally
+from stream.metrics.keys import Key, Kind
+from stream.plan.tumbling import Tumbling, Window
+
+
+@dataclass(frozen=True)
+class JudgedWindows:
+    """Judged windows that share a plan, oldest first."""
+
+    alert_set: AlertSet
+    windows: Sequence[Window]
+    summaries: Floats
+    verdicts: Sequence[Verdict]
+    """Their keys are the alert set's."""
+    label_verdicts: Sequence[Verdict | None]
+    """None until a window's labels are mature."""
+
+    def __getitem__(self, part: slice) -> "JudgedWindows":
+        return JudgedWindows(
+            self.alert_set,
+            self.windows[part],
+            self.summaries[part],
+            self.verdicts[part],
+            self.label_verdicts[part],
+        )
+
+    def alerting(self) -> dict[tuple[Key, Kind], Mask]:
+        """For each alert, whether it was open after each window."""
+        unjudged = np.zeros(len(self.alert_set.label_alerts), bool)
+        on_labels = [unjudged if verdict is None else verdict.alerting for verdict in self.label_verdicts]
+        columns = np.hstack([[verdict.alerting for verdict in self.verdicts], on_labels]).T
+        return dict(
+            zip((self.alert_set.decision_alerts | self.alert_set.label_alerts).items(), columns, strict=True)
+        )
+
+    def pooled(self, size: WindowSize | None) -> "JudgedWindows":
+        """Windows added up by where they start, with the last one's verdict; with no size, all in one."""
+        if size:
+            split = Tumbling(size, self.alert_set.plan.config.timezone).split(np.array(self.windows)[:, 0])
+            windows, bounds = split.windows, split.bounds
+        else:
+            windows, bounds = (
+                [Window(self.windows[0].start_ms, self.windows[-1].end_ms)],
+                np.array([0, len(self.windows)]),
+            )
+        verdicts, on_labels = (
+            [self.verdicts[end - 1] for end in bounds[1:]],
+            [self.label_verdicts[end - 1] for end in bounds[1:]],
+        )
+        return JudgedWindows(
+            self.alert_set, windows, np.add.reduceat(self.summaries, bounds[:-1]), verdicts, on_labels
+        )
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that is known of one model."""
+
+    by_plan: Sequence[JudgedWindows]
+    incidents: Sequence[Incident]
+    tally: Tally
+    notes: Sequence[str] = ()
+    """What else the figures leave out."""
+
+    @property
+    def still_open(self) -> list[Incident]:
+        """At the end of the last window, which need not be the present."""
+        end_ms = self.by_plan[-1].windows[-1].end_ms
+        return [
+            each
+            for each in self.incidents
+            if each.raised_ms <= end_ms and (each.cleared_ms or end_ms + 1) > end_ms
+        ]
+
+    @property
+    def newest_mature(self) -> JudgedWindows | None:
+        for judged in reversed(self.by_plan):
+            for at in reversed(range(len(judged.windows))):
+                if judged.label_verdicts[at]:
+                    return judged[at : at + 1]
+        return None

@@ -1,0 +1,172 @@
+"""Judging a plan's windows, in order: on their decisions when they close, and on their labels when mature."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from detectors.arrays import Floats
+from detectors.budgeted import State
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.calendar import Pieces
+from stream.alerts.concept_check import ConceptCheck, LabelledRows
+from stream.alerts.detector import AlertDetector, History
+from stream.alerts.incidents import IncidentLog
+from stream.alerts.limit import ImpactLimit
+from stream.alerts.verdict import Verdict
+from stream.metrics import rates
+from stream.metrics.keys import Key
+from stream.plan.layout import Sum
+from stream.plan.plan import storable
+from stream.plan.tumbling import Window
+from stream.windows.decision_rows import DecisionRows
+from stream.windows.outcomes import SAMPLE_ROWS
+
+_MOST_BASELINE_WINDOWS = 28  # four weeks of daily windows; after that a smaller baseline will do
+_FEWEST_BASELINE_ROWS = 200  # the smallest reference that the scoreboard covers
+
+
+class DecisionJudge:
+    """Judges closed windows on their decisions."""
+
+    def __init__(self, alert_set: AlertSet, state: State | None = None) -> None:
+        self._alert_set = alert_set
+        self._is_new = not (state and state["has_judged"])
+        self._detector = AlertDetector(alert_set.plan, alert_set.decisions, _part(state, "sums"))
+        self._limits = {
+            f"limit.{attribute.name}": ImpactLimit(
+                alert_set, attribute, _part(state, f"limit.{attribute.name}")
+            )
+            for attribute in alert_set.plan.attributes
+        }
+
+    def study(self, pieces: Pieces | None) -> "DecisionJudge":
+        self._detector.study(pieces)
+        return self
+
+    def state(self) -> State:
+        limits = {name: limit.state() for name, limit in self._limits.items()}
+        return {"has_judged": np.array(not self._is_new), **_whole(sums=self._detector.state(), **limits)}
+
+    def judge(
+        self, windows: Sequence[Window], summaries: Floats, incidents: IncidentLog, history: History
+    ) -> list[Verdict]:
+        keys = self._alert_set.decision_keys
+        # What an earlier plan raised, or a metric that is gone, has no detector any more.
+        for key in list(incidents.open):
+            if self._is_new or not (key in keys or key in self._alert_set.label_alerts):
+                incidents.clear(key, windows[0].start_ms)
+        self._is_new = False
+        verdicts = []
+        for window, summary, *measured in zip(
+            windows, summaries, *self._detector.measure(summaries), strict=True
+        ):
+            parts = [self._detector.judge(window, summary, measured, incidents, history)]
+            parts += [limit.judge(window, summary, incidents) for limit in self._limits.values()]
+            alerting, ratios = (np.concatenate(each) for each in zip(*parts, strict=True))
+            floors_sd = np.append(self._detector.floors_sd, np.full(len(ratios) - len(parts[0][0]), np.nan))
+            verdicts.append(Verdict(keys, alerting, ratios, floors_sd, self._detector.is_provisional))
+        return verdicts
+
+
+class LabelJudge:
+    """If the reference had no labels, the first mature windows give it theirs, and `alert_set` changes."""
+
+    def __init__(self, alert_set: AlertSet, state: State | None = None) -> None:
+        assert alert_set.labels
+        self.alert_set = alert_set
+        self._detector = AlertDetector(alert_set.plan, alert_set.labels, _part(state, "sums"))
+        self._check = ConceptCheck(alert_set.plan, _part(state, "check"))
+        self._gathered = (
+            alert_set.plan.layout.padded(state["gathered"]) if state else np.zeros(alert_set.plan.layout.size)
+        )
+        self._gathered_windows = int(state["gathered_windows"]) if state else 0
+
+    def study(self, pieces: Pieces | None, sample: DecisionRows | None) -> "LabelJudge":
+        if sample:
+            self._detector.study(pieces)
+            self._check.reference = LabelledRows.of(
+                self.alert_set.plan, sample, self.alert_set.plan.reference
+            )
+        return self
+
+    def state(self) -> State:
+        gathering = {"gathered": self._gathered, "gathered_windows": np.array(self._gathered_windows)}
+        return {**gathering, **_whole(sums=self._detector.state(), check=self._check.state())}
+
+    def judge(
+        self,
+        windows: Sequence[Window],
+        summaries: Floats,
+        samples: Sequence[DecisionRows | None],
+        incidents: IncidentLog,
+        history: History,
+    ) -> list[Verdict | None]:
+        """A window in which no readable label came gets no verdict."""
+        labelled = np.flatnonzero(rates.sample_scale(self.alert_set.plan, summaries)).tolist()
+        judged = self._judge(
+            [windows[at] for at in labelled],
+            summaries[labelled],
+            [samples[at] for at in labelled],
+            incidents,
+            history,
+        )
+        by_window = dict(zip(labelled, judged, strict=True))
+        return [by_window.get(at) for at in range(len(windows))]
+
+    def _judge(
+        self,
+        windows: Sequence[Window],
+        summaries: Floats,
+        samples: Sequence[DecisionRows | None],
+        incidents: IncidentLog,
+        history: History,
+    ) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        while len(verdicts) < len(windows) and not self.alert_set.plan.has_label_baseline:
+            at = len(verdicts)
+            verdicts.append(self._gather(windows[at], summaries[at], samples[at]))
+        if (start := len(verdicts)) < len(windows):
+            for at, *measured in zip(
+                range(start, len(windows)), *self._detector.measure(summaries[start:]), strict=True
+            ):
+                self._check.add(windows[at], summaries[at], samples[at])
+                alerting, ratios = self._detector.judge(
+                    windows[at], summaries[at], measured, incidents, history, self._check.confirms
+                )
+                rest = self._detector.floors_sd, self._detector.is_provisional, self._check.evidence
+                verdicts.append(Verdict(self.alert_set.label_keys, alerting, ratios, *rest))
+        return verdicts
+
+    def _gather(self, window: Window, summary: Floats, sample: DecisionRows | None) -> Verdict:
+        plan = self.alert_set.plan
+        self._check.add(window, summary, sample)
+        self._gathered, self._gathered_windows = self._gathered + summary, self._gathered_windows + 1
+        rows = plan.label_sum(self._gathered, Sum.ROWS)
+        if rows >= (
+            SAMPLE_ROWS if self._gathered_windows < _MOST_BASELINE_WINDOWS else _FEWEST_BASELINE_ROWS
+        ):
+            reference = np.where(plan.layout.of_labels, self._gathered, plan.reference)
+            fresh = LabelJudge(AlertSet(plan.replace(reference_summary=storable(reference))))
+            fresh._check.reference = self._check.recent
+            self.alert_set, self._detector, self._check = fresh.alert_set, fresh._detector, fresh._check
+        return Verdict.unmeasured(self.alert_set.label_keys, is_provisional=True)
+
+
+def rebased(state: State, old: AlertSet, new: AlertSet, keys: Sequence[Key], since: Pieces) -> State:
+    """A judge's state, in which those watches start afresh from the windows since their change."""
+    before, after = (each.labels if keys[0] in each.label_alerts else each.decisions for each in (old, new))
+    assert before and after
+    sums = AlertDetector(old.plan, before, _part(state, "sums")).rebased(after, keys, since)
+    return {**state, **_whole(sums=sums)}
+
+
+def _whole(**parts: State) -> State:
+    return {f"{prefix}.{name}": value for prefix, state in parts.items() for name, value in state.items()}
+
+
+def _part(state: State | None, prefix: str) -> State | None:
+    return state and {
+        name.removeprefix(f"{prefix}."): value
+        for name, value in state.items()
+        if name.startswith(f"{prefix}.")
+    }

@@ -1,0 +1,75 @@
+"""Whether a group's impact ratio is past the limit, whatever it was in the reference."""
+
+import numpy as np
+
+from detectors.arrays import Floats, Mask
+from detectors.budgeted import State
+from detectors.evidence import accumulate
+from detectors.impact import SHORTFALLS, shortfall_evidence, shortfall_threshold
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.incidents import Incident, IncidentLog
+from stream.metrics import rates
+from stream.metrics.keys import Key
+from stream.metrics.watch import quotable
+from stream.plan.groups import Attribute
+from stream.plan.tumbling import Window
+
+
+class ImpactLimit:
+    """One attribute's sums. With no baseline named, each group is set against every other of some size."""
+
+    def __init__(self, alert_set: AlertSet, attribute: Attribute, state: State | None) -> None:
+        self._plan, self._attribute = alert_set.plan, attribute
+        size = len(attribute.groups)
+        self._judged = np.arange(size) != attribute.baseline
+        events = rates.favourable(alert_set.plan, alert_set.plan.reference[None], attribute.name)[1][0]
+        rivals = rates.can_be_baseline(attribute, events) if attribute.baseline is None else ~self._judged
+        self._rivals = rivals & ~np.eye(size, dtype=bool)
+        self._threshold = shortfall_threshold(alert_set.false_alerts_each, self._rivals)
+        shape = (len(SHORTFALLS), size, size)
+        self._sums = state["sums"] if state else np.zeros(shape)
+        self._firing = state["firing"] if state else np.zeros(shape, bool)
+        self._began_ms = state["began_ms"].copy() if state else np.zeros(shape, np.int64)
+        self._pooled = state["pooled"].copy() if state else np.zeros((4, *shape))
+        """Since each sum was last 0: the group's hits and events, and its rival's."""
+
+    def state(self) -> State:
+        return {
+            "sums": self._sums,
+            "firing": self._firing,
+            "began_ms": self._began_ms,
+            "pooled": self._pooled,
+        }
+
+    def judge(self, window: Window, summary: Floats, incidents: IncidentLog) -> tuple[Mask, Floats]:
+        """Whether each group but the baseline is alerting, and its largest sum over the threshold."""
+        hits, events = (each[0] for each in rates.favourable(self._plan, summary[None], self._attribute.name))
+        if self._plan.is_reference(window, summary):
+            hits, events = 0 * hits, 0 * events
+        at_rest, was_alerting = self._sums == 0, self._firing.any(axis=(0, 2))
+        self._began_ms[at_rest], self._pooled[:, at_rest] = window.start_ms, 0
+        self._pooled += np.array(np.broadcast_arrays(hits[:, None], events[:, None], hits, events))[:, None]
+        step = shortfall_evidence(hits, events, self._rivals, self._plan.config.alerts.min_impact_ratio)
+        self._sums, self._firing = accumulate(self._sums, self._firing, step, self._threshold)
+        alerting = np.asarray(self._firing.any(axis=(0, 2)))
+        for group in np.flatnonzero(alerting != was_alerting):
+            key = Key("impact_ratio", self._attribute.name, self._attribute.groups[group])
+            if alerting[group]:
+                incidents.add(self._incident(key, int(group), window))
+            else:
+                incidents.clear(key, window.end_ms)
+        ratios = np.minimum((self._sums / self._threshold).max(axis=(0, 2)), 1)
+        return alerting[self._judged], ratios[self._judged]
+
+    def _incident(self, key: Key, group: int, window: Window) -> Incident:
+        shortfall, rival = np.unravel_index(self._sums[:, group].argmax(), self._sums[:, group].shape)
+        pooled = self._pooled[:, shortfall, group, rival]
+        own, other = quotable(pooled[::2], pooled[1::2])
+        figures = {
+            "against": self._attribute.groups[rival],
+            "rate": None if np.isnan(own) else float(own),
+            "rate_against": None if np.isnan(other) else float(other),
+            "limit": self._plan.config.alerts.min_impact_ratio,
+        }
+        began_ms = min(int(self._began_ms[shortfall, group, rival]), window.start_ms)
+        return Incident(key, "fairness", "down", figures, began_ms, window.end_ms, is_provisional=False)

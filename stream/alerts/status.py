@@ -1,0 +1,98 @@
+"""Where a model stands now. A monitor that has stopped hearing from a model never calls it ok."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from detectors.arrays import Floats
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.findings import JudgedWindows
+from stream.alerts.incidents import Incident
+from stream.config.model import ModelConfig
+from stream.config.values import DAY_MS
+from stream.events.tally import Tally
+from stream.windows.watermark import Partition, caught_up_at_ms
+
+Status = Literal["ok", "alerting", "learning", "catching_up", "stale"]
+STATUSES: dict[Status, str] = {
+    "ok": "Windows are being judged and no alert is open",
+    "alerting": "At least one alert is open",
+    "learning": "The reference is being gathered, or no window has been judged yet",
+    "catching_up": "Old events are being read, so alerts speak of the past",
+    "stale": "No window was judged within expect_every, or the topic is not being read",
+}
+_BEHIND_MS = 30_000
+_SILENT_MS = 90_000
+_ARRIVING_MS = 10_000
+# A nightly batch of yesterday's events is news; anything older is a backfill.
+_OLD_MS = 2 * DAY_MS
+
+
+def labels_are_overdue(config: ModelConfig, labelled_to_ms: int, judged_to_ms: int) -> bool:
+    return judged_to_ms - labelled_to_ms > config.wait_ms + max(config.expect_every_ms, config.wait_ms // 4)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    config: ModelConfig
+    alert_set: AlertSet
+    """The newest plan's."""
+    newest: JudgedWindows | None
+    """The newest judged window."""
+    mature: JudgedWindows | None
+    """The newest window that has been judged on its labels."""
+    labels_due_from_ms: int | None
+    """The end of the newest mature window with a label, or else of the first window."""
+    unmatched_labels: int
+    label_partitions: Sequence[Partition]
+    open_window: tuple[AlertSet, Floats] | None
+    incidents: Sequence[Incident]
+    """Those that are open."""
+    alerts: Counter[str]
+    tally: Tally
+    partitions: Sequence[Partition]
+    judged_at_ms: int
+    """When a window was last judged, or else when the model was added."""
+    read_at_ms: int
+    """When the topic last answered."""
+    has_closed_windows: bool
+    """Whether the watermark has passed windows that are yet to be judged."""
+
+    @property
+    def judged_to_ms(self) -> int:
+        return self.newest.windows[-1].end_ms if self.newest else 0
+
+    @property
+    def lag(self) -> int | None:
+        ends = [(each.end_offset, each.next_offset) for each in (*self.partitions, *self.label_partitions)]
+        known = [max(end - at, 0) for end, at in ends if end is not None and at is not None]
+        return sum(known) if known else None
+
+    @property
+    def labels_are_overdue(self) -> bool:
+        """Whether judged windows have run well ahead of the newest one with mature, or any, labels."""
+        if not self.newest or self.labels_due_from_ms is None:
+            return False
+        return labels_are_overdue(self.config, self.labels_due_from_ms, self.newest.windows[-1].end_ms)
+
+    def status(self, now_ms: int) -> Status:
+        if now_ms - self.read_at_ms > _SILENT_MS:
+            return "stale"
+        if self._is_catching_up(now_ms):
+            return "catching_up"
+        if now_ms - self.judged_at_ms > self.config.expect_every_ms:
+            return "stale"
+        if self.incidents:
+            return "alerting"
+        return "ok" if self.newest else "learning"
+
+    def _is_catching_up(self, now_ms: int) -> bool:
+        event_at_ms = max((each.event_at_ms or 0 for each in self.partitions), default=0)
+        arriving = now_ms - event_at_ms < _ARRIVING_MS
+        if arriving and self.lag and now_ms - caught_up_at_ms(self.partitions) > _BEHIND_MS:
+            return True
+        if not self.newest or now_ms - self.judged_at_ms > self.config.expect_every_ms:
+            return False
+        is_old = now_ms - self.newest.windows[-1].end_ms > self.config.expect_every_ms + _OLD_MS
+        return is_old and (arriving or self.has_closed_windows)

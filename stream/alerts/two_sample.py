@@ -1,0 +1,76 @@
+"""Two tables compared once: a test for each field's values and one for its missing values.
+
+Holm's correction keeps the chance of any false finding at `ALPHA`, however the tests depend on each other.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from detectors.arrays import Floats
+from stream.events.casts import Categories
+from stream.metrics.keys import Key
+from stream.plan.fields.base import ABSENT, VALUES
+from stream.plan.plan import Plan
+
+ALPHA = 0.05
+Counts = Mapping[str, Mapping[str, int]]
+"""For each categorical field, the rows in each category."""
+
+
+class Outcome(NamedTuple):
+    key: Key
+    test: str
+    p_value: float
+    corrected: float = np.nan
+
+    @property
+    def differs(self) -> bool:
+        return self.corrected <= ALPHA
+
+
+def holm(p_values: Floats) -> Floats:
+    """The kth smallest of n is multiplied by n - k + 1, and none may be less than the one before it.
+
+    >>> holm(np.array([0.04, 0.01, 0.03])).round(2).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order, corrected = np.argsort(p_values), np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(p_values), 0, -1))
+    return np.minimum(corrected, 1)
+
+
+def two_sample_tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> list[Outcome]:
+    found = [each for each in _tests(plan, summary, before, now) if np.isfinite(each.p_value)]
+    corrected = holm(np.array([each.p_value for each in found]))
+    return [each._replace(corrected=float(value)) for each, value in zip(found, corrected, strict=True)]
+
+
+def _side_by_side(before: Mapping[str, int], now: Mapping[str, int]) -> Floats:
+    """Both tables' rows in each category, however either spells it."""
+    known, names = (pa.array(list(each), pa.string()) for each in (before, now))
+    found = Categories(np.arange(len(now)), names).positions(known, unseen=-1, missing=-2)
+    found = np.where(found == -1, len(before) + np.arange(len(now)), found)
+    size, rows = len(before) + len(now), np.array(list(now.values()))
+    return np.array(
+        [[*before.values(), *[0] * len(now)], np.bincount(found[found >= 0], rows[found >= 0], size)]
+    )
+
+
+def _tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> Iterator[Outcome]:
+    for field in plan.fields:
+        key, both = Key("psi", field.name), plan.counts(np.array([plan.reference, summary]), field.name)
+        present, absent = both[:, VALUES].sum(axis=1), both[:, ABSENT].sum(axis=1)
+        counts = both[:, VALUES]
+        if field.unseen is not None:
+            # Not the plan's bins: the one for new categories is empty in the reference by its making,
+            # so two halves of one table with many rare categories would seem to differ.
+            counts = _side_by_side(before[field.name], now[field.name])
+        yield Outcome(key, field.test_name, float(field.tests(*counts)["p_value"]))
+        if absent.any():
+            from scipy import stats  # it takes a second to import
+
+            p_value = stats.fisher_exact(np.array([absent, present], np.int64)).pvalue
+            yield Outcome(Key("missing_rate", field.name), "Fisher", float(p_value))

@@ -1,0 +1,27 @@
+"""The account of every record that was read."""
+
+from collections import Counter
+from collections.abc import Mapping, Sized
+from dataclasses import dataclass, field
+
+from stream.events.batch import SKIPS
+
+
+@dataclass
+class Tally:
+    """What became of the records that were read. Late events are among `events`."""
+
+    events: int = 0
+    late: int = 0
+    labels: int = 0
+    """Those that came on their own, matched or not."""
+    matched_labels: int = 0
+    expired_labels: int = 0
+    lost: int = 0
+    """Offsets that Kafka deleted before they were read."""
+    refused: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def count_dropped(self, dropped: Mapping[str, Sized]) -> None:
+        for reason, rows in filter(lambda pair: len(pair[1]), dropped.items()):
+            (self.skipped if reason in SKIPS else self.refused)[reason] += len(rows)

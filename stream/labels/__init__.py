@@ -1,0 +1,1 @@
+"""The one join of labels to the decisions that came before them."""

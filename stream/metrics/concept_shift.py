@@ -1,0 +1,95 @@
+"""How far the label has moved for the same inputs: in its own units, or as a share for a class."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from detectors.arrays import Floats, Mask, ratio
+from detectors.concept import cross_fitted_shift
+from stream.metrics import rates
+from stream.metrics.declaration import Figure
+from stream.metrics.keys import Key
+from stream.plan.fields.base import Axis
+from stream.plan.layout import Sum
+from stream.plan.plan import Plan
+from stream.wording import number, points
+
+CONCEPT = Key("concept_shift_absolute")
+
+
+def concept_is_measurable(plan: Plan, summaries: Floats) -> Mask:
+    """False where labels, scores or classes cannot be read as the reference's were."""
+    readable = rates.labels_are_readable(plan, summaries) & rates.scores_are_on_scale(plan, summaries)
+    return readable & (rates.decisions_are_readable(plan, summaries) | (plan.config.task != "multiclass"))
+
+
+def along_axis(plan: Plan, summaries: Floats, axis: Axis) -> tuple[Floats, Floats]:
+    """Labelled rows and their summed residuals, by window, half and bin."""
+    rows, residuals = (
+        summaries[:, part].reshape(len(summaries), 2, -1) for part in plan.layout.axes[axis.field]
+    )
+    return rows, residuals
+
+
+def change_by_bin(plan: Plan, summaries: Floats, axis: Axis) -> Floats:
+    """By window and bin, in the label's units."""
+    now, before = (along_axis(plan, each, axis) for each in (summaries, plan.reference[None]))
+    return plan.label_units * (
+        ratio(now[1].sum(1), now[0].sum(1)) - ratio(before[1].sum(1), before[0].sum(1))
+    )
+
+
+def label_change(task: str, amount: float) -> str:
+    """In words, with its sign."""
+    if task == "regression":
+        return f"{'+' if amount > 0 else ''}{number(amount)}"
+    return f"{points(amount)} points"
+
+
+def directional_shift(plan: Plan, summaries: Floats) -> Floats:
+    """The mean change along the leading axis, weighted as in the reference."""
+    assert plan.labelling
+    change = change_by_bin(plan, summaries, plan.labelling.leading)
+    weights = along_axis(plan, plan.reference[None], plan.labelling.leading)[0].sum(axis=1)
+    change[~concept_is_measurable(plan, summaries)] = np.nan
+    return ratio(np.nansum(weights * change, axis=1), np.sum(weights * ~np.isnan(change), axis=1))
+
+
+def concept_figures(plan: Plan, summaries: Floats, _: bool = False) -> Iterator[Figure]:
+    """The directional and the absolute shift, and the uniform one along each numeric feature."""
+    assert plan.labelling
+    events = plan.label_sum(summaries, Sum.ROWS) * rates.sample_scale(plan, summaries)
+    halves, weights, is_measurable = [], [], concept_is_measurable(plan, summaries)[:, None, None]
+    for axis in plan.labelling.axes:
+        (rows, residuals), before = (
+            along_axis(plan, summaries, axis),
+            along_axis(plan, plan.reference[None], axis),
+        )
+        halves.append(
+            plan.label_units * (ratio(residuals, rows * is_measurable) - ratio(before[1], before[0]))
+        )
+        weights.append(before[0].sum(axis=1))
+    yield Figure(Key("concept_shift_directional"), events, directional_shift(plan, summaries))
+    yield Figure(CONCEPT, events, _absolute(halves, weights))
+    for axis, changes in zip(plan.labelling.axes, halves, strict=True):
+        if axis.widths:
+            yield Figure(
+                Key("concept_shift_uniform", axis.field),
+                events,
+                cross_fitted_shift(changes, np.array(axis.widths)),
+            )
+
+
+def _absolute(halves: Sequence[Floats], weights: Sequence[Floats]) -> Floats:
+    """Each half picks the axis and the signs on which the other is measured, so picking adds no bias."""
+    picked, measured = [], []
+    for changes, weight in zip(halves, weights, strict=True):
+        both = weight[:, None] * ~np.isnan(changes).any(axis=1, keepdims=True)
+        own = np.nan_to_num(changes)
+        # Noise alone gives an axis with more bins a larger size, so that one must win by a margin.
+        size = ratio(np.sum(both * np.abs(own), axis=-1), both.sum(axis=-1))
+        picked.append(np.nan_to_num(size / np.maximum(np.sum(both > 0, axis=-1), 1) ** 0.25, nan=-1))
+        measured.append(ratio(np.sum(both * np.sign(own) * own[:, ::-1], axis=-1), both.sum(axis=-1)))
+    return np.asarray(
+        np.take_along_axis(np.array(measured), np.argmax(picked, axis=0)[None], 0)[0].mean(axis=1)
+    )

@@ -1,0 +1,119 @@
+"""How numeric features move together, which can change while each alone looks the same."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from detectors.arrays import Floats, ratio, shares
+from detectors.evidence import Baseline
+from stream.metrics.declaration import Family, Figure, Metric
+from stream.metrics.keys import Key
+from stream.metrics.watch import Change, Watch
+from stream.plan.fields.base import Figures, direction_of
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+from stream.windows.summary import Binned, SummaryPart
+
+_LISTED_PAIRS = 3
+# A product of centred ranks lies within a quarter of 0. This puts it in [0, 1], as a channel must be.
+_CENTRE, _STRETCH = 0.5, 2
+_PRODUCTS = "rank_products"
+
+
+def _parts(plan: Plan) -> Iterator[SummaryPart]:
+    def products(binned: Binned) -> Floats:
+        split = binned.split
+        ranks = np.empty((len(plan.ranks), len(split.index)))
+        for row, (name, by_code) in zip(ranks, plan.ranks.items(), strict=True):
+            by_code.take(binned.codes[name][split.order], out=row, mode="clip")
+        return np.array([(part @ part.T)[plan.pairs] for part in np.split(ranks, split.bounds[1:-1], axis=1)])
+
+    if plan.ranks:
+        yield SummaryPart(_PRODUCTS, comb(len(plan.ranks), 2), of_events=products)
+
+
+def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
+    """The change in Spearman's correlations, had each feature kept the reference's spread."""
+    if plan.ranks:
+        change = _rank_covariances(plan, summaries) - _rank_covariances(plan, plan.reference[None])
+        counts = {name: plan.counts(plan.reference, name) for name in plan.ranks}
+        sd = np.sqrt([counts[name] @ ranks**2 / counts[name].sum() for name, ranks in plan.ranks.items()])
+        correlations = np.nan_to_num(ratio(change, sd[plan.pairs[0]] * sd[plan.pairs[1]]))
+        yield Figure(Key("joint_drift"), summaries[:, EVENTS], np.abs(correlations).max(axis=1))
+
+
+def _rank_covariances(plan: Plan, summaries: Floats) -> Floats:
+    """By window and pair. The window's own mean ranks are taken out, so a shift alone moves nothing."""
+    events = summaries[:, EVENTS, None]
+    sums = np.column_stack([plan.counts(summaries, name) @ ranks for name, ranks in plan.ranks.items()])
+    first, second = plan.pairs
+    return ratio(
+        plan.part(summaries, _PRODUCTS) - ratio(sums[:, first] * sums[:, second], events), events - 1
+    )
+
+
+def _rank_correlations(plan: Plan, summaries: Floats) -> Floats:
+    """Of the values' ranks in the reference, by each window's own spread of them."""
+    mixes = [(shares(plan.counts(summaries, name)), ranks) for name, ranks in plan.ranks.items()]
+    variances = np.column_stack([mix @ ranks**2 - (mix @ ranks) ** 2 for mix, ranks in mixes]).clip(0)
+    spread = np.sqrt(variances[:, plan.pairs[0]] * variances[:, plan.pairs[1]])
+    unbiased = 1 - 1 / summaries[:, EVENTS, None]
+    return np.nan_to_num(ratio(_rank_covariances(plan, summaries) * unbiased, spread)).clip(-1, 1)
+
+
+def _watch(plan: Plan) -> Watch:
+    rows, names = plan.reference[EVENTS], list(combinations(plan.ranks, 2))
+    mean = _CENTRE + _STRETCH * plan.part(plan.reference, _PRODUCTS) / rows
+    dispersion = _STRETCH**2 * np.array(plan.product_variances) / (mean * (1 - mean))
+
+    def measure(summaries: Floats) -> tuple[Floats, Floats]:
+        # Not the window's own covariance: that lacks what features share through the day's cycle.
+        events = summaries[:, EVENTS, None]
+        means = _CENTRE + _STRETCH * ratio(plan.part(summaries, _PRODUCTS), events)
+        return means, np.broadcast_to(events, means.shape)
+
+    def describe(period: Floats, *_: Floats) -> Change:
+        was, became = _rank_correlations(plan, np.vstack([plan.reference, period]))
+        sizes = np.abs(became - was)
+        listed = [at for at in np.argsort(-sizes)[:_LISTED_PAIRS] if sizes[at] >= sizes.max() / 2]
+        pairs = [
+            {"fields": list(names[at]), "before": float(was[at]), "now": float(became[at])} for at in listed
+        ]
+        return Change(direction_of(was[listed[0]], became[listed[0]]), {"pairs": pairs})
+
+    same = np.ones(len(mean))
+    return Watch(
+        Key("joint_drift"),
+        "data",
+        Baseline(mean, dispersion, same / rows),
+        plan.config.alerts.min_effect * same,
+        same / len(same),
+        measure,
+        describe,
+        explained_by=names,
+    )
+
+
+def _sentence(_: Key, figures: Figures) -> str:
+    pairs = (
+        f"{' and '.join(pair['fields'])}: {pair['before']:+.2f} → {pair['now']:+.2f}"
+        for pair in figures["pairs"]
+    )
+    return f"rank correlation of {'; '.join(pairs)}"
+
+
+FAMILY = Family(
+    metrics=[
+        Metric(
+            "joint_drift",
+            "Joint drift",
+            "Largest change in the rank correlation of two numeric features",
+            sentence=_sentence,
+        ),
+    ],
+    figures=_figures,
+    watches=lambda plan: [_watch(plan)] if plan.ranks else [],
+    parts=_parts,
+)

@@ -1,0 +1,21 @@
+"""The names of alerts and of rows of results."""
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["data", "prediction", "quality", "fairness", "performance", "concept"]
+KINDS: dict[Kind, str] = {
+    "data": "A feature's distribution has moved",
+    "prediction": "The model's scores or decisions have moved",
+    "quality": "Values are missing, invalid or in new categories",
+    "fairness": "A gap between groups has changed, or an impact ratio is past its limit",
+    "performance": "The model does worse on its labels",
+    "concept": "The same inputs now lead to other outcomes",
+}
+
+
+class Key(NamedTuple):
+    """Names one row of a window's results."""
+
+    metric: str
+    field: str = ""
+    group: str = ""

@@ -1,0 +1,162 @@
+"""The rates that are reported and watched, each as hits and events by window and group."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from detectors.arrays import Floats, Mask, ratio
+from stream.plan.fields.base import VALUES
+from stream.plan.groups import Attribute
+from stream.plan.layout import EVENTS, EVERYONE, Sum
+from stream.plan.plan import Plan
+
+Counts = tuple[Floats, Floats]
+Rate = Callable[[Plan, Floats, str], Counts]
+LEAST_BASELINE_SHARE = 0.02
+_FAVOURABLE, _PREDICTS_ONE = [2, 4], [3, 4]  # decision states
+_TELLING_ABSENCE = 5
+FEWEST_EVENTS = 5
+"""A figure of fewer events would come close to showing one of them."""
+STRAY_SHARE = 0.01
+"""Unreadable values up to this share are left out of a figure. More are a new coding, and void it."""
+_MOST_OFF_SCALE = 0.05  # of the scores; past it, the reference says too little about what a score means
+
+
+def favourable(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    decided = plan.decided(summaries, attribute)
+    return decided[..., _FAVOURABLE].sum(axis=-1), decided[..., 1:].sum(axis=-1)
+
+
+def label_rate(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    table = _labelled(plan, summaries, attribute)
+    return table[..., 1].sum(axis=-1), table.sum(axis=(-2, -1))
+
+
+def precision(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    table = _labelled(plan, summaries, attribute)[:, :, _PREDICTS_ONE]
+    table = table * decisions_are_readable(plan, summaries)[:, None, None, None]
+    return table[..., 1].sum(axis=-1), table.sum(axis=(-2, -1))
+
+
+def recall(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    return _predicted_one(plan, summaries, attribute, label=1)
+
+
+def false_positives(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    return _predicted_one(plan, summaries, attribute, label=0)
+
+
+def accuracy(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    scale = (sample_scale(plan, summaries) * errors_are_known(plan, summaries))[:, None]
+    events, wrong = (
+        summaries[:, part].sum(axis=1, keepdims=True) for part in (plan.layout.measured, plan.layout.losses)
+    )
+    return scale * np.maximum(events - wrong, 0), scale * events
+
+
+def sample_scale(plan: Plan, summaries: Floats) -> Floats:
+    """Turns weighted counts into the events that they are worth; 1 unless decisions were sampled."""
+    scale = ratio(plan.label_sum(summaries, Sum.ROWS), plan.label_sum(summaries, Sum.SQUARED_WEIGHT))
+    return np.where(labels_are_readable(plan, summaries), np.nan_to_num(scale), 0)
+
+
+def labels_are_readable(plan: Plan, summaries: Floats) -> Mask:
+    """False where binary labels are not coded as 0 and 1, so that those left are no fair sample."""
+    if plan.config.task != "binary":
+        return np.ones(len(summaries), bool)
+    both = np.vstack([summaries, plan.reference])
+    miscoded, by_label = both[:, plan.layout.miscoded.start], plan.labelled(both).sum(axis=(1, 2))
+    share = ratio(miscoded, miscoded + by_label.sum(axis=1))
+    # The reference may use such a number for "not known yet". With no labels of its own, it cannot say.
+    is_recoded = (by_label.min(axis=1) == 0) | (share > STRAY_SHARE + 2 * share[-1])
+    return np.asarray(~(is_recoded & (miscoded > 0))[:-1])
+
+
+def decisions_are_readable(plan: Plan, summaries: Floats) -> Mask:
+    """False where decisions that the reference lacks leave it unknown whether they were right."""
+    decision = plan.roles.decision
+    if decision and plan.unreadable_decision is not None:
+        unreadable = plan.counts(summaries, decision.name)[:, plan.unreadable_decision]
+        return np.asarray(unreadable <= STRAY_SHARE * summaries[:, EVENTS])
+    if decision and plan.labelling and plan.config.task == "multiclass":
+        size = len(plan.labelling.classes) + 1
+        of_new_decisions = summaries[:, plan.layout.confusion][:, -size:]
+        return np.asarray(~of_new_decisions[:, len(decision.categories) :].any(axis=1))
+    return np.ones(len(summaries), bool)
+
+
+def errors_are_known(plan: Plan, summaries: Floats) -> Mask:
+    readable = labels_are_readable(plan, summaries) & decisions_are_readable(plan, summaries)
+    return readable & all_decisions_labelled(plan, summaries)
+
+
+def scores_are_on_scale(plan: Plan, summaries: Floats) -> Mask:
+    """False where a classifier's scores lie far outside the reference's, as percentages do."""
+    if not (score := plan.roles.score) or plan.config.task == "regression":
+        return np.ones(len(summaries), bool)
+    counts = plan.counts(summaries, score.name)[:, VALUES]
+    return np.asarray(counts[:, score.far_codes].sum(axis=1) <= _MOST_OFF_SCALE * counts.sum(axis=1))
+
+
+def all_decisions_labelled(plan: Plan, summaries: Floats) -> Mask:
+    """False where one kind of decision gets no labels, as when only approved loans can default."""
+    if not plan.config.has_classes:
+        return np.ones(len(summaries), bool)
+    if plan.config.labels and "decision" in plan.config.labels.where:
+        return np.zeros(len(summaries), bool)
+    decided, labelled = plan.decided(summaries)[:, 0, 1:], plan.labelled(summaries)[:, 0, 1:].sum(axis=-1)
+    expected = decided * np.nan_to_num(ratio(labelled, decided)).max(axis=1, keepdims=True)
+    return np.asarray(~np.any((labelled == 0) & (expected >= _TELLING_ABSENCE), axis=1))
+
+
+def can_be_baseline(attribute: Attribute, events: Floats) -> Mask:
+    is_named = np.arange(len(attribute.groups)) < len(attribute.named)
+    return np.asarray(
+        is_named & (events > 0) & (events >= LEAST_BASELINE_SHARE * events.sum(axis=-1, keepdims=True))
+    )
+
+
+def best_treated(attribute: Attribute, hits: Floats, events: Floats) -> Floats:
+    return np.asarray(
+        np.argmax(
+            np.where(
+                can_be_baseline(attribute, events), ratio(hits, events) + (events >= FEWEST_EVENTS) * 2, -1
+            ),
+            axis=-1,
+        )
+    )
+
+
+def baseline_of(plan: Plan, attribute: Attribute) -> int:
+    """What gaps are measured against: the group that the config names, or the reference's best treated."""
+    if attribute.baseline is not None:
+        return attribute.baseline
+    return int(best_treated(attribute, *favourable(plan, plan.reference[None], attribute.name))[0])
+
+
+def gaps_of(plan: Plan) -> dict[str, Rate]:
+    """Each gap that the plan can measure, and the rate that it is a gap in."""
+    gaps: dict[str, Rate] = {"parity_gap": favourable}
+    if has_label_rate(plan):
+        gaps["label_rate_gap"] = label_rate
+    if plan.labelling and plan.config.task == "binary":
+        gaps |= {"tpr_gap": recall, "fpr_gap": false_positives}
+    return gaps
+
+
+def has_label_rate(plan: Plan) -> bool:
+    task = plan.config.task
+    return bool(
+        plan.labelling and (task == "binary" or (task == "multiclass" and plan.config.positive_labels))
+    )
+
+
+def _labelled(plan: Plan, summaries: Floats, attribute: str) -> Floats:
+    return plan.labelled(summaries, attribute) * sample_scale(plan, summaries)[:, None, None, None]
+
+
+def _predicted_one(plan: Plan, summaries: Floats, attribute: str, label: int) -> Counts:
+    table = (
+        _labelled(plan, summaries, attribute)[..., label] * errors_are_known(plan, summaries)[:, None, None]
+    )
+    return table[..., _PREDICTS_ONE].sum(axis=-1), table[..., 1:].sum(axis=-1)

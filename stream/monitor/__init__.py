@@ -1,1 +1,0 @@
-"""The metric catalogue, the judging of closed windows, and incidents."""

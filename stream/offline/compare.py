@@ -1,0 +1,97 @@
+"""Two tables, no config: the first is the reference, and the second is one window."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from detectors.arrays import Floats
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.findings import Findings, JudgedWindows
+from stream.alerts.incidents import Incident
+from stream.alerts.two_sample import Counts, Outcome, two_sample_tests
+from stream.alerts.verdict import Verdict
+from stream.clock import wall_clock_ms
+from stream.config.model import ModelConfig
+from stream.config.values import DAY_MS
+from stream.events.tally import Tally
+from stream.metrics.catalogue import decision_watches, summariser_for
+from stream.metrics.families.fields import psi_of
+from stream.metrics.keys import Key
+from stream.outputs.comparison import Comparison
+from stream.pipeline.intake import Intake
+from stream.pipeline.training import plan_for
+from stream.plan.plan import Plan
+from stream.plan.tumbling import Window
+from stream.sources.files import read_columns, short_name_of
+from stream.sources.files.formats import Rows
+from stream.sources.reference import read_reference
+from stream.wording import category
+
+_WINDOW = Window(0, DAY_MS)  # as row windows are dated
+
+
+class Comparable(NamedTuple):
+    """What two tables share."""
+
+    model: ModelConfig
+    left_out: dict[str, str]
+    """Why each other column is not in the model."""
+    one_sided: list[Key]
+    """The columns that only one table has."""
+
+
+def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
+    """Each field is tested once. No sequential detector runs."""
+    model, left_out, one_sided = shared
+    rows = read_reference(reference, model.columns, model.timezone)
+    origin = short_name_of(reference)
+    plan = plan_for(model, rows)[0].replace(origin=origin, fitted_at_ms=wall_clock_ms())
+    summary, counts, tally = _summarise(plan, current)
+    before = {name: values.counts() for name, values in rows.categories.items()}
+    tests = two_sample_tests(plan, summary, before, counts)
+    alert_set, incidents = AlertSet(plan), _incidents(plan, summary, tests)
+    for key in one_sided:
+        direction, side = ("down", "first") if key.metric == "missing_column" else ("up", "second")
+        what = f"{category(key.field)} has values only in the {side} table"
+        incidents.append(
+            Incident(key, "quality", direction, {"words": what}, *_WINDOW, False, id=len(incidents) + 1)
+        )
+    verdict = Verdict.unmeasured(alert_set.decision_keys, {incident.key for incident in incidents})
+    judged = JudgedWindows(alert_set, [_WINDOW], summary[None], [verdict], [None])
+    name = f"{current.name} against {origin}" if isinstance(current, Path) else "current against reference"
+    return Comparison(
+        name,
+        Findings([judged], incidents, tally),
+        tests,
+        left_out,
+        [each for each in (reference, current) if isinstance(each, Path)],
+    )
+
+
+def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally]:
+    summary, tally, model = np.zeros(plan.layout.size), Tally(), plan.config
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    intake, summariser = Intake(model), summariser_for(plan)
+    for raw in read_columns(rows, intake.columns):
+        events, dropped, *_ = intake.admit(raw, wall_clock_ms())
+        tally.count_dropped(dropped)
+        if len(events):
+            summary += summariser.whole(events).summary
+            tally.events += len(events)
+            for name, values in events.categories.items():
+                counts[name].update(values.counts())
+    return summary, counts, tally
+
+
+def _incidents(plan: Plan, summary: Floats, tests: list[Outcome]) -> list[Incident]:
+    """The largest difference first."""
+    differing = {each.key for each in tests if each.differs}
+    watches = [each for each in decision_watches(plan) if each.key in differing]
+    watches.sort(key=lambda each: -psi_of(plan, plan.by_name[each.key.field], summary[None])[0])
+    incidents = []
+    for number, watch in enumerate(watches, 1):
+        change = watch.describe(summary[None], *watch.measure(np.array([plan.reference, summary]))[0])
+        incidents.append(Incident(watch.key, watch.kind, *change, *_WINDOW, False, id=number))
+    return incidents

@@ -1,0 +1,101 @@
+"""Replay on Spark: executors run the same summarising code, and the driver adds up and judges."""
+
+import os
+import pickle
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.findings import Findings
+from stream.clock import wall_clock_ms
+from stream.config.model import ModelConfig
+from stream.errors import ConfigError, InputError, install
+from stream.events.batch import RawBatch
+from stream.offline.replay import numbered
+from stream.offline.run import OfflineRun
+from stream.pipeline.training import Trained
+from stream.plan.plan import Plan
+from stream.sources.files.columns import ColumnPicker
+from stream.sources.reference import about_model, fit_rows, reference_file
+from stream.sources.segments import values_in, with_segments
+from stream.windows.life import Stage
+from stream.windows.summary import WindowSummary
+
+_SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",  # else it refuses the timestamps that pandas writes
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "100000",
+    "spark.ui.enabled": "false",
+    "spark.log.level": "ERROR",
+}
+
+
+def replay_on_spark(
+    master: str, files: Sequence[Path], models: Mapping[str, ModelConfig]
+) -> dict[str, Findings]:
+    if not find_spec("pyspark"):
+        raise ConfigError(f"--spark: this needs pyspark. Run: {install('spark')}")
+    from pyspark.errors import PySparkException
+    from pyspark.sql import SparkSession
+
+    trained = {}
+    for name, model in with_segments(models, values_in()).items():
+        with about_model(name):
+            if not model.time_column or model.labels_come_later or not (reference := reference_file(model)):
+                raise ConfigError(
+                    "window: Spark needs time windows, a reference file, and any labels in the rows."
+                )
+            trained[name] = fit_rows(model, reference, wall_clock_ms())
+    if master.startswith("local"):
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    # A path drops the second slash of s3a://bucket.
+    paths, found = [str(file).replace(":/", "://", 1) for file in files], {}
+    try:
+        with (
+            SparkSession.builder.master(master)
+            .appName("driftgauge")
+            .config(map=dict(_SETTINGS))
+            .getOrCreate() as spark
+        ):
+            table = spark.read.parquet(*paths)
+            for name, each in trained.items():
+                with about_model(name):
+                    found[name] = _run(table, each).judged(", ".join(paths))
+    except PySparkException as error:
+        raise InputError(f"Spark failed: {str(error).strip().splitlines()[0]}") from None
+    return numbered(found)
+
+
+def _run(table: Any, trained: Trained) -> OfflineRun:
+    plan, now_ms = trained.alert_set.plan, wall_clock_ms()
+    picker, run = ColumnPicker(plan.config.columns, "the archive"), OfflineRun(trained, now_ms)
+    chosen = table.select(*("`" + name.replace("`", "``") + "`" for name in picker.choose(table.columns)))
+    task = partial(_summarise, plan.model_dump_json(by_alias=True), picker, now_ms)
+    for (pickled,) in chosen.mapInArrow(task, "totals binary").localCheckpoint().toLocalIterator():
+        summaries, tally = pickle.loads(pickled)
+        run.add(summaries)
+        run.transaction.tally.refused += tally.refused
+        run.transaction.tally.skipped += tally.skipped
+    return run
+
+
+def _summarise(
+    plan_json: str, picker: ColumnPicker, now_ms: int, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    run = OfflineRun(Trained(AlertSet(Plan.model_validate_json(plan_json)), {}, {}), now_ms)
+    for batch in batches:
+        run.read(RawBatch(picker.pick(pa.table(batch)), np.arange(len(batch))))
+    summaries = [
+        WindowSummary(record.window, record.summary, record.sample)
+        for record in run.transaction.windows.oldest(Stage.FILLING)
+    ]
+    yield pa.record_batch(
+        {"totals": pa.array([pickle.dumps((summaries, run.transaction.tally))], pa.binary())}
+    )

@@ -1,0 +1,1 @@
+"""`init` and `check`, and what they infer from a sample of events."""

@@ -1,0 +1,166 @@
+"""Trying all that the service will need. One failure never hides another, and nothing is written."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from stream.clock import Clock
+from stream.config.model import ModelConfig
+from stream.config.parts import Column, Format
+from stream.config.root import SEGMENT_MARK, Config
+from stream.errors import ConfigError, DriftgaugeError
+from stream.events.batch import RawBatch
+from stream.offline.replay import read_periods
+from stream.onboarding.check import contents, feeds, traffic
+from stream.onboarding.check.remarks import Remark, of_each_segment, ok, problem, warning, without_secrets
+from stream.onboarding.newest import Newest, read_newest
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+from stream.service.registry import obstacles
+from stream.sources.formats import Formats
+from stream.sources.kafka.interface import Broker, Wanted
+from stream.sources.reference import fit_period, fit_rows, reference_events, reference_file
+from stream.sources.segments import values_in, with_segments
+from stream.store.probe import stored_configs
+from stream.wording import counted
+
+_FEW_REFERENCE_ROWS = 150
+
+
+class Check:
+    def __init__(
+        self, config: Config, connect: Callable[[Config], Broker], clock: Clock, file: Path | None = None
+    ) -> None:
+        """With a `file`, its rows are tried in place of the topics' messages."""
+        self._config, self._connect, self._clock, self._file = config, connect, clock, file
+        self._broker: Broker | None = None
+        self._stored: dict[str, ModelConfig] = {}
+        self._plans: dict[str, Plan] = {}
+        self._newest: dict[tuple[str, frozenset[str]], Newest | None] = {}
+
+    def remarks(self, only: str | None = None) -> Iterator[tuple[str, Remark]]:
+        """Each with what it is about: the store, Kafka or a model."""
+        models = self._config.select(only)
+        yield from self._about("store", self._store())
+        if not self._file and any(model.topic for model in models.values()):
+            yield from self._about("kafka", self._kafka(next(m.topic for m in models.values() if m.topic)))
+        for name, model in models.items():
+            own = list(self._model(name, model))
+            yield from self._about(name, own, self._segments(name, model, {remark.text for remark in own}))
+
+    def _about(self, subject: str, *steps: Iterable[Remark]) -> Iterator[tuple[str, Remark]]:
+        for each in _each_of(*steps):
+            plain = each._replace(text=each.text.removeprefix(f"{subject}: "))
+            yield subject, without_secrets(plain, self._config)
+
+    def _store(self) -> Iterator[Remark]:
+        name, stored = stored_configs(self._config.store, self._config.models)
+        self._stored = stored or {}
+        yield ok(
+            f"`driftgauge run` will create {name}." if stored is None else f"{name} can be read and written."
+        )
+
+    def _kafka(self, topic: str) -> Iterator[Remark]:
+        broker = self._connect(self._config)
+        with closing(broker.consumer("driftgauge-sample", Wanted())) as consumer:
+            consumer.partitions(topic)
+        self._broker = broker
+        yield ok(f"connected to {self._config.kafka.get('bootstrap.servers', 'it')} with {broker.name}.")
+
+    def _model(self, name: str, model: ModelConfig) -> Iterator[Remark]:
+        if self._file:
+            steps = [self._rows(name, model, self._file)]
+        else:
+            steps = [
+                _can_run(model, bool(self._config.kafka)),
+                self._decisions(name, model),
+                self._labels(model),
+            ]
+        yield from _each_of(self._reference(name, model), *steps, [traffic.budget(model)])
+
+    def _segments(self, name: str, model: ModelConfig, said: set[str]) -> Iterator[Remark]:
+        """Only what is wrong with each segment's own reference and traffic."""
+        if name in self._stored and not model.needs_new_plan(self._stored[name]):
+            return
+        for each, segment in with_segments({name: model}, values_in()).items():
+            if each != name:
+                sample = (
+                    self._rows(each, segment, self._file) if self._file else self._decisions(each, segment)
+                )
+                for remark in _each_of(self._reference(each, segment), sample):
+                    if remark.level != "ok" and remark.varies_by_segment and remark.text not in said:
+                        yield remark._replace(text=f"{each.partition(SEGMENT_MARK)[2]}: {remark.text}")
+
+    def _reference(self, name: str, model: ModelConfig) -> Iterator[Remark]:
+        if name in self._stored and not self._file:
+            if not model.needs_new_plan(self._stored[name]):
+                yield ok("reference: the stored one stays in use.")
+                return
+            yield warning("the config has changed, so `driftgauge run` will fit the reference afresh.")
+        if rows := reference_file(model):
+            plan = fit_rows(model, rows, self._clock()).alert_set.plan
+            yield from contents.inverted_score(model, reference_events(model, rows), "the reference")
+        elif self._file:
+            plan = fit_period(
+                model, read_periods([self._file], {name: model})[name], self._clock()
+            ).alert_set.plan
+        else:
+            yield ok("reference: a period of the stream, which `driftgauge run` reads before it judges.")
+            return
+        self._plans[name], count = plan, int(plan.reference[EVENTS])
+        text = f"reference: {counted(count, 'row')} of {plan.origin}"
+        yield (
+            ok(f"{text}.")
+            if count >= _FEW_REFERENCE_ROWS
+            else of_each_segment(warning(f"{text} hide small shifts. Give it more."))
+        )
+
+    def _rows(self, name: str, model: ModelConfig, file: Path) -> Iterator[Remark]:
+        yield from feeds.of_file(model, self._plans.get(name), file, self._clock())
+
+    def _decisions(self, name: str, model: ModelConfig) -> Iterator[Remark]:
+        if self._broker and model.topic:
+            if found := self._read(self._broker, model.topic, model.format, feeds.intake_for(model).columns):
+                yield from feeds.of_decisions(model, self._plans.get(name), *found, self._clock())
+            else:
+                yield warning(
+                    f"{model.topic} is empty, so no message was tried. Check again once it has some."
+                )
+
+    def _labels(self, model: ModelConfig) -> Iterator[Remark]:
+        if self._broker and model.labels and (topic := model.labels.topic):
+            if found := self._read(self._broker, topic, model.label_format, model.label_columns):
+                yield from feeds.of_labels(model, *found, self._clock())
+            else:
+                yield warning(f"{topic} is empty, so no label was tried. Check again once it has some.")
+
+    def _read(
+        self, broker: Broker, topic: str, form: Format, columns: list[Column]
+    ) -> tuple[Newest, RawBatch] | None:
+        decoder = Formats(self._config).decoder(form, columns)
+        if (key := (topic, decoder.headers)) not in self._newest:
+            self._newest[key] = read_newest(broker, topic, decoder.headers, self._clock)
+        if not (newest := self._newest[key]):
+            return None
+        if form == "json" and newest.is_framed:
+            raise ConfigError(
+                f'format: the messages in "{topic}" are framed for a Schema Registry. '
+                "Set format to avro, protobuf or json_schema, and add schema_registry."
+            )
+        return newest, decoder.decode(newest.messages)
+
+
+def _each_of(*steps: Iterable[Remark]) -> Iterator[Remark]:
+    """A step that fails says why, and the next is tried."""
+    for step in steps:
+        try:
+            yield from step
+        except DriftgaugeError as error:
+            yield of_each_segment(problem(error))
+
+
+def _can_run(model: ModelConfig, names_kafka: bool) -> Iterator[Remark]:
+    if not model.topic and not names_kafka:
+        yield warning("topic: there is none, so only `replay` can use this model. To try a file: check FILE.")
+        return
+    yield from map(problem, obstacles(model))

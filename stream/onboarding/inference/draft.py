@@ -1,0 +1,144 @@
+"""All that is inferred about one model, from a file or from a topic's newest messages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from detectors.arrays import Ints, Mask
+from stream.config.parts import HEADER, Column
+from stream.config.values import WindowSize
+from stream.errors import InputError
+from stream.events.batch import RawBatch
+from stream.events.casts import among, to_categories
+from stream.events.decoding import with_plain_decimals
+from stream.events.times import EARLIEST_MS, to_times
+from stream.onboarding.inference import timing
+from stream.onboarding.inference.envelopes import CLOUD_HEADERS, Envelope, find_envelope
+from stream.onboarding.inference.features import Features, choose_features
+from stream.onboarding.inference.polarity import Polarity, find_polarity
+from stream.onboarding.inference.profile import Profile
+from stream.onboarding.inference.roles import Roles, find_roles
+from stream.onboarding.inference.sample import Sample, by_path, parse
+from stream.onboarding.newest import Newest
+
+
+@dataclass
+class Draft:
+    roles: Roles
+    timing: timing.Timing
+    features: Features
+    polarity: Polarity | None
+    envelope: Envelope = field(default_factory=Envelope)
+    grace: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def draft_from_sample(sample: Sample, now_ms: int) -> Draft:
+    profiles = sample.profiles()
+    roles, pace, notes = find_roles(profiles), None, []
+    if (time := roles.fields.get("timestamp")) and time.times_ms is not None:
+        dated = _usable(time.times_ms, now_ms)
+        if dated.sum() >= timing.FEWEST_ROWS:
+            pace = timing.for_history(time.times_ms[dated], sample.rows / len(sample))
+        if pace:
+            pace = _for_all_rows(pace, dated)
+        else:
+            notes.append(
+                "The times are too few or too close together to cut into windows, so rows are counted."
+            )
+    elif unclear := next((each for each in profiles if each.kind == "time" and each.times_ms is None), None):
+        notes.append(
+            f"The dates in {unclear.path} could be day first or month first, so rows are counted instead. "
+            'To use them, set a window such as 1d and fields.timestamp: {from: NAME, format: "%d/%m/%Y"}.'
+        )
+    return _draft(profiles, roles, pace or timing.for_rows(sample.rows, len(sample)), notes)
+
+
+def draft_from_messages(newest: Newest, now_ms: int) -> Draft:
+    columns, envelope, rows = _opened(newest)
+    inside = {path: values for path, values in columns.items() if path.startswith(envelope.prefix)}
+    profiles = [Profile(path, values) for path, values in inside.items() if not path.startswith(HEADER)]
+    # Only a feature can be given a decimal_scale.
+    roles, notes = find_roles([each for each in profiles if each.path not in envelope.scales]), []
+    # A message is read alone, so its date must be in a spelling that needs no others to settle it.
+    if (time := roles.fields.get("timestamp")) and _usable(to_times(time.values, "UTC"), now_ms).mean() < 0.5:
+        notes.append(f"{time.path} is not ISO 8601 or an epoch. To use it, give fields.timestamp a format.")
+        del roles.fields["timestamp"]
+    for role, path in envelope.spare.items():
+        if role not in roles.fields and path in columns:
+            roles.fields[role] = Profile(path, columns[path])
+    assert newest.messages.record_times_ms is not None
+    time = roles.fields.get("timestamp")
+    times_ms = to_times(time.values, "UTC") if time else newest.messages.record_times_ms[rows]
+    dated = _usable(times_ms, now_ms)
+    if not dated.any():
+        raise InputError(
+            "none of its newest messages has a time that can be used. Check the producer's clock."
+        )
+    # Record times of a backfill are minutes apart, and say nothing of the history.
+    is_history = newest.is_everything and time and dated.sum() >= timing.FEWEST_ROWS
+    pace = (is_history and timing.for_history(times_ms[dated], 1)) or timing.for_live(times_ms[dated])
+    grace = timing.grace_for(timing.disorder_ms(times_ms[dated], newest.messages.partitions[rows][dated]))
+    return replace(_draft(profiles, roles, _for_all_rows(pace, dated), notes), envelope=envelope, grace=grace)
+
+
+def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing, notes: list[str]) -> Draft:
+    reference = pace.in_reference
+    outputs = [each for role, each in roles.fields.items() if role in ("score", "decision")]
+    if unusable := [each for each in (*outputs, *roles.scores.values()) if not each.is_usable_in(reference)]:
+        kept = {role: each for role, each in roles.fields.items() if role in ("id", "timestamp")}
+        roles = find_roles([each for each in profiles if each not in unusable and each.kind != "time"])
+        roles.fields |= kept
+    polarity = find_polarity(roles.fields) if roles.task == "binary" and "label" in roles.fields else None
+    decisions = polarity.decisions if polarity else []
+    if decisions and not among(roles.fields["decision"].categories, decisions)[reference].any():
+        label, polarity = roles.fields.pop("label"), None
+        profiles = [each for each in profiles if each is not label]
+        notes.append(
+            f"The label, {label.path}, is left out: no decision in the reference period is {decisions[0]}. "
+            "Lengthen the reference, and add fields.label."
+        )
+    window_ms = 0 if WindowSize.parse(pace.window).unit == "rows" else timing.length_ms(pace.window)
+    features = choose_features(profiles, roles, window_ms, reference)
+    if not features.watched and not roles.fields.keys() & {"score", "decision"}:
+        reasons = "; ".join(f"{path}: {why}" for path, why in list(features.left_out.items())[:5])
+        raise InputError(f"it has no column of numbers or categories to watch ({reasons}). Add one.")
+    return Draft(roles, pace, features, polarity, notes=notes)
+
+
+def _opened(newest: Newest) -> tuple[Mapping[str, pa.Array], Envelope, Ints]:
+    """The columns of the messages that count as events, their envelope, and their positions."""
+    messages = newest.messages
+    parsed = dict(enumerate(map(parse, messages.values.to_pylist())))
+    objects = {at: each for at, each in parsed.items() if each}
+    if not objects:
+        raise InputError("none of its newest messages is a JSON object. Write the config by hand.")
+    for name in CLOUD_HEADERS & messages.headers.keys():
+        for at, value in enumerate(messages.headers[name].to_pylist()):
+            if value and at in objects:
+                objects[at][HEADER + name] = value.decode(errors="replace")
+    envelope = find_envelope(list(objects.values()))
+    columns, keep = by_path(list(objects.values())), np.ones(len(objects), bool)
+    for path, value in envelope.where.items():
+        keep &= among(to_categories(columns[path]), [value])
+    if not keep.any():  # Debezium, just after its snapshot: the rows have the same shape
+        keep[:] = True
+    asked = {
+        Column(path, path, "numeric", "", decimal_scale=envelope.scales.get(path)): values.filter(keep)
+        for path, values in columns.items()
+    }
+    rows = np.array(list(objects))[keep]
+    plain = with_plain_decimals(RawBatch(asked, rows)).columns
+    return {column.path: values for column, values in plain.items()}, envelope, rows
+
+
+def _usable(times_ms: Ints, now_ms: int) -> Mask:
+    return np.asarray((times_ms >= EARLIEST_MS) & (times_ms <= now_ms + timing.length_ms("1d")))
+
+
+def _for_all_rows(pace: timing.Timing, dated: Mask) -> timing.Timing:
+    in_reference = dated.copy()
+    in_reference[dated] = pace.in_reference
+    return pace._replace(in_reference=in_reference)

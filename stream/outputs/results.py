@@ -1,0 +1,100 @@
+"""The two tables that users get: results and incidents."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from detectors.arrays import Floats
+from stream.alerts.findings import Findings, JudgedWindows
+from stream.alerts.incidents import Incident
+from stream.config.root import SEGMENT_MARK
+from stream.metrics.catalogue import decision_figures, label_figures
+from stream.plan.layout import EVENTS
+
+_TIME = pa.timestamp("ms", "UTC")
+RESULTS = pa.schema(
+    {
+        "model": pa.string(),
+        "segment": pa.string(),
+        "start": _TIME,
+        "end": _TIME,
+        "events": pa.int64(),
+        "metric": pa.string(),
+        "field": pa.string(),
+        "group": pa.string(),
+        "count": pa.int64(),
+        "value": pa.float64(),
+        "low": pa.float64(),
+        "high": pa.float64(),
+        "alert": pa.string(),
+    }
+)
+INCIDENTS = pa.schema(
+    {
+        "id": pa.int64(),
+        **dict.fromkeys(("model", "segment", "kind", "metric", "field", "group", "direction"), pa.string()),
+        **dict.fromkeys(("began", "raised", "cleared"), _TIME),
+        "provisional": pa.bool_(),
+        "what": pa.string(),
+        "note": pa.string(),
+    }
+)
+
+
+def results_table(models: Mapping[str, Findings]) -> pa.Table:
+    parts = [_rows(name, judged) for name, found in models.items() for judged in found.by_plan]
+    return pa.concat_tables(parts) if parts else RESULTS.empty_table()
+
+
+def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
+    rows = [
+        {
+            "id": incident.id,
+            **dict(zip(("model", "segment"), model.partition(SEGMENT_MARK)[::2], strict=True)),
+            "kind": incident.kind,
+            **incident.key._asdict(),
+            "direction": incident.direction,
+            "began": incident.began_ms,
+            "raised": incident.raised_ms,
+            "cleared": incident.cleared_ms,
+            "provisional": incident.is_provisional,
+            "what": incident.what,
+            "note": incident.note,
+        }
+        for model, incidents in models.items()
+        for incident in incidents
+    ]
+    return pa.Table.from_pylist(rows, INCIDENTS)
+
+
+def _rows(model: str, judged: JudgedWindows) -> pa.Table:
+    plan, count = judged.alert_set.plan, len(judged.windows)
+    found = [*decision_figures(plan, judged.summaries), *label_figures(plan, judged.summaries)]
+    position, alerting = {each.key: at for at, each in enumerate(found)}, judged.alerting()
+    marked = np.zeros((count, len(found)), np.int32)
+    for at, ((key, _), is_open) in enumerate(alerting.items()):
+        marked[is_open, position[key]] = at + 1
+    window, figure = np.nonzero(
+        np.column_stack([np.broadcast_to(each.exists, count) for each in found]) | (marked > 0)
+    )
+    nothing = np.full(count, np.nan)
+
+    def cells(columns: Iterable[Floats]) -> pa.Array:
+        return pa.array(np.column_stack(list(columns))[window, figure], from_pandas=True)
+
+    starts_ms, ends_ms = np.array(judged.windows).T
+    return pa.table(
+        [
+            *(pa.repeat(name, len(window)) for name in model.partition(SEGMENT_MARK)[::2]),
+            starts_ms[window],
+            ends_ms[window],
+            judged.summaries[window, EVENTS].astype(np.int64),
+            *(pa.array(names).take(figure) for names in zip(*position, strict=True)),
+            cells(np.rint(each.events).astype(np.int64) for each in found),
+            cells(np.where(each.exists, each.value, np.nan) for each in found),
+            *(cells(each.interval[end] if each.interval else nothing for each in found) for end in (0, 1)),
+            pa.array(["", *(kind for _, kind in alerting)]).take(marked[window, figure]),
+        ],
+        schema=RESULTS,
+    )

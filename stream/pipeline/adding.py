@@ -1,0 +1,79 @@
+"""Adding what was admitted to a model's windows, and to what awaits the join."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from stream.pipeline.intake import Admitted
+from stream.pipeline.transaction import ModelTransaction, WindowRecord
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+from stream.windows.decision_rows import DecisionRows
+from stream.windows.life import BEFORE_LABEL_VERDICT, JUDGED, OPEN_TO_LABELS, Filling
+from stream.windows.outcomes import sample_of
+from stream.windows.summary import WindowSummary
+
+_WINDOWS_PER_STATEMENT = 500  # under SQLite's oldest limit on parameters
+
+
+class Addition(NamedTuple):
+    """What a batch adds to one window."""
+
+    summary: WindowSummary
+    plan_id: int
+    is_out_of_order: bool = False
+
+
+def add_summaries(transaction: ModelTransaction, additions: Iterable[Addition], now_ms: int) -> None:
+    """Every event is counted in the tally, as an event or as refused."""
+    remaining, tally = iter(additions), transaction.tally
+    while some := list(islice(remaining, _WINDOWS_PER_STATEMENT)):
+        stored = {
+            record.window.start_ms: record
+            for record in transaction.windows.read([each.summary.window for each in some])
+        }
+        plans = {plan_id: transaction.alert_set(plan_id).plan for plan_id in {each.plan_id for each in some}}
+        has_room, new = transaction.windows.has_room(), []
+        for addition in some:
+            window, events = addition.summary.window, int(addition.summary.summary[EVENTS])
+            if transaction.deleted_to_ms is not None and window.end_ms <= transaction.deleted_to_ms:
+                tally.refused["deleted_window"] += events
+            elif window.start_ms not in stored and not has_room:
+                tally.refused["too_many_windows"] += events
+            else:
+                if not (record := stored.get(window.start_ms)):
+                    nothing = np.zeros(plans[addition.plan_id].layout.size)
+                    new.append(
+                        record := WindowRecord(
+                            window, addition.plan_id, Filling(0, now_ms, False), summary=nothing
+                        )
+                    )
+                _add(transaction, plans[addition.plan_id], record, addition, now_ms)
+        transaction.windows.insert(new)
+        transaction.windows.update(list(stored.values()), "summary", "sample", "filling")
+
+
+def add_rest(transaction: ModelTransaction, admitted: Admitted) -> None:
+    """Adds the labels, and counts what was dropped."""
+    if admitted.labels:
+        transaction.pending.add_labels(admitted.labels)
+        transaction.tally.labels += len(admitted.events)
+    transaction.tally.count_dropped(admitted.dropped)
+
+
+def _add(
+    transaction: ModelTransaction, plan: Plan, record: WindowRecord, addition: Addition, now_ms: int
+) -> None:
+    window, summary, rows = addition.summary
+    transaction.tally.events += int(summary[EVENTS])
+    transaction.tally.late += int(summary[EVENTS]) if record.stage in JUDGED else 0
+    with np.errstate(over="ignore", invalid="ignore"):
+        record.summary = record.summary + plan.layout.padded(summary)
+    record.filling = record.filling.after(int(record.summary[EVENTS]), addition.is_out_of_order, now_ms)
+    if rows and plan.config.labels_come_later:
+        if record.stage in OPEN_TO_LABELS:
+            transaction.pending.add_decisions(window.start_ms, rows)
+    elif rows and record.stage in BEFORE_LABEL_VERDICT:
+        record.sample = sample_of(plan, DecisionRows.stack([record.sample, rows])) if record.sample else rows

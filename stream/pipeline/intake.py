@@ -1,0 +1,83 @@
+"""From raw columns to the events, or the labels, that count for one model.
+
+Every row is exactly one of: admitted, refused for a reason, or skipped for a reason.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from detectors.arrays import Ints, Mask
+from stream.config.model import ModelConfig
+from stream.config.parts import Column
+from stream.config.values import DAY_MS
+from stream.events import times
+from stream.events.batch import Events, RawBatch, cast_events, matching
+from stream.labels.arrived import Labels, labels_in
+
+
+class Admitted(NamedTuple):
+    """What became of a batch."""
+
+    events: Events
+    dropped: dict[str, Ints]
+    """For each reason, the position of the record of every row that it dropped."""
+    labels: Labels | None
+    cast: Events
+    """Every row, admitted or not."""
+
+
+class Intake:
+    """Takes a model's decisions or, with `of_labels`, the labels that come later."""
+
+    def __init__(
+        self,
+        model: ModelConfig,
+        of_labels: bool = False,
+        classes: Sequence[str] = (),
+        more: Sequence[Column] = (),
+    ) -> None:
+        """`classes` are the reference's, and `more` are columns to read besides the model's."""
+        self._model, self._of_labels, self._classes = model, of_labels, classes
+        self.columns = [*(model.label_columns if of_labels else model.columns), *more]
+        self._admitted = 0
+
+    def admit(
+        self, raw: RawBatch, now_ms: int, record_times_ms: Ints | None = None, is_wanted: Mask | None = None
+    ) -> Admitted:
+        """With no time column, a row has its record's time or else the present. The arrays are by record."""
+        model, dropped = self._model, dict(raw.dropped)
+        cast = events = cast_events(
+            raw, self.columns, model.timezone, self._stand_in_times(raw, now_ms, record_times_ms)
+        )
+        if is_wanted is not None:
+            events = events[is_wanted[raw.records]]
+            dropped = {reason: records[is_wanted[records]] for reason, records in dropped.items()}
+        is_ours = matching(events, {} if self._of_labels else model.where)
+        faults = {
+            "filter": ~is_ours,
+            "missing_timestamp": is_ours & (events.times_ms == times.MISSING),
+            "invalid_timestamp": is_ours & (events.times_ms == times.INVALID),
+            "ambiguous_timestamp": is_ours & (events.times_ms == times.AMBIGUOUS),
+            "future_timestamp": is_ours & (events.times_ms > now_ms + DAY_MS),
+        }
+        dropped |= {
+            reason: raw.records[events.rows[found]] for reason, found in faults.items() if found.any()
+        }
+        events, labels = events[~np.any(list(faults.values()), axis=0)], None
+        if self._of_labels:
+            labels, is_label = labels_in(model, events, self._classes)
+            dropped["bad_label"], events = raw.records[events.rows[~is_label]], events[is_label]
+        elif model.window_size.unit == "rows":  # such windows are dated one a day from 1970
+            numbers, self._admitted = self._admitted + np.arange(len(events)), self._admitted + len(events)
+            events = replace(events, times_ms=numbers // model.window_size.count * DAY_MS)
+        return Admitted(events, dropped, labels, cast)
+
+    def _stand_in_times(self, raw: RawBatch, now_ms: int, record_times_ms: Ints | None) -> Ints | None:
+        if any(column.role == "time" for column in self.columns):
+            return None
+        if record_times_ms is None:
+            return np.full(len(raw.records), now_ms)
+        return np.where(record_times_ms < 0, times.MISSING, record_times_ms)[raw.records]

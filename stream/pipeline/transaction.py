@@ -1,0 +1,129 @@
+"""What the pipeline needs of a store. `memory` and `stream.store` are its two forms.
+
+A change to a window's record lasts only once `update` has been told of it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+from typing import Literal, Protocol
+
+import numpy as np
+
+from detectors.arrays import Floats
+from detectors.budgeted import State
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.findings import Findings, JudgedWindows
+from stream.alerts.incidents import Incident
+from stream.alerts.verdict import Verdict
+from stream.events.tally import Tally
+from stream.labels.join import Pending
+from stream.moments import END_OF_TIME_MS
+from stream.plan.plan import Plan
+from stream.plan.tumbling import Window
+from stream.windows.decision_rows import DecisionRows
+from stream.windows.life import Stage, WindowLife
+
+Judge = Literal["decision_state", "label_state"]
+
+
+@dataclass(kw_only=True)
+class WindowRecord(WindowLife):
+    """All that is kept of one window."""
+
+    summary: Floats
+    sample: DecisionRows | None = None
+    """Of its labelled rows, until they have been judged."""
+    verdict: Verdict | None = None
+    label_verdict: Verdict | None = None
+
+
+class Windows(Protocol):
+    """One model's windows. Lists are oldest first."""
+
+    def oldest(self, stage: Stage, most: int | None = None) -> Sequence[WindowLife]: ...
+
+    def newest(self, stages: Sequence[Stage]) -> WindowRecord | None: ...
+
+    def read(self, wanted: Sequence[Window]) -> list[WindowRecord]:
+        """Those that there are."""
+
+    def between(self, from_ms: int, to_ms: int) -> list[WindowRecord]:
+        """Those that start in [from_ms, to_ms). Their samples may be left out."""
+
+    def has_room(self) -> bool:
+        """Whether more may be opened."""
+
+    def insert(self, records: Sequence[WindowRecord]) -> None: ...
+
+    def update(self, records: Sequence[WindowLife], *attributes: str) -> None: ...
+
+
+class ModelTransaction(Protocol):
+    """One model's state, changed whole or not at all."""
+
+    tally: Tally
+    watermark_ms: int | None
+    deleted_to_ms: int | None
+    """Retention has deleted the windows that ended by then."""
+    windows_at_once: int | None
+    """The most that should be judged in one transaction."""
+
+    @property
+    def windows(self) -> Windows: ...
+
+    @property
+    def pending(self) -> Pending: ...
+
+    def alert_set(self, plan_id: int) -> AlertSet: ...
+
+    def revise_plan(self, plan_id: int, plan: Plan) -> None:
+        """Only in ways that keep its summaries' parts where they are."""
+
+    def state(self, plan_id: int, judge: Judge) -> State: ...
+
+    def save_state(self, plan_id: int, judge: Judge, state: State) -> None: ...
+
+    def incidents(self, only_open: bool = False) -> list[Incident]: ...
+
+    def save_incidents(self, changed: Iterable[Incident]) -> None:
+        """Gives each new one its id."""
+
+
+def judged_windows(transaction: ModelTransaction, records: Iterable[WindowRecord]) -> list[JudgedWindows]:
+    """Those of the records that have been judged, by plan."""
+    found = []
+    for plan_id, group in groupby((record for record in records if record.verdict), attrgetter("plan_id")):
+        alert_set, same_plan = transaction.alert_set(plan_id), list(group)
+        found.append(
+            JudgedWindows(
+                alert_set,
+                [record.window for record in same_plan],
+                np.array([record.summary for record in same_plan]),
+                [record.verdict.on(*alert_set.decision_keys) for record in same_plan if record.verdict],
+                [
+                    record.label_verdict and record.label_verdict.on(*alert_set.label_keys)
+                    for record in same_plan
+                ],
+            )
+        )
+    return found
+
+
+def findings_in(
+    transaction: ModelTransaction, from_ms: int | None = None, to_ms: int | None = None
+) -> Findings:
+    """The judged windows that start in [from_ms, to_ms), and the incidents that were open in that time."""
+    from_ms, to_ms = (
+        -END_OF_TIME_MS if from_ms is None else from_ms,
+        END_OF_TIME_MS if to_ms is None else to_ms,
+    )
+    incidents = [
+        incident
+        for incident in transaction.incidents()
+        if incident.began_ms < to_ms and (incident.cleared_ms is None or incident.cleared_ms > from_ms)
+    ]
+    return Findings(
+        judged_windows(transaction, transaction.windows.between(from_ms, to_ms)), incidents, transaction.tally
+    )

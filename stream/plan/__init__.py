@@ -1,0 +1,1 @@
+"""What a reference and a model's config become."""

@@ -1,0 +1,214 @@
+"""A field of numbers, binned at the reference's quantiles and watched by its ranks."""
+
+from functools import cached_property
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from scipy import special
+
+from detectors.arrays import Floats, Ints, Mask
+from detectors.bins import (
+    bin_codes,
+    in_order,
+    psi_edges,
+    quantile_edges,
+    quantiles,
+    thresholds,
+    tied_values,
+    with_own_bins,
+)
+from detectors.distances import ks_p_value, ks_statistic
+from stream.config.model import ModelConfig
+from stream.config.parts import Column
+from stream.errors import ConfigError
+from stream.events.batch import Events
+from stream.plan.fields.base import (
+    Axis,
+    Direction,
+    Field,
+    Figures,
+    Move,
+    Views,
+    agreed_move,
+    baseline_from,
+    distance,
+)
+from stream.plan.fields.ranges import Bound, between, bounds, is_just_above, short_spelling
+from stream.wording import number
+
+PSI_BINS = 10
+FINE_BINS = 40
+_FAR_MARGIN = 0.2  # of the range from the first decile to the last: half a standard deviation, if normal
+_ROUNDING_SHARE = 0.005  # of the reference's rows, which may lie between an edge and its round twin
+_SHORT_DIGITS = 5  # an edge with no more reads well as it is
+_MOST_INVALID = 0.2  # of a reference's values; more are a matter of spelling, not of a few bad rows
+_FEATURE_AXIS_BINS = 10
+_SCORE_AXIS_BINS = 20
+# The views' parts of the budget, tuned on the scoreboard's three shifts. A moved level is the commonest.
+_LEVEL_SHARE = 0.62
+_SPREAD_SHARE = 0.28
+_BINS_SHARE = 0.1
+_FAR_SHARE = 0.01
+# Below this, nearly all events share one value, and the rare others are better seen as a bin's rate.
+_LEAST_DISPERSION = 0.15
+_PREFER_ONE_SIDED = 0.8  # "under 20" reads better than a range, unless the range moved clearly more
+
+
+class NumericField(Field):
+    """Its outermost value bins hold only what lies well beyond all of the reference."""
+
+    type: Literal["numeric"] = "numeric"
+    edges: list[float]
+    psi_edges: list[float]
+    round_edges: list[float] = []
+    """For each of `psi_edges`, one of `edges` close to it that a sentence can quote in full."""
+    thresholds: list[float] = []
+    """Where values are cut, if not exactly at `edges`."""
+    is_ordered: ClassVar[bool] = True
+    test_name: ClassVar[str] = "Kolmogorov-Smirnov"
+
+    @classmethod
+    def fit(cls, model: ModelConfig, column: Column, reference: Events) -> Self | None:
+        values, feature = reference.numbers[column.name], model.features.get(column.name)
+        if (invalid := np.isinf(values).sum()) > _MOST_INVALID * np.sum(~np.isnan(values)):
+            raise ConfigError(
+                f"{column.key}: {invalid:,} of the reference's {len(values):,} values are not numbers. "
+                "Remove units and signs such as $ and %, or make the feature categorical."
+            )
+        if not np.isfinite(values).any():
+            return None
+        ordered = in_order(values)
+        for_psi = np.array(feature.edges) if feature and feature.edges else psi_edges(ordered, PSI_BINS)
+        rounded = _round_edges(for_psi, ordered)
+        margin = np.diff(quantiles(ordered, [0.1, 0.9]) * _FAR_MARGIN)[0]
+        with np.errstate(over="ignore"):
+            extremes = np.nan_to_num([ordered[0] - margin, np.nextafter(ordered[-1] + margin, np.inf)])
+        edges = np.concatenate([for_psi, rounded, quantile_edges(ordered, FINE_BINS), extremes])
+        edges = with_own_bins(edges, tied_values(ordered, 1 / FINE_BINS))
+        if column.role == "score" and model.task == "binary" and model.has_labels:
+            # For AUC: rare positives crowd into one tail, and scores may later move to where few were.
+            tails = 2.0 ** -np.arange(5.5, 14, 0.5)
+            shares = np.concatenate([np.arange(1, 2 * FINE_BINS, 2) / (2 * FINE_BINS), tails, 1 - tails])
+            even = np.linspace(ordered[0] / 2, ordered[-1] / 2, 50) * 2
+            edges = np.unique(np.concatenate([edges, quantiles(ordered, shares), even]))
+        return cls(
+            name=column.name,
+            edges=edges.tolist(),
+            psi_edges=for_psi.tolist(),
+            round_edges=rounded,
+            thresholds=thresholds(edges, ordered).tolist(),
+        )
+
+    @property
+    def value_bins(self) -> int:
+        return len(self.edges) + 1
+
+    @cached_property
+    def psi_starts(self) -> Ints:
+        return np.concatenate([[0], np.searchsorted(self.edges, self.psi_edges) + 1, [self.value_bins]])
+
+    @property
+    def far_codes(self) -> list[int]:
+        return [0, self.value_bins - 1]
+
+    @cached_property
+    def holds_one_value(self) -> Mask:
+        """For each value bin."""
+        return np.array([False, *is_just_above(self.edges)[1:], False])
+
+    def codes(self, events: Events) -> Ints:
+        return bin_codes(events.numbers[self.name], np.array(self.thresholds or self.edges))
+
+    def tests(self, reference: Floats, counts: Floats) -> dict[str, Floats]:
+        statistic = ks_statistic(reference, counts)
+        return {"ks": statistic, "p_value": ks_p_value(statistic, reference.sum(), counts.sum(axis=-1))}
+
+    def views(self, reference: Floats) -> Views:
+        """Each PSI bin's share, the ranks' level and spread, and the shares far beyond the reference."""
+        psi_bin = np.searchsorted(self.psi_starts, np.arange(self.value_bins), "right") - 1
+        weights = list(np.eye(psi_bin[-1] + 1)[psi_bin].T)
+        budget = [_BINS_SHARE / len(weights)] * len(weights)
+        ranks = (np.cumsum(reference) - reference / 2) / reference.sum()
+        # The fourth power weighs the tails, where a change of spread shows first.
+        for scores, share in ((ranks, _LEVEL_SHARE), ((2 * ranks - 1) ** 4, _SPREAD_SHARE)):
+            low, high = scores[reference > 0].min(), scores[reference > 0].max()
+            if high > low:
+                stretched = np.clip((scores - low) / (high - low), 0, 1)
+                if baseline_from(stretched[None], reference).dispersion[0] >= _LEAST_DISPERSION:
+                    weights.append(stretched)
+                    budget.append(share)
+        far = np.eye(self.value_bins)[self.far_codes] * (reference == 0)
+        is_far = np.repeat([False, True], [len(weights), len(far)])
+        return Views(
+            np.array([*weights, *far]), np.array(budget + [_FAR_SHARE] * len(far)), reference, is_far
+        )
+
+    def largest_move(self, before: Floats, now: Floats, expected: Floats, observed: Floats) -> Move:
+        """The run of PSI's bins whose share moved most; at either end, the side that grew."""
+        edges, top = self.round_edges or self.psi_edges, len(self.psi_edges)
+        first, last = np.triu_indices(top + 1)
+
+        def by_run(by_bin: Floats, starts: Ints) -> Floats:
+            below = np.append(0, np.cumsum(by_bin))[starts]
+            return np.asarray(below[last + 1] - below[first])
+
+        starts = np.array([0, *(np.searchsorted(self.edges, edges) + 1), self.value_bins])
+        before, now = by_run(before, starts), by_run(now, starts)
+        usual, seen = by_run(expected, np.arange(top + 2)), by_run(observed, np.arange(top + 2))
+        change = agreed_move(distance(usual, seen), distance(before, now))
+        size = np.where((first == 0) | (last == top), change, _PREFER_ONE_SIDED * np.abs(change))
+        best = int(np.argmax(np.where((first == 0) & (last == top), -np.inf, size)))
+        inner: Direction = "narrower" if change[best] > 0 else "wider"
+        direction: Direction = "down" if first[best] == 0 else "up" if last[best] == top else inner
+        low, high = (bound and bound._asdict() for bound in bounds(edges, first[best], last[best]))
+        return Move(direction, {"low": low, "high": high}, before[best], now[best], usual[best])
+
+    @staticmethod
+    def name_values(values: Figures) -> str:
+        low, high = (values[end] and Bound(**values[end]) for end in ("low", "high"))
+        return between(low, high)
+
+    def axis(self, reference: Events, is_feature: bool) -> Axis:
+        codes = self.codes(reference)
+        counts = np.bincount(codes, minlength=self.value_bins)[: self.value_bins]
+        ranks = (np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1)
+        occupied = np.clip(ranks, ranks[counts > 0].min(), ranks[counts > 0].max())
+        _, merged = np.unique(
+            np.floor(occupied * (_FEATURE_AXIS_BINS if is_feature else _SCORE_AXIS_BINS)), return_inverse=True
+        )
+        values = reference.numbers[self.name][codes < self.value_bins]
+        widths = np.bincount(
+            merged, np.diff(np.clip([-np.inf, *self.edges, np.inf], values.min(), values.max()))
+        )
+        return Axis(
+            field=self.name,
+            bin_of_code=[*merged, merged[-1] + 1, merged[-1] + 1],
+            size=merged[-1] + 2,
+            scores=[*np.clip(special.ndtri(ranks), -3, 3), 0, 0],
+            widths=[*widths, 0] if is_feature else [],
+        )
+
+    def psi_labels(self) -> list[str]:
+        edges, spell = self.psi_edges, short_spelling(self.psi_edges)
+        return [*(between(*bounds(edges, at, at), spell) for at in range(len(edges) + 1)), "(missing)"]
+
+    def label_of(self, codes: list[int], can_be_named: Mask) -> str:
+        return between(*bounds(self.edges, min(codes), max(codes)), short_spelling(self.edges))
+
+    def outline(self, counts: Floats, mean: float) -> str:
+        cuts = np.compress(~is_just_above(self.psi_edges), self.psi_edges)
+        return f"mean {number(mean)}; PSI bins cut at {', '.join(map(short_spelling(self.psi_edges), cuts))}"
+
+
+def _round_edges(edges: Floats, ordered: Floats) -> list[float]:
+    """Each with the fewest digits that part the reference nearly as it does. A tied value stays as it is."""
+    if np.abs(edges).max() > 1e300:
+        return list(edges.tolist())
+    nearby = np.array([[float(f"{edge:.{digits}g}") for digits in range(3, 18)] for edge in edges])
+    gaps = np.diff([-np.inf, *edges, np.inf])
+    first, end = np.searchsorted(ordered, edges), np.searchsorted(ordered, edges, "right")
+    suits = np.abs(np.searchsorted(ordered, nearby) - first[:, None]) <= _ROUNDING_SHARE * len(ordered)
+    suits &= np.abs(nearby - edges[:, None]) < np.minimum(gaps[:-1], gaps[1:])[:, None] / 4
+    suits &= (end - first < 2)[:, None] & (nearby[:, _SHORT_DIGITS - 3] != edges)[:, None]
+    suits[:, -1] = True  # 17 digits give the edge itself
+    return list(nearby[np.arange(len(edges)), suits.argmax(axis=1)].tolist())

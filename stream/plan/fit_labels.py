@@ -1,0 +1,95 @@
+"""Choosing, from a reference, the axes along which labels will be compared."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from detectors.arrays import Floats, Ints
+from stream.config.model import ModelConfig
+from stream.errors import ConfigError, suggest
+from stream.events.batch import Events
+from stream.events.casts import NO_VALUE, Categories, by_value
+from stream.plan.fields.categorical import CategoricalField
+from stream.plan.labelling import MISCODED, Labelling, predictions_in, read_labels
+from stream.plan.plan import Plan
+
+MAX_AXES = 24
+MAX_CLASSES = 100
+_WILD_ERROR = 10  # times the ninth decile of the errors' sizes: 16 standard deviations, if they are normal
+
+
+def fit_labelling(plan: Plan, codes: Mapping[str, Ints], reference: Events) -> Labelling:
+    """Raises ConfigError where the reference's labels do not suit the task."""
+    model, (score, decision) = plan.config, plan.roles
+    labels = read_labels(model, model.fields.label, reference)
+    given = reference.labels.counts() if isinstance(reference.labels, Categories) else {}
+    if model.task == "binary":
+        _check_binary(model, given, labels)
+    labels = np.where(labels == MISCODED, np.nan, labels)
+    predictions = predictions_in(model, reference)
+    axes = [plan.by_name[name].axis(reference, is_feature=True) for name in model.features]
+    guide = labels if model.task != "multiclass" and not np.isnan(labels).all() else predictions
+    axes.sort(key=lambda axis: -_explained(axis.bins[codes[axis.field]], guide))
+    outputs = [column.name for column in model.watched if column.role in ("score", "decision")]
+    is_scored = model.task != "regression" and score
+    return Labelling(
+        axes=[
+            *(plan.by_name[name].axis(reference, is_feature=False) for name in outputs[:1]),
+            *axes[:MAX_AXES],
+        ],
+        classes=_classes(decision, given) if decision and model.task == "multiclass" else [],
+        is_probability=bool(is_scored and np.nanmin(predictions) >= 0 and np.nanmax(predictions) <= 1),
+        error_sd=_error_sd(labels, predictions) if model.task == "regression" else 1,
+    )
+
+
+def _check_binary(model: ModelConfig, given: Mapping[str, int], labels: Floats) -> None:
+    values = {name: count for name, count in given.items() if name not in NO_VALUE}
+    if model.positive_labels and len(values) > 1 and not np.any(labels == 1):
+        wanted = model.positive_labels[0]
+        raise ConfigError(
+            f'fields.label.positive: no label in the reference is "{wanted}". {suggest(wanted, values)}'
+        )
+    # Beside both 0 and 1, some other value may mean "not known yet". In place of either, it is a coding.
+    others = sum(values.values()) - np.isfinite(labels).sum()
+    if others > np.isfinite(labels).sum() or (others > 0 and not np.isin([0, 1], labels).all()):
+        raise ConfigError(
+            f"fields.label: the reference's labels are not 0 and 1 but {', '.join(list(values)[:5])}. "
+            "Say which are label 1, as in {from: outcome, positive: [default]}, or set another task."
+        )
+
+
+def _classes(decision: CategoricalField, labels: Mapping[str, int]) -> list[str]:
+    decided = set(by_value(pa.array(decision.categories, pa.string())).to_pylist())
+    values = by_value(pa.array(list(labels), pa.string())).to_pylist()
+    classes = [
+        *decision.categories,
+        *(name for name, value in zip(labels, values, strict=True) if value not in {*decided, *NO_VALUE}),
+    ]
+    if len(classes) > MAX_CLASSES:
+        raise ConfigError(
+            f"task: the reference has {len(classes):,} classes, and the limit is {MAX_CLASSES}."
+        )
+    return classes
+
+
+def _error_sd(labels: Floats, predictions: Floats) -> float:
+    """With no labels yet, half the spread of the predictions is a fair guess."""
+    errors = (labels - predictions)[~np.isnan(labels - predictions)]
+    sizes = np.abs(errors if len(errors) > 1 else (predictions - np.nanmedian(predictions)) / 2)
+    if not np.any(sizes > 0):
+        return 1
+    # One sentinel among the labels would else set the scale, and hide every real error under it.
+    largest = _WILD_ERROR * np.quantile(sizes[sizes > 0], 0.9, method="lower")
+    return float(largest * np.sqrt(np.nanmean(np.minimum(sizes / largest, 1) ** 2)))
+
+
+def _explained(bins: Ints, guide: Floats) -> float:
+    """How much of the guide's variance the bins explain, beyond what as many random bins would."""
+    known = ~np.isnan(guide)
+    if known.sum() < 2:
+        return 0
+    centred = guide[known] - guide[known].mean()
+    rows, sums = np.bincount(bins[known]), np.bincount(bins[known], centred)
+    return float(np.sum(sums[rows > 0] ** 2 / rows[rows > 0] - centred.var()))

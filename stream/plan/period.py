@@ -1,0 +1,104 @@
+"""A period of the stream as a reference, held meanwhile as a bounded sample.
+
+The sample is the events with the smallest hashes, so it does not depend on the order in which they came.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stream.config.model import ModelConfig
+from stream.config.parts import Reference
+from stream.config.values import WindowSize, moment_ms
+from stream.errors import ConfigError
+from stream.events.batch import Events
+from stream.events.casts import Categories, by_value
+from stream.events.identity import Hashes, hash_text, mix
+from stream.moments import moment
+from stream.plan.tumbling import Tumbling, Window
+
+MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS = 500_000, 10_000_000
+_FEWEST_ROWS = 30
+
+
+def content_hashes(events: Events) -> Hashes:
+    """Stands in for ids where there are none."""
+    state = events.times_ms.view(np.uint64)
+    words = [
+        hash_text(by_value(each.labels)).take(each.indices)
+        if isinstance(each, Categories)
+        else np.nan_to_num(each).view(np.uint64)
+        for each in (*events.numbers.values(), *events.categories.values(), events.labels)
+        if each is not None
+    ]
+    for word in words:
+        state = state * np.uint64(0x100000001B3) + (word ^ (word >> np.uint64(32)))
+    return mix(state, state >> np.uint64(1))
+
+
+class Period:
+    def __init__(self, model: ModelConfig, reference: Reference) -> None:
+        self._tumbling = Tumbling(model.window_size, model.timezone)
+        self._first = WindowSize.parse(reference.first) if reference.first else None
+        self._limit = min(MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS // len(model.columns))
+        self._parts: list[Events] = []
+        self._rows_seen = 0
+        self.span: Window | None = None
+        """With `first`, it starts with the window of the oldest event so far."""
+        if reference.start and reference.end:
+            self.span = Window(
+                moment_ms(reference.start, model.timezone), moment_ms(reference.end, model.timezone)
+            )
+
+    def add(self, events: Events) -> int:
+        """Returns how many of the events fall in the period."""
+        if self._first and self._first.unit == "rows":
+            events = events[np.arange(len(events)) < self._first.count - self._rows_seen]
+            self._rows_seen += len(events)
+        if self._first and len(events):
+            self._widen(self._first, events)
+        self._parts.append(inside := self._inside(events))
+        if sum(map(len, self._parts)) > 2 * self._limit or len(self._parts) > 100:
+            self._parts = [self._sample()]
+        return len(inside)
+
+    def events(self) -> Events:
+        sample = self._sample() if self._parts else None
+        if sample is None or len(sample) < _FEWEST_ROWS:
+            raise ConfigError(
+                f"reference: {self} holds {len(sample or ())} events, and {_FEWEST_ROWS} are needed. "
+                "Choose a period that the data still covers, or give a file."
+            )
+        return sample
+
+    def __str__(self) -> str:
+        start, end = (f"{moment(each):%Y-%m-%d %H:%M} UTC" for each in self.span or (0, 0))
+        if self._first and (self._first.unit == "rows" or not self.span):
+            return "the first part of the stream"
+        return f"the stream from {start} to {end}"
+
+    def _widen(self, first: WindowSize, events: Events) -> None:
+        start_ms = self._tumbling.at(int(events.times_ms.min())).start_ms
+        start_ms = min(start_ms, self.span.start_ms) if self.span else start_ms
+        if first.unit == "rows":
+            end_ms = max(int(events.times_ms.max()) + 1, self.span.end_ms if self.span else start_ms)
+        else:  # as many of the model's own windows as come nearest, whatever their lengths
+            length_ms = first.mean_ms
+            last = self._tumbling.at(start_ms + length_ms)
+            end_ms = min(
+                (each for each in last if each > start_ms), key=lambda each: abs(each - start_ms - length_ms)
+            )
+        self.span = Window(start_ms, end_ms)
+
+    def _inside(self, events: Events) -> Events:
+        start_ms, end_ms = self.span or (0, 0)
+        return events[(events.times_ms >= start_ms) & (events.times_ms < end_ms)]
+
+    def _sample(self) -> Events:
+        events = self._inside(Events.join(self._parts))
+        if len(events) > self._limit:
+            hashes = content_hashes(events)
+            events = events[hashes <= np.partition(hashes, self._limit - 1)[self._limit - 1]]
+        categories = {name: each.compact() for name, each in events.categories.items()}
+        labels = events.labels.compact() if isinstance(events.labels, Categories) else events.labels
+        return replace(events, categories=categories, labels=labels)

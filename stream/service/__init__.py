@@ -1,0 +1,1 @@
+"""The Kafka loop, and the models that it serves."""

@@ -1,0 +1,103 @@
+"""From a topic's decoded messages to what they add to one model. Nothing here touches the store."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from detectors.arrays import Ints
+from stream.config.model import ModelConfig
+from stream.events.batch import REFUSALS, Events, RawBatch, cast_events
+from stream.events.messages import Messages
+from stream.pipeline.adding import Addition
+from stream.pipeline.intake import Admitted, Intake
+from stream.sources.formats import Formats
+from stream.store.transaction import PlanSpan
+from stream.windows.watermark import Arrival, Partition, arrival_of
+
+log = logging.getLogger(__name__)
+
+_LOG_EVERY_MS = 60_000
+
+
+class Batch(NamedTuple):
+    """What some messages add to one model."""
+
+    admitted: Admitted
+    arrival: Arrival
+    additions: list[Addition]
+
+
+class TopicReader:
+    """For one topic: the model's decisions or, with `of_labels`, the labels that come later."""
+
+    def __init__(
+        self, name: str, config: ModelConfig, plans: Sequence[PlanSpan], formats: Formats, of_labels: bool
+    ) -> None:
+        self._name, self._grace_ms, self._of_labels = name, config.grace_ms, of_labels
+        self._plans = [] if of_labels else plans
+        newest, *_ = plans
+        self.plan_id, self.plan = newest.id, newest.alert_set.plan
+        self.intake = Intake(
+            self.plan.config, of_labels, self.plan.labelling.classes if self.plan.labelling else []
+        )
+        # An older plan may read other fields, so its late events are decoded again.
+        self._decoders = {
+            span.id: formats.decoder(config.format, span.alert_set.plan.config.columns)
+            for span in self._plans
+            if span is not newest
+        }
+        self.headers = frozenset(name for decoder in self._decoders.values() for name in decoder.headers)
+        self._logged_at_ms: dict[str, int] = {}
+
+    def take(
+        self, messages: Messages, raw: RawBatch, partitions: Mapping[int, Partition], now_ms: int
+    ) -> Batch:
+        """Of the messages that lie at or past the partitions' offsets."""
+        # Models on one topic share a consumer, which starts at the offset of the one furthest behind.
+        starts = np.zeros(messages.partitions.max() + 1, np.int64)
+        for number, partition in partitions.items():
+            starts[number : number + 1] = partition.next_offset
+        admitted = self.intake.admit(
+            raw, now_ms, messages.record_times_ms, messages.offsets >= starts[messages.partitions]
+        )
+        self._log_refusals(messages, admitted.dropped, now_ms)
+        events = admitted.events
+        arrival = arrival_of(
+            events.times_ms, messages.partitions[raw.records[events.rows]], partitions, self._grace_ms
+        )
+        return Batch(admitted, arrival, list(self._additions(messages, raw, events, arrival)))
+
+    def _additions(
+        self, messages: Messages, raw: RawBatch, events: Events, arrival: Arrival
+    ) -> Iterator[Addition]:
+        for span in self._plans:
+            older = events.times_ms < span.starts_ms
+            own, events, config = events[~older], events[older], span.alert_set.plan.config
+            if len(own) and span.id != self.plan_id:
+                records = np.unique(raw.records[own.rows])
+                rows, again = (
+                    np.flatnonzero(np.isin(raw.records, records)),
+                    self._decoders[span.id].decode(messages.take(records)),
+                )
+                is_own, times_ms = np.isin(rows, own.rows), own.times_ms
+                own = replace(cast_events(again, config.columns, config.timezone)[is_own], times_ms=times_ms)
+            for summary in span.alert_set.summariser.by_window(own):
+                clipped = summary.window._replace(start_ms=max(summary.window.start_ms, span.starts_ms))
+                yield Addition(
+                    summary._replace(window=clipped), span.id, arrival.is_out_of_order(summary.window)
+                )
+            if not len(events):
+                return
+
+    def _log_refusals(self, messages: Messages, dropped: Mapping[str, Ints], now_ms: int) -> None:
+        for reason in dropped.keys() & REFUSALS:
+            if len(dropped[reason]) and now_ms >= self._logged_at_ms.get(reason, 0) + _LOG_EVERY_MS:
+                self._logged_at_ms[reason], first = now_ms, dropped[reason][0]
+                log.warning(
+                    "%s: refused %d %s as %s, the first at partition %d offset %d: %s",
+                    *(self._name, len(dropped[reason]), "labels" if self._of_labels else "events", reason),
+                    *(messages.partitions[first], messages.offsets[first], REFUSALS[reason]),
+                )

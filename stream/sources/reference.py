@@ -1,0 +1,75 @@
+"""From a model's reference to its plan and its judges' first state."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from stream.config.model import ModelConfig
+from stream.config.parts import Column
+from stream.errors import ConfigError, InputError, prefixed
+from stream.events.batch import Events, cast_events, matching
+from stream.pipeline.training import Trained, train
+from stream.plan.period import Period
+from stream.sources.files import name_of, read_columns, short_name_of
+from stream.sources.files.formats import Rows
+
+log = logging.getLogger(__name__)
+_MOST_UNREADABLE = 0.2
+
+
+def about_model(name: str) -> AbstractContextManager[None]:
+    return prefixed(ConfigError, f"models.{name}.")
+
+
+def reference_file(model: ModelConfig) -> Path | None:
+    """None where the reference is a period of the stream."""
+    if not model.reference:
+        raise ConfigError("reference: this key is required. Add it, as in {file: reference.parquet}.")
+    return model.reference.path
+
+
+def reference_events(model: ModelConfig, rows: Rows) -> Events:
+    events = read_reference(rows, model.columns, model.timezone)
+    # A reference is often a plain table, without the envelope's fields that `where` asks about.
+    where = {name: values for name, values in model.where.items() if events.categories[name].counts()}
+    events = events[matching(events, where)]
+    if not len(events):
+        raise ConfigError(
+            f"where: no row of the reference, {name_of(rows)}, matches it. Give the model its own."
+        )
+    return events
+
+
+def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
+    return train(model, reference_events(model, rows), origin=short_name_of(rows), fitted_at_ms=now_ms)
+
+
+def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:
+    return train(model, period.events(), origin=str(period), fitted_at_ms=now_ms, quiet_ms=period.span)
+
+
+def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
+    parts, dropped = [], Counter[str]()
+    try:
+        for raw in read_columns(rows, columns, is_reference=True):
+            parts.append(cast_events(raw, columns, zone))
+            dropped.update({reason: len(each) for reason, each in raw.dropped.items()})
+    except InputError as error:
+        raise ConfigError(f"reference: {error}") from None
+    if margins := dropped.pop("margin_row", 0):
+        log.warning("%s: left %d row of units or totals out of the reference", name_of(rows), margins)
+    readable, unreadable = sum(map(len, parts)), dropped.total()
+    if unreadable:
+        problem = f"{name_of(rows)}: {unreadable:,} of {readable + unreadable:,} rows are malformed"
+        if unreadable > _MOST_UNREADABLE * (readable + unreadable):
+            raise ConfigError(
+                f"reference: {problem}. Each must have one cell a column, or be one JSON object."
+            )
+        log.warning("%s, and were left out of the reference", problem)
+    if not readable:
+        raise ConfigError(
+            f"reference: {name_of(rows)} has no rows. Give it rows from when the model was sound."
+        )
+    return Events.join(parts)

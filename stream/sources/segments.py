@@ -1,0 +1,58 @@
+"""Segments are shorthand: beside the model, one sub-model for each value of a field."""
+
+from collections.abc import Callable, Mapping
+
+from stream.config.model import ModelConfig
+from stream.config.parts import Column
+from stream.config.root import SEGMENT_MARK
+from stream.errors import ConfigError
+from stream.events.casts import category_names
+from stream.sources.files.formats import Rows
+from stream.sources.reference import about_model, read_reference, reference_file
+
+MAX_SEGMENTS = 100
+Values = Callable[[str, ModelConfig, str], list[str]]
+"""The values of a field, given the model's name, its config and the field's name."""
+
+
+def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[str, ModelConfig]:
+    expanded = {}
+    for name, model in models.items():
+        expanded[name] = model
+        for field, listed in model.segments.items():
+            with about_model(name):
+                values = category_names(listed) if listed else values_of(name, model, field)
+                if len(values) > MAX_SEGMENTS:
+                    raise ConfigError(
+                        f"segments: {field} has {len(values):,} values, and the limit is {MAX_SEGMENTS}. "
+                        f"List those that matter, as in {{{field}: [{values[0]}]}}."
+                    )
+            expanded |= {
+                f"{prefix_of(name, field)}{value}": _segment(model, field, value) for value in values
+            }
+    return expanded
+
+
+def values_in(reference: "Rows | None" = None) -> Values:
+    """From the given rows, or else from the model's own reference file."""
+
+    def values_of(_: str, model: ModelConfig, field: str) -> list[str]:
+        rows = reference_file(model) if reference is None else reference
+        if rows is None:
+            raise ConfigError(
+                f"segments: with no reference file, list the values, as in {{{field}: [a, b]}}."
+            )
+        path = next((column.path for column in model.watched if column.name == field), field)
+        column = Column(field, path, "categorical", "segments")
+        return sorted(read_reference(rows, [column], model.timezone).categories[field].counts())
+
+    return values_of
+
+
+def prefix_of(name: str, field: str) -> str:
+    return f"{name}{SEGMENT_MARK}{field}="
+
+
+def _segment(model: ModelConfig, field: str, value: str) -> ModelConfig:
+    given = {name: getattr(model, name) for name in model.model_fields_set}
+    return ModelConfig(**given | {"segments": {}, "where": {**model.where, field: (value,)}})

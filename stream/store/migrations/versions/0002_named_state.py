@@ -1,0 +1,128 @@
+"""Names for summary parts, verdicts and detector state; a stage for each window; figures for incidents."""
+
+import json
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import sqlalchemy as sa
+from alembic import op
+
+from stream.events.identity import hash_text
+from stream.plan.labelling import class_code
+from stream.store.blobs import pack_state, unpack_state
+from stream.store.migrations.first_format import FirstFormatPlan
+
+revision = "0002"
+down_revision = "0001"
+
+_ROWS_AT_ONCE = 200
+_STAGE = """UPDATE driftgauge_windows SET stage = CASE WHEN NOT judged THEN 'filling'
+    WHEN labels_closed THEN 'closed' WHEN labels_judged THEN 'mature' ELSE 'awaiting_labels' END"""
+
+
+def upgrade() -> None:
+    _rewrite("incidents", "id", {}, what=lambda words: json.dumps({"words": words}))
+    op.alter_column("driftgauge_incidents", "what", new_column_name="figures")
+    op.add_column("driftgauge_windows", sa.Column("stage", sa.Text()))
+    op.execute(_STAGE)
+    for index in ("judged", "labels"):
+        op.drop_index(f"ix_driftgauge_windows_{index}")
+    with op.batch_alter_table("driftgauge_windows") as table:
+        table.alter_column("stage", nullable=False)
+        for flag in ("judged", "labels_judged", "labels_closed"):
+            table.drop_column(flag)
+    op.create_index("ix_driftgauge_windows_stage", "driftgauge_windows", ["model", "stage", "start_ms"])
+    for plan_id in op.get_bind().scalars(sa.text("SELECT id FROM driftgauge_plans")).all():
+        _upgrade_plan(plan_id)
+
+
+def _upgrade_plan(plan_id: int) -> None:
+    query = sa.text("SELECT model, plan, label_state FROM driftgauge_plans WHERE id = :id")
+    model, text, label_state = op.get_bind().execute(query, {"id": plan_id}).one()
+    plan = json.loads(text)
+    old = FirstFormatPlan(plan)
+    on_decisions = old.decision_watches()
+    on_labels = old.label_watches(unpack_state(label_state)["sums.mean"].size) if plan["labelling"] else {}
+    limits = {f"limit{at}": f"limit.{attribute['name']}" for at, attribute in enumerate(plan["attributes"])}
+    _rewrite(
+        "plans",
+        "id",
+        {"id": plan_id},
+        plan=lambda _: json.dumps(plan | {"part_sizes": old.part_sizes}),
+        decision_state=lambda blob: _named_state(blob, on_decisions, limits),
+        label_state=lambda blob: _named_state(blob, on_labels, {}) if on_labels else blob,
+    )
+    mine = {"model": model, "plan_id": plan_id}
+    verdict, label_verdict = _header([*on_decisions, *old.limits]), _header([*on_labels])
+    _rewrite("windows", "start_ms", mine, verdict=verdict.__add__, label_verdict=label_verdict.__add__)
+    # A class now has one code however it is spelt, so `true` has the code of `1`.
+    classes = pa.array((plan["labelling"] or {}).get("classes", []), pa.string())
+    pairs = zip((hash_text(classes) >> np.uint64(16)).astype(float), class_code(classes), strict=True)
+    if codes := {before: now for before, now in pairs if before != now}:
+        _rewrite("windows", "start_ms", mine, sample=lambda blob: _recoded(blob, "labels", codes))
+        _rewrite("cohorts", "id", {"model": model}, rest=lambda blob: _recoded(blob, "labels", codes))
+        _rewrite("labels", "id", {"model": model}, body=lambda blob: _recoded(blob, "values", codes))
+
+
+def _header(keys: list[Any]) -> bytes:
+    packed = zlib.compress(json.dumps(keys).encode())
+    return len(packed).to_bytes(4) + packed
+
+
+def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str]) -> bytes:
+    state: dict[str, Any] = {}
+    for name, values in unpack_state(blob).items():
+        prefix, dot, rest = name.partition(".")
+        if name == "check.progress":
+            state |= dict(
+                zip(
+                    ("check.evidence", "check.untested_rows", "check.pause", "check.paused"),
+                    values,
+                    strict=True,
+                )
+            )
+        elif prefix == "check" and name.endswith("figures"):
+            columns = ("targets", "predicted", "weights", "starts_ms")
+            state |= {
+                name.replace("figures", column): row for column, row in zip(columns, values, strict=True)
+            }
+        elif name not in ("sums.judged", "sums.recent", "sums.recent_ms"):
+            state[prefixes.get(prefix, prefix) + dot + rest] = values
+    names = json.dumps([[*key, channels] for key, channels in watches.items()]).encode()
+    return pack_state(state | {"sums.watches": np.frombuffer(names, np.uint8)})
+
+
+def _recoded(blob: bytes, name: str, codes: dict[float, float]) -> bytes:
+    arrays = unpack_state(blob)
+    return pack_state(
+        {
+            **arrays,
+            name: np.select([arrays[name] == before for before in codes], [*codes.values()], arrays[name]),
+        }
+    )
+
+
+def _rewrite(name: str, key: str, where: dict[str, Any], **changes: Callable[[Any], Any]) -> None:
+    """Changes each value of those columns that is not null, a few rows at a time."""
+    table, connection = (
+        sa.table(f"driftgauge_{name}", *map(sa.column, {key, *where, *changes})),
+        op.get_bind(),
+    )
+    mine = [table.c[column] == value for column, value in where.items()]
+    keys = connection.scalars(sa.select(table.c[key]).where(*mine)).all()
+    for start in range(0, len(keys), _ROWS_AT_ONCE):
+        rows = connection.execute(
+            sa.select(table).where(*mine, table.c[key].in_(keys[start : start + _ROWS_AT_ONCE]))
+        )
+        changed = [
+            {"row_key": row[key]}
+            | {
+                column: None if row[column] is None else change(row[column])
+                for column, change in changes.items()
+            }
+            for row in rows.mappings()
+        ]
+        connection.execute(sa.update(table).where(*mine, table.c[key] == sa.bindparam("row_key")), changed)

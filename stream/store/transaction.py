@@ -1,0 +1,188 @@
+"""One model's rows, within one transaction."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+
+from detectors.budgeted import State
+from stream.alerts.alert_set import AlertSet
+from stream.alerts.incidents import Incident
+from stream.events.tally import Tally
+from stream.events.times import EARLIEST_MS
+from stream.metrics.keys import Key
+from stream.pipeline.training import Trained
+from stream.pipeline.transaction import Judge
+from stream.plan.plan import Plan
+from stream.store import blobs
+from stream.store.pending import SqlPending
+from stream.store.tables import incidents, models, partitions, plans
+from stream.store.windows import SqlWindows
+from stream.windows.watermark import Partition
+
+AlertSetCache = dict[tuple[int, int], AlertSet]
+"""By plan id and revision, so that each is parsed once."""
+
+_REVISION = select(plans.c.revision).where(plans.c.id == bindparam("plan_id"))
+_TALLY = TypeAdapter(Tally)
+# What runs for every batch is built once: building a statement costs more than running it.
+_MODEL = select(models).where(models.c.name == bindparam("model_name"))
+_SAVE_MODEL = update(models).where(models.c.name == bindparam("model_name"))
+_OF_TOPIC = (partitions.c.model == bindparam("model_name")) & (partitions.c.topic == bindparam("topic_name"))
+_PARTITIONS = select(partitions.c.number, *(partitions.c[each.name] for each in fields(Partition))).where(
+    _OF_TOPIC
+)
+_SAVE_PARTITION = update(partitions).where(_OF_TOPIC & (partitions.c.number == bindparam("partition_number")))
+
+
+class PlanSpan(NamedTuple):
+    """A plan holds for events from `starts_ms` until a newer plan's."""
+
+    id: int
+    starts_ms: int
+    alert_set: AlertSet
+
+
+class SqlTransaction:
+    """The pipeline's `ModelTransaction`. The attributes are the model's own row, which `save` writes back."""
+
+    windows_at_once: int | None = 500  # keeps the transaction, and the pause in reading, short
+
+    def __init__(self, connection: Connection, model: str, alert_sets: AlertSetCache) -> None:
+        self.connection = connection
+        self.model = model
+        self._alert_sets = alert_sets
+        row = connection.execute(_MODEL, {"model_name": model}).first()
+        self.exists = row is not None
+        self.plan_id: int | None = row.plan_id if row else None
+        self.watermark_ms: int | None = row.watermark_ms if row else None
+        self.deleted_to_ms: int | None = row.deleted_to_ms if row else None
+        self.tally = _TALLY.validate_json(row.tally) if row else Tally()
+        self.added_at_ms: int = row.added_at_ms if row else 0
+        self.judged_at_ms: int = row.judged_at_ms if row else 0
+        self.read_at_ms: int = row.read_at_ms if row else 0
+        self.windows = SqlWindows(connection, model, self.alert_set)
+        self.pending = SqlPending(connection, model)
+        self.raised: list[Incident] = []
+        self.cleared: list[Incident] = []
+
+    def save(self) -> None:
+        values = {
+            "plan_id": self.plan_id,
+            "watermark_ms": self.watermark_ms,
+            "deleted_to_ms": self.deleted_to_ms,
+            "tally": _TALLY.dump_json(self.tally).decode(),
+            "added_at_ms": self.added_at_ms,
+            "judged_at_ms": self.judged_at_ms,
+            "read_at_ms": self.read_at_ms,
+        }
+        if self.exists:
+            self.connection.execute(_SAVE_MODEL, {"model_name": self.model, **values})
+        else:
+            self.connection.execute(insert(models).values(name=self.model, **values))
+
+    def alert_set(self, plan_id: int) -> AlertSet:
+        key = (plan_id, self.connection.execute(_REVISION, {"plan_id": plan_id}).scalar_one())
+        if key not in self._alert_sets:
+            text = self.connection.execute(select(plans.c.plan).where(plans.c.id == plan_id)).scalar_one()
+            self._alert_sets[key] = AlertSet(Plan.model_validate_json(text))
+        return self._alert_sets[key]
+
+    def plans(self) -> list[PlanSpan]:
+        """Newest first."""
+        query = (
+            select(plans.c.id, plans.c.starts_ms)
+            .where(plans.c.model == self.model)
+            .order_by(plans.c.id.desc())
+        )
+        return [
+            PlanSpan(row.id, row.starts_ms, self.alert_set(row.id))
+            for row in self.connection.execute(query).all()
+        ]
+
+    def add_plan(self, trained: Trained) -> None:
+        """It starts after the newest window that holds events."""
+        last_end_ms = self.windows.last_end_ms()
+        row = {
+            "model": self.model,
+            "starts_ms": EARLIEST_MS if last_end_ms is None else last_end_ms,
+            "revision": 0,
+            "plan": trained.alert_set.plan.model_dump_json(by_alias=True),
+            "decision_state": blobs.pack_state(trained.decision_state),
+            "label_state": blobs.pack_state(trained.label_state),
+        }
+        self.plan_id = self.connection.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
+
+    def revise_plan(self, plan_id: int, plan: Plan) -> None:
+        text = plan.model_dump_json(by_alias=True)
+        self.connection.execute(
+            update(plans).where(plans.c.id == plan_id).values(plan=text, revision=plans.c.revision + 1)
+        )
+
+    def state(self, plan_id: int, judge: Judge) -> State:
+        return blobs.unpack_state(
+            self.connection.execute(select(plans.c[judge]).where(plans.c.id == plan_id)).scalar_one()
+        )
+
+    def save_state(self, plan_id: int, judge: Judge, state: State) -> None:
+        self.connection.execute(
+            update(plans).where(plans.c.id == plan_id).values({judge: blobs.pack_state(state)})
+        )
+
+    def partitions(self, topic: str) -> dict[int, Partition]:
+        rows = self.connection.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
+        return {number: Partition(*rest) for number, *rest in rows}
+
+    def add_partitions(self, topic: str, numbers: Iterable[int], topic_id: str | None) -> None:
+        if new := set(numbers) - set(self.partitions(topic)):
+            rows = [
+                {"model": self.model, "topic": topic, "number": number, "topic_id": topic_id}
+                for number in new
+            ]
+            self.connection.execute(insert(partitions), rows)
+
+    def forget_partitions(self, topic: str) -> None:
+        self.connection.execute(
+            delete(partitions).where(_OF_TOPIC), {"model_name": self.model, "topic_name": topic}
+        )
+
+    def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
+        if changed:
+            where = {"model_name": self.model, "topic_name": topic}
+            rows = [{**where, "partition_number": number, **vars(each)} for number, each in changed.items()]
+            self.connection.execute(_SAVE_PARTITION, rows)
+
+    def incidents(self, only_open: bool = False) -> list[Incident]:
+        query = select(incidents).where(incidents.c.model == self.model).order_by(incidents.c.id)
+        rows = self.connection.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
+        return [_incident(row) for row in rows]
+
+    def save_incidents(self, changed: Iterable[Incident]) -> None:
+        for incident in changed:
+            if incident.id is None:
+                row = asdict(incident)
+                row["metric"], row["field"], row["group_name"] = row.pop("key")
+                row["figures"] = json.dumps(incident.figures)
+                del row["id"]
+                query = insert(incidents).values(model=self.model, **row).returning(incidents.c.id)
+                incident.id = self.connection.execute(query).scalar_one()
+                self.raised.append(incident)
+            elif incident.cleared_ms is not None:
+                self.cleared.append(incident)
+                clear = update(incidents).where(incidents.c.id == incident.id)
+                self.connection.execute(clear.values(cleared_ms=incident.cleared_ms, note=incident.note))
+
+    def alerts_by_kind(self) -> Counter[str]:
+        query = select(incidents.c.kind, func.count()).where(incidents.c.model == self.model)
+        return Counter({row[0]: row[1] for row in self.connection.execute(query.group_by(incidents.c.kind))})
+
+
+def _incident(row: Row[Any]) -> Incident:
+    plain = {each.name: getattr(row, each.name) for each in fields(Incident) if each.name != "key"}
+    return Incident(
+        Key(row.metric, row.field, row.group_name), **plain | {"figures": json.loads(row.figures)}
+    )
