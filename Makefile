@@ -4,7 +4,7 @@ BIN := .venv/bin
 export OPENBLAS_NUM_THREADS := 1
 PEERS := .cache/peers
 
-.PHONY: demo test test-lowest lint generate bench bench-service bench-frames chaos scoreboard constraints
+.PHONY: demo test test-lowest lint generate bench bench-service bench-frames chaos mutations scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
@@ -46,6 +46,9 @@ bench-%: .venv/installed-dev
 
 chaos: .venv/installed-dev
 	DRIFTGAUGE_CHAOS=long $(BIN)/pytest -n 3 --dist worksteal tests/integration/test_faults.py $(ARGS)
+
+mutations: .venv/installed-dev
+	$(BIN)/python tests/mutations.py $(ARGS)
 
 scoreboard: .venv/installed-dev $(PEERS)/drift/installed
 	$(BIN)/python -m benchmarks.scoreboard --peers $(PEERS)/drift/bin/python $(ARGS)

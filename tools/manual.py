@@ -43,7 +43,8 @@ A figure of fewer than five events is not exported.
 ## Accuracy
 
 Figures come from counts in bins, not from the rows. `ks` is within 0.05 of the exact statistic, and `auc`
-within 0.01, or it has no value. Rates, means and errors are exact.
+within 0.01, or it has no value. Rates, means and errors are exact. The bins can only make `ks` smaller,
+so its `p_value` errs on the large side.
 """
 
 

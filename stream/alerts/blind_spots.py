@@ -15,8 +15,11 @@ from stream.wording import category, counted, percent
 _LISTED = 6
 _FEW_ROWS = 100
 _FLAWS = (
-    (rates.labels_are_readable, "labels are not 0 and 1, and give no figure. Set the label's positive."),
-    (rates.decisions_are_readable, "accuracy has no value, as the reference lacks some of the decisions."),
+    (
+        rates.labels_are_readable,
+        "labels give no figure: they are not spelt as the reference's. See `positive`.",
+    ),
+    (rates.decisions_are_readable, "some figures have no value, as the reference lacks their decisions."),
     (rates.scores_are_on_scale, "scores lie far outside the reference's, so some figures have no value."),
 )
 
@@ -55,7 +58,7 @@ def blind_spots(found: Findings) -> Iterator[str]:
         if flawed := int(np.sum(~is_sound(plan, last.summaries))):
             yield f"In {counted(flawed, 'window')} {flaw}"
     if coverage < 0.995:
-        yield f"Only {percent(coverage)} of the decisions that can get a label have one."
+        yield f"Only {percent(coverage)} of the decisions that can get a label have a usable one."
     if coverage and not rates.all_decisions_labelled(plan, total)[0]:
         yield "Some kinds of decision never get a label, so metrics that need theirs have no value."
 

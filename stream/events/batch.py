@@ -29,7 +29,7 @@ REFUSALS = {
     "unreadable_schema": "the message's schema cannot be read; the log says why",
     "invalid_body": "the message's bytes do not fit its schema",
     "malformed_row": "the row has more or fewer cells than the header",
-    "margin_row": "the row holds units or totals, not an event",
+    "margin_row": "the row holds units, totals or a repeated header, not an event",
     "bad_label": "the label has no id, or no value that the task allows; check labels.fields and positive",
     "missing_timestamp": "the event has no time; check fields.timestamp",
     "invalid_timestamp": "the time is neither ISO 8601 nor an epoch; set fields.timestamp.format",

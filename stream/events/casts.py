@@ -17,11 +17,17 @@ from detectors.arrays import Floats, Ints, Mask
 from detectors.values import simplified, to_floats, to_text
 from stream.events.sql import compute, flags
 
-_NUMBER_FROM_TEXT = """
+_NUMBER_FROM_TEXT = r"""
     coalesce(
         TRY_CAST(v AS DOUBLE),
+        -- A duration, as pandas writes it to CSV and to JSON.
+        CASE WHEN regexp_full_match(v, '-?\d+ days( \+?[\d:.]+)?|P-?\d+DT\d+H\d+M[\d.]+S')
+        THEN epoch(TRY_CAST(
+            regexp_replace(replace(v, '+', ''), 'P(.+)DT(.+)H(.+)M(.+)S',
+                           '\1 days \2 hours \3 minutes \4 seconds') AS INTERVAL
+        )) END,
         CASE WHEN v IS NULL OR lower(trim(v)) IN ('', '-', 'na', 'n/a', '#n/a', '<na>', 'null', 'none',
-                                                 'nat', '\\n')
+                                                 'nat', '\n')
                   THEN 'nan'
              WHEN lower(trim(v)) = 'true' THEN '1'
              WHEN lower(trim(v)) = 'false' THEN '0'
@@ -32,6 +38,7 @@ NO_VALUE = ("NA", "N/A", "<NA>", "NaT", "NULL", "null", "None", "\\N")
 NAN_SPELLINGS = pa.array(["", "NaN", "nan"])
 _TWINS = dict((TRUE, FALSE, TRUE[::-1], FALSE[::-1]))
 _FRACTION = r"^-?(0|[1-9]\d*)(\.\d+(e[-+]?\d+)?|e-\d+)$"
+_ROUND_NUMBER = r"^-?[1-9](\.\d+)?e\+(0[5-9]|1[0-4])$"  # R writes 100000 as 1e+05
 _TIME = r"^(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?(Z|\+00:00)?$"
 _HAS_OTHER_SPELLINGS = f"^(true|false)$|{_FRACTION}|{_TIME}"
 
@@ -121,6 +128,7 @@ def by_value(labels: pa.Array) -> pa.Array:
     >>> by_value(pa.array(["true", "0.10000000149011612", "0.10", "2026-01-01T00:00:00Z", "01"])).to_pylist()
     ['1', '0.1', '0.1', '2026-01-01', '01']
     """
+    labels = _without_exponents(labels)
     odd = pc.match_substring_regex(labels, _HAS_OTHER_SPELLINGS).fill_null(False)
     respelt = pa.array(map(_value_of, labels.filter(odd).to_pylist()), pa.string())
     return pc.replace_with_mask(labels, odd, respelt) if len(respelt) else labels
@@ -136,8 +144,15 @@ def _value_of(label: str) -> str:
     return _TWINS.get(label) or clock.removesuffix(" 00:00:00")
 
 
+def _without_exponents(labels: pa.Array) -> pa.Array:
+    if not pc.any(pc.match_substring(labels, "e+")).as_py():
+        return labels
+    is_round = pc.match_substring_regex(labels, _ROUND_NUMBER).fill_null(False)
+    return pc.replace_with_mask(labels, is_round, to_text(labels.filter(is_round).cast(pa.float64())))
+
+
 def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
-    labels = pc.utf8_trim_whitespace(labels)
+    labels = _without_exponents(pc.utf8_trim_whitespace(labels))
     # An accent may be its own character, or part of the letter.
     if not pc.all(pc.string_is_ascii(labels)).as_py():
         labels = pa.array(

@@ -9,7 +9,7 @@ from detectors.arrays import Floats, Ints, Mask
 from stream.config.model import ModelConfig
 from stream.events.batch import Events
 from stream.events.identity import NO_ID, Hashes
-from stream.plan.labelling import MISCODED, read_labels
+from stream.plan.labelling import MISCODED, Labelling, read_labels
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class Labels:
         )
 
 
-def labels_in(model: ModelConfig, events: Events, classes: Sequence[str] = ()) -> tuple[Labels, Mask]:
+def labels_in(model: ModelConfig, events: Events, fitted: Labelling | None) -> tuple[Labels, Mask]:
     """The labels in rows that came later, and which of the rows held a sound one.
 
     A miscoded label is refused, but still joined: its window must know that it lacks it.
     """
     assert events.ids is not None
     field = model.label_field
-    values = read_labels(model, field, events, classes) if field else np.ones(len(events))
+    values = read_labels(model, field, events, fitted) if field else np.ones(len(events))
     is_given = (events.ids != NO_ID) & ~np.isnan(values)
     return Labels(events.ids, values, events.times_ms)[is_given], is_given & (values != MISCODED)
 

@@ -9,7 +9,7 @@ from detectors.intervals import newcombe, rate_ratio
 from stream.metrics import rates
 from stream.metrics.declaration import Figure, rate_figure
 from stream.metrics.keys import Key
-from stream.metrics.privacy import withheld_groups
+from stream.metrics.privacy import hits_to_show
 from stream.plan.groups import Attribute
 from stream.plan.plan import Plan
 
@@ -25,7 +25,7 @@ def group_figures(
         if attribute.baseline is not None
         else rates.best_treated(attribute, hits, events).astype(int)
     )
-    hits = np.where(withheld_groups(plan, attribute, events, is_public), np.nan, hits)
+    hits = hits_to_show(plan, attribute, hits, events, is_public)
     best = hits[windows, rival], events[windows, rival]
     tolerated = 1 - plan.config.alerts.min_impact_ratio
     for at, group in enumerate(attribute.groups):
@@ -56,7 +56,7 @@ def group_label_figures(
         if rate is rates.favourable:
             continue
         hits, events = rate(plan, summaries, attribute.name)
-        hits = np.where(withheld_groups(plan, attribute, events, is_public), np.nan, hits)
+        hits = hits_to_show(plan, attribute, hits, events, is_public)
         for at, group in enumerate(attribute.groups):
             exists = sizes[:, at] > 0
             if rate is rates.label_rate:

@@ -15,12 +15,25 @@ from stream.plan.plan import Plan
 from stream.wording import number, points
 
 CONCEPT = Key("concept_shift_absolute")
+_MOST_CLIPPED = 0.05  # of a shift, or of the errors' spread if that is more
 
 
 def concept_is_measurable(plan: Plan, summaries: Floats) -> Mask:
     """False where labels, scores or classes cannot be read as the reference's were."""
     readable = rates.labels_are_readable(plan, summaries) & rates.scores_are_on_scale(plan, summaries)
     return readable & (rates.decisions_are_readable(plan, summaries) | (plan.config.task != "multiclass"))
+
+
+def is_unclipped(plan: Plan, summaries: Floats) -> Mask:
+    """False where a regression's errors are so large that the clipped ones understate their mean."""
+    if not plan.labelling or plan.config.task != "regression":
+        return np.ones(len(summaries), bool)
+    rows = plan.label_sum(summaries, Sum.ROWS)
+    whole = -ratio(plan.label_sum(summaries, Sum.ERROR), rows)
+    clipped = (ratio(plan.label_sum(summaries, Sum.TARGET), rows) - 0.5) * plan.label_units
+    return np.asarray(
+        np.abs(whole - clipped) <= _MOST_CLIPPED * np.maximum(np.abs(clipped), plan.labelling.error_sd)
+    )
 
 
 def along_axis(plan: Plan, summaries: Floats, axis: Axis) -> tuple[Floats, Floats]:
@@ -34,7 +47,7 @@ def along_axis(plan: Plan, summaries: Floats, axis: Axis) -> tuple[Floats, Float
 def change_by_bin(plan: Plan, summaries: Floats, axis: Axis) -> Floats:
     """By window and bin, in the label's units."""
     now, before = (along_axis(plan, each, axis) for each in (summaries, plan.reference[None]))
-    return plan.label_units * (
+    return np.where(is_unclipped(plan, summaries), plan.label_units, np.nan)[:, None] * (
         ratio(now[1].sum(1), now[0].sum(1)) - ratio(before[1].sum(1), before[0].sum(1))
     )
 
@@ -59,7 +72,8 @@ def concept_figures(plan: Plan, summaries: Floats, _: bool = False) -> Iterator[
     """The directional and the absolute shift, and the uniform one along each numeric feature."""
     assert plan.labelling
     events = plan.label_sum(summaries, Sum.ROWS) * rates.sample_scale(plan, summaries)
-    halves, weights, is_measurable = [], [], concept_is_measurable(plan, summaries)[:, None, None]
+    is_measurable = (concept_is_measurable(plan, summaries) & is_unclipped(plan, summaries))[:, None, None]
+    halves, weights = [], []
     for axis in plan.labelling.axes:
         (rows, residuals), before = (
             along_axis(plan, summaries, axis),

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from detectors.arrays import Floats, Ints, Mask
-from stream.metrics.rates import FEWEST_EVENTS
+from detectors.arrays import Floats, Ints, Mask, ratio
+from stream.metrics.rates import FEWEST_EVENTS, STRAY_SHARE
 from stream.plan.groups import Attribute
 from stream.plan.plan import Plan
 
@@ -22,16 +22,29 @@ def with_cover(events: Floats, is_withheld: Mask) -> Mask:
     return np.asarray(is_withheld | (is_exposed & (np.arange(events.shape[-1]) == smallest)))
 
 
-def withheld_groups(plan: Plan, attribute: Attribute, events: Floats, is_public: bool) -> Mask:
-    """By window and group. In public, a small named group has cover in every total that it is part of."""
-    is_withheld = events < FEWEST_EVENTS
+def hits_to_show(plan: Plan, attribute: Attribute, hits: Floats, events: Floats, is_public: bool) -> Floats:
+    """By window and group, with NaN for those withheld. In public, a small group has cover in every total.
+
+    A few strays in `other` and `unknown` must not cost a real group its figures. So where they weigh
+    next to nothing, the largest group's rate takes them in, and subtraction gives only that rate.
+    """
+    is_few = events < FEWEST_EVENTS
     if not is_public:
-        return is_withheld
-    named = len(attribute.named)
-    # `other` and `unknown` name nobody, and a stray in them must not cost a real group its figures.
-    is_exposed = np.any(is_withheld[:, :named] & (events[:, :named] > 0), axis=1, keepdims=True)
+        return np.where(is_few, np.nan, hits)
+    is_stray = is_few & (np.arange(events.shape[1]) >= len(attribute.named))
+    strays, stray_hits = (np.sum(each * is_stray, axis=1, keepdims=True) for each in (events, hits))
+    takes_in = np.arange(events.shape[1]) == events.argmax(axis=1, keepdims=True)
+    takes_in &= (strays > 0) & (strays <= STRAY_SHARE * events) & (not attribute.parts)
+    shown = np.where(takes_in, events * ratio(hits + stray_hits, events + strays), hits)
+    events = np.where(takes_in.any(axis=1, keepdims=True) & is_stray, 0, events)
+    if attribute.parts:  # a stray here may have a group in one of the parts, and in its total
+        is_few |= (strays > 0) & (strays < FEWEST_EVENTS)
+    return np.where(_withheld(plan, attribute, events, is_few), np.nan, shown)
+
+
+def _withheld(plan: Plan, attribute: Attribute, events: Floats, is_withheld: Mask) -> Mask:
     while True:
-        covered = np.where(is_exposed, with_cover(events, is_withheld), is_withheld)
+        covered = with_cover(events, is_withheld)
         for groups in _margins(plan, attribute):
             covered[:, groups] = with_cover(events[:, groups], covered[:, groups])
         if np.array_equal(covered, is_withheld):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from detectors.arrays import Floats, Mask, ratio
+from detectors.arrays import Floats, Mask, ratio, shares
 from stream.plan.fields.base import VALUES
 from stream.plan.groups import Attribute
 from stream.plan.layout import EVENTS, EVERYONE, Sum
@@ -23,7 +23,7 @@ _MOST_OFF_SCALE = 0.05  # of the scores; past it, the reference says too little 
 
 
 def favourable(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
-    decided = plan.decided(summaries, attribute)
+    decided = plan.decided(summaries, attribute) * ~_are_recoded(plan, summaries)[:, None, None]
     return decided[..., _FAVOURABLE].sum(axis=-1), decided[..., 1:].sum(axis=-1)
 
 
@@ -61,7 +61,7 @@ def sample_scale(plan: Plan, summaries: Floats) -> Floats:
 
 
 def labels_are_readable(plan: Plan, summaries: Floats) -> Mask:
-    """False where binary labels are not coded as 0 and 1, so that those left are no fair sample."""
+    """False where binary labels are not coded as expected, so that those left are no fair sample."""
     if plan.config.task != "binary":
         return np.ones(len(summaries), bool)
     both = np.vstack([summaries, plan.reference])
@@ -82,7 +82,19 @@ def decisions_are_readable(plan: Plan, summaries: Floats) -> Mask:
         size = len(plan.labelling.classes) + 1
         of_new_decisions = summaries[:, plan.layout.confusion][:, -size:]
         return np.asarray(~of_new_decisions[:, len(decision.categories) :].any(axis=1))
-    return np.ones(len(summaries), bool)
+    return ~_are_recoded(plan, summaries)
+
+
+def _are_recoded(plan: Plan, summaries: Floats) -> Mask:
+    """New decisions beside the known ones are just more kinds. In place of one, they are a new coding."""
+    if (
+        not (decision := plan.roles.decision)
+        or not (counts := plan.counts(summaries, decision.name))[:, decision.unseen].any()
+    ):
+        return np.zeros(len(summaries), bool)
+    expected = shares(plan.counts(plan.reference, decision.name)) * summaries[:, EVENTS, None]
+    has_gone = ((counts == 0) & (expected >= _TELLING_ABSENCE))[:, : decision.unseen].any(axis=1)
+    return np.asarray(has_gone & (counts[:, decision.unseen] > STRAY_SHARE * summaries[:, EVENTS]))
 
 
 def errors_are_known(plan: Plan, summaries: Floats) -> Mask:

@@ -58,7 +58,7 @@ class OfflineRun:
 
     def _join(self, sources: Sequence[Rows]) -> None:
         labelling, tally, newest_ms = self._alert_set.plan.labelling, self.transaction.tally, 0
-        intake = Intake(self._config, of_labels=True, classes=labelling.classes if labelling else ())
+        intake = Intake(self._config, of_labels=True, fitted=labelling)
         for raw in (raw for source in sources for raw in read_columns(source, intake.columns)):
             admitted = intake.admit(raw, self._now_ms)
             add_rest(self.transaction, admitted)

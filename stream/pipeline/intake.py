@@ -16,6 +16,7 @@ from stream.config.values import DAY_MS
 from stream.events import times
 from stream.events.batch import Events, RawBatch, cast_events, matching
 from stream.labels.arrived import Labels, labels_in
+from stream.plan.labelling import Labelling
 
 
 class Admitted(NamedTuple):
@@ -36,11 +37,11 @@ class Intake:
         self,
         model: ModelConfig,
         of_labels: bool = False,
-        classes: Sequence[str] = (),
+        fitted: Labelling | None = None,
         more: Sequence[Column] = (),
     ) -> None:
-        """`classes` are the reference's, and `more` are columns to read besides the model's."""
-        self._model, self._of_labels, self._classes = model, of_labels, classes
+        """`fitted` says which labels the reference has, and `more` are further columns to read."""
+        self._model, self._of_labels, self._fitted = model, of_labels, fitted
         self.columns = [*(model.label_columns if of_labels else model.columns), *more]
         self._admitted = 0
 
@@ -68,7 +69,7 @@ class Intake:
         }
         events, labels = events[~np.any(list(faults.values()), axis=0)], None
         if self._of_labels:
-            labels, is_label = labels_in(model, events, self._classes)
+            labels, is_label = labels_in(model, events, self._fitted)
             dropped["bad_label"], events = raw.records[events.rows[~is_label]], events[is_label]
         elif model.window_size.unit == "rows":  # such windows are dated one a day from 1970
             numbers, self._admitted = self._admitted + np.arange(len(events)), self._admitted + len(events)

@@ -39,6 +39,7 @@ def fit_labelling(plan: Plan, codes: Mapping[str, Ints], reference: Events) -> L
             *axes[:MAX_AXES],
         ],
         classes=_classes(decision, given) if decision and model.task == "multiclass" else [],
+        negatives=_negatives(reference, labels) if model.task == "binary" and model.positive_labels else [],
         is_probability=bool(is_scored and np.nanmin(predictions) >= 0 and np.nanmax(predictions) <= 1),
         error_sd=_error_sd(labels, predictions) if model.task == "regression" else 1,
     )
@@ -58,6 +59,10 @@ def _check_binary(model: ModelConfig, given: Mapping[str, int], labels: Floats) 
             f"fields.label: the reference's labels are not 0 and 1 but {', '.join(list(values)[:5])}. "
             "Say which are label 1, as in {from: outcome, positive: [default]}, or set another task."
         )
+
+
+def _negatives(reference: Events, labels: Floats) -> list[str]:
+    return list(reference.labels[labels == 0].counts()) if isinstance(reference.labels, Categories) else []
 
 
 def _classes(decision: CategoricalField, labels: Mapping[str, int]) -> list[str]:

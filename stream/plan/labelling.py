@@ -30,7 +30,7 @@ from stream.plan.fields.base import Axis, Stored
 
 _MOST_PAIRED_AXES = 8  # 28 pairs; each one more takes a part of the budget
 MISCODED = np.inf
-"""A binary label that is some other number, such as -1 or 2."""
+"""A binary label that is some other number, such as -1 or 2, or a value that the reference lacks."""
 ERROR_RANGE_SD = 10
 """Errors are clipped at this many of their spreads before they are judged, never before they are reported."""
 
@@ -39,6 +39,8 @@ class Labelling(Stored):
     axes: list[Axis]
     """The score, if there is one, then the features that say most about the label."""
     classes: list[str] = []
+    negatives: list[str] = []
+    """Where the config names the positive labels, the reference's others."""
     is_probability: bool = False
     error_sd: float = 1
 
@@ -68,10 +70,10 @@ def class_code(names: pa.Array) -> Floats:
 
 
 def read_labels(
-    model: ModelConfig, field: ClassField | None, events: Events, classes: Sequence[str] = ()
+    model: ModelConfig, field: ClassField | None, events: Events, fitted: Labelling | None = None
 ) -> Floats:
-    """`classes` are the reference's, among which a word such as NA may be one."""
-    values = events.labels
+    """`fitted` says which labels the reference has. A word such as NA may be one of its classes."""
+    values, classes = events.labels, fitted.classes if fitted else []
     if not isinstance(values, Categories):
         return np.full(len(events), np.nan) if values is None else _finite(values)
     each = Categories(np.arange(len(values.labels)), values.labels)
@@ -82,6 +84,9 @@ def read_labels(
         labels = np.where(is_given, class_code(each.labels), np.nan)
     elif positive := (field and field.positive) or model.positive_labels:
         labels = np.select([among(each, positive), is_given], [1.0, 0.0], np.nan)
+        # Labels that come later with a `positive` of their own need not be spelt as the reference's are.
+        if fitted and fitted.negatives and (field is model.fields.label or not (field and field.positive)):
+            labels[(labels == 0) & ~among(each, fitted.negatives)] = MISCODED
     else:
         labels = np.select([among(each, TRUE), among(each, FALSE)], [1.0, 0.0], np.nan)
         if (is_odd := is_given & np.isnan(labels)).any():

@@ -40,9 +40,7 @@ class TopicReader:
         self._plans = [] if of_labels else plans
         newest, *_ = plans
         self.plan_id, self.plan = newest.id, newest.alert_set.plan
-        self.intake = Intake(
-            self.plan.config, of_labels, self.plan.labelling.classes if self.plan.labelling else []
-        )
+        self.intake = Intake(self.plan.config, of_labels, self.plan.labelling)
         # An older plan may read other fields, so its late events are decoded again.
         self._decoders = {
             span.id: formats.decoder(config.format, span.alert_set.plan.config.columns)

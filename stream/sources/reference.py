@@ -59,7 +59,9 @@ def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
     except InputError as error:
         raise ConfigError(f"reference: {error}") from None
     if margins := dropped.pop("margin_row", 0):
-        log.warning("%s: left %d row of units or totals out of the reference", name_of(rows), margins)
+        log.warning(
+            "%s: left %d row of units, totals or headers out of the reference", name_of(rows), margins
+        )
     readable, unreadable = sum(map(len, parts)), dropped.total()
     if unreadable:
         problem = f"{name_of(rows)}: {unreadable:,} of {readable + unreadable:,} rows are malformed"

@@ -32,7 +32,7 @@ def decision_rows(
     """The decisions that can get a label, with any that they carry, and their positions among the events."""
     assert plan.labelling
     model, eligible = plan.config, can_be_labelled(plan.config, events)
-    labels = read_labels(model, model.fields.label, events, plan.labelling.classes)
+    labels = read_labels(model, model.fields.label, events, plan.labelling)
     ids = content_hashes(events) if events.ids is None else events.ids
     if not await_labels:
         if not np.isnan(labels).all() or not model.labels_come_later:  # else it is a reference with no labels

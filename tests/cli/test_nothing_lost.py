@@ -1,5 +1,7 @@
 """No input is destroyed, no row or column dropped unseen, and no secret printed."""
 
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -193,3 +195,46 @@ def test_a_folder_of_json_parts_gives_its_partition_columns(folder):
     assert values(report, "psi", "sex") + values(report, "psi", "income") == [0, 0]
     with pytest.raises(DriftgaugeError, match="several kinds"):
         stream.compare(folder, folder)
+
+
+def test_round_numbers_as_r_writes_them_are_the_same_categories():
+    limits = pd.DataFrame({"limit": [100000, 200000, 15000000, 50000] * 50})
+    assert not stream.compare(
+        limits, pd.DataFrame({"limit": ["1e+05", "2e+05", "1.5e+07", "50000"] * 50})
+    ).differs
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl"])
+def test_durations_as_pandas_saves_them_are_seconds(tmp_path, random, ending):
+    frame = pd.DataFrame({"wait": pd.to_timedelta(random.integers(-(10**8), 10**9, 300), unit="ms"), "n": 1})
+    frame.to_csv(tmp_path / "saved.csv", index=False)
+    frame.to_json(tmp_path / "saved.jsonl", orient="records", lines=True, date_format="iso")
+    config = {"models": {"m": {"window": "300 rows", "features": {"wait": "numeric"}}}}
+    report = stream.replay(tmp_path / f"saved.{ending}", config, reference=frame)
+    assert values(report, "mean", "wait") == pytest.approx(
+        [frame["wait"].dt.total_seconds().mean()], rel=1e-9
+    )
+
+
+def test_a_repeated_header_is_no_event_and_spaces_may_separate_as_in_r(tmp_path):
+    frame = loans(300)[["income", "sex"]]
+    for half in (frame[:100], frame[100:]):
+        half.to_csv(tmp_path / "appended.csv", mode="a")
+    frame.to_csv(tmp_path / "spaced.txt", sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC)
+    for name, refused in (("appended.csv", True), ("spaced.txt", False)):
+        found = stream.compare(frame, tmp_path / name)
+        assert not found.differs and "300 rows against 300" in found.verdict
+        assert ("Refused 1 as margin_row" in str(found)) == refused
+
+
+def test_an_alert_on_missing_values_says_when_the_reference_has_na_as_a_category():
+    found = stream.compare(*(pd.DataFrame({"region": ["EU", blank] * 100}) for blank in ("NA", None)))
+    assert "In the reference NA is a category" in str(found)
+
+
+def test_the_part_of_a_folder_that_lacks_a_column_is_named(tmp_path):
+    frame = loans(300)[["income", "sex"]]
+    frame.drop(columns="income").to_parquet(tmp_path / "p0.parquet")
+    frame.to_parquet(tmp_path / "p1.parquet")
+    with pytest.raises(ConfigError, match=r"the part p0\.parquet of"):
+        stream.compare(frame, tmp_path)

@@ -313,3 +313,9 @@ def test_times_in_any_unit_fall_in_the_same_window():
         table = pa.table({"t": times, "x": range(5)})
         (start,) = set(stream.replay(table, config, reference=table).results["start"])
         assert start.value == START_MS * 10**6
+
+
+def test_polars_integers_of_128_bits_are_numbers(random):
+    frame = pl.DataFrame({"amount": random.integers(0, 500, 400)})
+    found = stream.compare(frame, frame.cast(pl.Int128))
+    assert not found.differs and values(found, "psi", "amount") == [0]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -168,3 +170,20 @@ def test_a_baseline_that_does_not_exist_is_explained():
         ConfigError, match=r'groups\.g\.baseline: there is no group "Male"\. Did you mean "male"'
     ):
         watch(frame, frame, {"baseline": "Male"})
+
+
+@pytest.mark.parametrize("share_of_b", [0.2, 0.8])
+@pytest.mark.parametrize("rate_of_b, direction", [(0.3, "down"), (0.7, "up")])
+def test_a_gap_alert_points_the_way_that_the_group_moved(random, share_of_b, rate_of_b, direction):
+    def decided(rate_of_b):
+        is_b = random.random(5000) < share_of_b
+        return {
+            "g": np.where(is_b, "b", "a"),
+            "decision": 1 * (random.random(5000) < np.where(is_b, rate_of_b, 0.5)),
+        }
+
+    settings = {"favourable": 1, "groups": {"g": {"baseline": "a"}}}
+    report = replay(in_windows(decided(rate_of_b)), decided(0.5), None, {"decision": "decision"}, **settings)
+    (incident,) = report.incidents.query("metric == 'parity_gap'").itertuples()
+    assert incident.direction == direction and "expected" not in incident.what
+    assert re.search(r"→ ([-+])", incident.what)[1] == {"down": "-", "up": "+"}[direction]

@@ -195,3 +195,52 @@ def test_one_wild_label_in_the_reference_delays_no_alert(random):
         for each in (clean, wild)
     )
     assert len(first) == 1 and first["raised"].tolist() == second["raised"].tolist()
+
+
+@pytest.mark.parametrize("spelt", [("No", "Yes"), (0, 1), ("pending", "yes")])
+@pytest.mark.parametrize("later", [False, True])
+def test_labels_that_the_reference_lacks_are_not_negatives(random, spelt, later):
+    reference, truth = recoded(scored(random, 3000), ("no", "yes"), (0, 1)), scored(random, 3000)
+    frame = with_ids(in_windows(recoded(truth, spelt, (0, 1))))
+    fields = OUTPUTS | {"id": "id", "label": {"from": "label", "positive": "yes"}}
+    if later:
+        report = replay(frame.drop(columns="label"), reference, X, fields, frame, labels={"wait": "1m"})
+    else:
+        report = replay(frame, reference, X, fields)
+    assert np.isnan(values(report, "label_rate") + values(report, "accuracy")).all()
+    assert report.incidents.empty and "not spelt as the reference's" in str(report)
+
+
+def test_later_labels_with_a_positive_of_their_own_are_read_by_it(random):
+    reference, truth = recoded(scored(random, 3000), ("no", "yes"), (0, 1)), scored(random, 3000)
+    frame = with_ids(in_windows(recoded(truth, ("repaid", "default"), (0, 1))))
+    fields = OUTPUTS | {"id": "id", "label": {"from": "label", "positive": "yes"}}
+    labels = {"wait": "1m", "fields": {"label": {"from": "label", "positive": "default"}}}
+    report = replay(frame.drop(columns="label"), reference, X, fields, frame, labels=labels)
+    assert values(report, "label_rate") == pytest.approx([truth["label"].mean()])
+
+
+@pytest.mark.parametrize("before, now", [((0, 1), (1, 2)), (("deny", "approve"), ("DENY", "APPROVE"))])
+def test_recoded_decisions_give_no_rate_but_one_more_kind_does(random, before, now):
+    reference, truth = recoded(scored(random, 3000), (0, 1), before), scored(random, 3000)
+    fields = OUTPUTS | {"decision": {"from": "decision", "positive": before[1]}}
+    more = recoded(truth, (0, 1), before).astype({"decision": str})
+    more.loc[:299, "decision"] = "review"
+    frame = in_windows(recoded(truth, (0, 1), now).astype({"decision": str}), more)
+    report = replay(frame, reference, X, fields, favourable=before[1])
+    rate = truth["decision"][300:].sum() / 3000
+    assert values(report, "favourable_rate") == pytest.approx([np.nan, rate], nan_ok=True)
+    assert np.isnan(values(report, "accuracy")).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("shift, figure", [(5, 5), (100, np.nan)])
+def test_a_regressions_concept_shift_is_never_given_as_its_cap(random, shift, figure):
+    def rows(shift):
+        x = random.normal(size=3000)
+        return pd.DataFrame({"x": x, "score": 10 * x, "label": 10 * x + random.normal(shift, 1, 3000)})
+
+    fields = {"score": "score", "label": "label"}
+    report = replay(in_windows(rows(shift)), rows(0), {"x": "numeric"}, fields, task="regression")
+    assert values(report, "concept_shift_directional") == pytest.approx([figure], abs=0.1, nan_ok=True)
+    (sentence,) = report.incidents.query("kind == 'concept'")["what"]
+    assert ("or beyond" in sentence) == (shift == 100)

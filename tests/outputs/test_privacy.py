@@ -57,6 +57,7 @@ def rates_in(scrape):
         ({"a": 100, "b": 4, "c": 3}, {None, "a"}),
         ({"a": 100, "b": 20, "c": 5}, {None, "a", "b", "c"}),
         ({"a": 100, "b": 20, "unknown": 1}, {None, "a", "b"}),
+        ({"a": 50, "b": 20, "new": 1}, {None, "a"}),
         ({"a": 3}, set()),
     ],
 )
@@ -67,6 +68,17 @@ def test_the_total_less_the_other_groups_reveals_nobody_in_metrics(drive, sizes,
     driver.skip(120)
     assert rates_in(driver.scrape()) == shown
     assert {each.labels["group"] for each in driver.scrape().find("parity_gap")} == shown - {None, "a"}
+
+
+def test_a_stray_in_other_is_taken_into_the_largest_groups_rate(drive):
+    driver = drive(reference=people(a=100, b=100), groups={"g": {"baseline": "a"}}, **FAIR)
+    driver.produce_frame(in_windows(pd.concat([people(a=500, b=400), people(new=1).assign(decision=1)])))
+    driver.wait(2)
+    driver.skip(120)
+    assert [driver.scrape()("favourable_rate", group=group) for group in "ab"] == pytest.approx(
+        [251 / 501, 0.5]
+    )
+    assert values(driver.report(), "favourable_rate", "g", "a") == [0.5]
 
 
 def test_an_attributes_rate_less_its_intersections_reveals_nobody(drive):

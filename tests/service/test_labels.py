@@ -224,3 +224,68 @@ def test_past_the_limit_a_weighted_sample_is_kept(random, monkeypatch):
     (rate,) = first.results.query("metric == 'label_rate'").itertuples()
     assert rate.count < 20_000 and rate.low < frame["label"].mean() < rate.high
     assert values(first, "label_coverage") == pytest.approx([1], abs=0.03)
+
+
+@pytest.mark.parametrize("is_live", [True, False], ids=["as they happen", "as a backfill"])
+def test_labels_that_come_after_the_wait_count_neither_here_nor_in_replay(start, random, is_live):
+    """Half come at once. The rest, and corrections of the first, come three hours late."""
+    driver, frame = start(), decisions(random, 4, 200)
+    parts = [(frame[::2], 10), (frame[1::2], 10_800), (frame[::2].assign(label=1 - frame["label"]), 10_801)]
+    labels = [
+        part[["id", "label"]].assign(at=part["timestamp"] + pd.Timedelta(seconds=delay_s))
+        for part, delay_s in parts
+    ]
+    labels.insert(1, labels[0][:1].assign(id="another's", at=frame["timestamp"][0] + pd.Timedelta("1h")))
+    driver.produce_frame(frame.drop(columns="label"))
+    for part in labels:
+        driver.produce_frame(part, topic="labels")
+        for _ in range(3 * is_live):
+            driver.skip(700)
+    for _ in range(3):
+        driver.skip(700)
+
+    from_file = replay(
+        frame.drop(columns="label"),
+        driver.reference,
+        X,
+        FIELDS,
+        pd.concat(labels),
+        window="1m",
+        labels=LABELS,
+    )
+    assert values(from_file, "label_coverage") == [0.5] * 4
+    assert values(from_file, "label_rate") == pytest.approx(
+        list(frame[::2].groupby("timestamp")["label"].mean())
+    )
+    assert_same_results(driver.report().results, from_file.results)
+    assert "801 labels matched no decision within the wait" in str(from_file)
+
+
+def test_a_label_at_the_very_end_of_the_wait_counts_and_row_windows_have_no_deadline(random):
+    frame = decisions(random, 1, 200)
+    late_ms = pd.to_timedelta(np.arange(200) % 2, unit="ms")
+    labels = frame.assign(at=frame["timestamp"] + pd.Timedelta("11min") + late_ms)
+    for window, coverage in (("1m", 0.5), ("200 rows", 1)):
+        report = replay(frame.drop(columns="label"), frame, X, FIELDS, labels, window=window, labels=LABELS)
+        assert values(report, "label_coverage") == [coverage]
+
+
+def test_until_a_label_has_matched_no_label_is_taken_for_a_good_outcome(start, random):
+    driver, frame = start(absent=0, fields={"timestamp": "at"}), decisions(random, 3)
+    driver.produce_frame(frame.drop(columns="label"))
+    label(driver, frame.assign(id="spelt otherwise"), 3600)
+    for _ in range(3):
+        driver.skip(700)
+    assert np.isnan(values(driver.report(), "label_rate")).all()
+    assert driver.scrape()("mature_window_end_timestamp_seconds") is None
+
+
+def test_a_label_within_the_wait_still_counts_after_its_window_was_judged_on_labels(start, random):
+    driver, frame = start(), decisions(random, 1, 200)
+    driver.produce_frame(frame.drop(columns="label"))
+    label(driver, frame, 10)
+    settle(driver)
+    assert driver.scrape()("mature_window_end_timestamp_seconds")
+    label(driver, frame.assign(label=1), 20)
+    settle(driver)
+    assert values(driver.report(), "label_rate") == [1]

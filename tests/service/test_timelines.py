@@ -5,10 +5,14 @@ import time
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from stream.events.batch import RawBatch
+from stream.events.casts import to_numbers
+from stream.events.decoding import Decoder
 from stream.events.tally import Tally
 from stream.service.service import Service
 from stream.sources.kafka.interface import TopicPartition
@@ -287,3 +291,30 @@ def test_read_equals_counted_plus_refused_plus_skipped(drive, records):
     driver.wait(1)
     tally = driver.findings().tally
     assert tally.events + tally.refused.total() + tally.skipped.total() == len(records)
+
+
+def test_a_message_with_many_rows_counts_each_once_under_its_own_plan(drive, tmp_path, monkeypatch):
+    decode = Decoder.decode
+
+    def with_three_rows(decoder, messages):
+        """Each message gives its own row, one with no time, and one a minute later."""
+        raw = decode(decoder, messages)
+        rows = np.repeat(np.arange(len(raw.records)), 3)
+        columns = {column: values.take(rows) for column, values in raw.columns.items()}
+        for column in (column for column in columns if column.role == "time"):
+            later_ms = np.tile([0, np.nan, 60_000], len(raw.records))
+            columns[column] = pa.array(to_numbers(columns[column]) + later_ms, from_pandas=True).cast(
+                pa.int64()
+            )
+        return RawBatch(columns, raw.records[rows], raw.dropped)
+
+    monkeypatch.setattr(Decoder, "decode", with_three_rows)
+    driver = drive(reference=pd.DataFrame({"x": [0.0, 1.0], "y": [0.0, 1.0]}))
+    driver.send(10, count=5, x=1)
+    driver.restart({"m": {"features": {"y": "numeric"}}, "later": {}})
+    driver.produce(200, y=9)
+    driver.send(70, count=2, x=8, y=3)
+    driver.skip(300)
+    assert driver.closed() == driver.closed("later") == {0: 5, 60: 7, 120: 2, 180: 1, 240: 1}
+    assert (values(driver.report(), "mean", "x"), values(driver.report(), "mean", "y")) == ([1, 3], [3, 9, 9])
+    assert driver.findings().tally.refused == {"missing_timestamp": 8}

@@ -24,7 +24,9 @@ def beside(stored, ending):
 
 
 def assert_holds(results, then):
-    """A later version may give more metrics."""
+    """A later version may give more metrics. 0.1.0 also gave the gaps of groups of under five events."""
+    is_withheld = then["metric"].str.endswith("_gap") & (then["count"] < 5)
+    then.loc[is_withheld, ["value", "low", "high"]] = float("nan")
     now = then[["model", *stories.KEY]].merge(results)[then.columns]
     assert_same_results(now, then)
 

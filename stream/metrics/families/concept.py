@@ -16,6 +16,7 @@ from stream.metrics.concept_shift import (
     along_axis,
     concept_figures,
     concept_is_measurable,
+    is_unclipped,
     label_change,
 )
 from stream.metrics.declaration import Family, Metric
@@ -73,12 +74,14 @@ def _watches(plan: Plan) -> Iterator[Watch]:
 
     names = [*([axis.field] for axis, own in zip(axes, directions, strict=True) for _ in own), *pairs]
 
-    def describe(_: Floats, expected: Floats, observed: Floats) -> Change:
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
         overall, *others = (observed - expected) * _SQUEEZE
         sizes = np.abs(others)
         along = names[1 + int(sizes.argmax())] if sizes.max(initial=0) > abs(overall) / 4 else []
         figures = {"task": plan.config.task, "change": float(overall * plan.label_units), "along": along}
-        return Change(direction_of(0, overall), figures)
+        return Change(
+            direction_of(0, overall), figures | {"is_clipped": not is_unclipped(plan, period).item()}
+        )
 
     count = len(names)
     variance = (plan.label_sum(reference, Sum.SQUARED_RESIDUAL)[0] + 0.01) / (rows + 1)
@@ -110,6 +113,7 @@ def _directions(plan: Plan, axis: Axis) -> Floats:
 
 def _sentence(_: Key, figures: Figures) -> str:
     along, size = figures["along"], label_change(figures["task"], figures["change"])
+    size += " or beyond" * figures["is_clipped"]
     where = f", and most along {' and '.join(along)}{' together' * (len(along) > 1)}" if along else ""
     return f"{_TARGETS[figures['task']]} for the same inputs: {size} on average{where}"
 

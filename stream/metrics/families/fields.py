@@ -107,7 +107,22 @@ def _quality_watch(plan: Plan, key: Key, codes: slice, usual: Floats) -> Watch:
     def count(summaries: Floats) -> tuple[Floats, Floats]:
         return plan.counts(summaries, key.field)[:, codes].sum(axis=1), summaries[:, EVENTS]
 
-    return replace(rising_rate_watch(key, count, plan.reference, usual), weight=_QUALITY_WEIGHT)
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
+        direction, figures = plain.describe(period, expected, observed)
+        return Change(direction, figures | {"blank_spelling": plan.by_name[key.field].blank_spelling})
+
+    plain = rising_rate_watch(key, count, plan.reference, usual)
+    return replace(plain, weight=_QUALITY_WEIGHT, describe=describe)
+
+
+def _missing_sentence(key: Key, figures: Figures) -> str:
+    word = figures["blank_spelling"]
+    cause = (
+        f". In the reference {word} is a category; if it means missing, save it as an empty cell"
+        if word
+        else ""
+    )
+    return f"{key.field} missing or invalid: {movement(figures, percent)}{cause}"
 
 
 def _sentence(key: Key, figures: Figures) -> str:
@@ -132,7 +147,7 @@ FAMILY = Family(
             "Missing",
             "Share of events with no usable value, invalid ones included",
             "share",
-            sentence=says("{field} missing or invalid"),
+            sentence=_missing_sentence,
             is_of_counts=True,
         ),
         Metric(

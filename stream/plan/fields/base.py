@@ -105,6 +105,11 @@ class Field(Stored):
         """The codes of values far beyond the reference's range."""
         return []
 
+    @property
+    def blank_spelling(self) -> str | None:
+        """A value in the reference, such as NA, that may have been meant as a missing one."""
+        return None
+
     def psi_counts(self, counts: Floats) -> Floats:
         """The counts, merged into PSI's bins."""
         return np.add.reduceat(counts, self.psi_starts, axis=-1)

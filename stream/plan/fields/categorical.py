@@ -12,7 +12,7 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Column
 from stream.errors import ConfigError
 from stream.events.batch import Events
-from stream.events.casts import FALSE, TRUE, category_names, with_twins
+from stream.events.casts import FALSE, NO_VALUE, TRUE, category_names, with_twins
 from stream.plan.fields.base import Axis, Field, Figures, Move, Views, agreed_move, direction_of, distance
 from stream.wording import category, percent
 
@@ -72,6 +72,10 @@ class CategoricalField(Field):
         by_label = np.minimum(positions, OWN_BIN_CATEGORIES)
         by_label[positions >= known] = positions[positions >= known] - known + self.unseen
         return by_label.astype(np.uint8).take(values.indices)
+
+    @property
+    def blank_spelling(self) -> str | None:
+        return next((word for word in NO_VALUE if word in self.categories), None)
 
     @property
     def _has_rare_bin(self) -> bool:

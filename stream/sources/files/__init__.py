@@ -33,6 +33,10 @@ def as_rows(table: Any) -> Rows:
         return Path(table)
     if hasattr(table, "iloc") and hasattr(table, "columns"):
         return table
+    if hasattr(
+        table, "get_columns"
+    ):  # Arrow lacks Polars' integers of 128 bits, and reads their text as well
+        table = table.cast({name: str for name, kind in table.schema.items() if str(kind).endswith("Int128")})
     try:
         return pa.table(table)
     except (TypeError, ValueError, pa.ArrowException) as error:

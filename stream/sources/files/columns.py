@@ -38,6 +38,8 @@ class ColumnPicker:
         self._dates = DateSpelling()
         self.constants: Mapping[str, str | None] = {}
         """The columns that the present file's folders give."""
+        self.part = ""
+        """The present file's name, where the source is a folder."""
         self.index_names: Sequence[str] = ()
         """Those that pandas held as the index, where the source says so."""
         self.expected = {plain(name) for column in columns for name in (column.name, column.path)}
@@ -50,7 +52,8 @@ class ColumnPicker:
                 self._routes[column] = route
             elif column.required and not (self._name_first and column.role in ("time", "id", "where")):
                 hint = suggest(column.name if self._name_first else column.path, headers)
-                raise ConfigError(f"{column.key}: {self._source} has no such column. {hint}")
+                source = f"the part {self.part} of {self._source}" if self.part else self._source
+                raise ConfigError(f"{column.key}: {source} has no such column. {hint}")
         chosen = dict.fromkeys(route[0] for route in self._routes.values()) if self._columns else headers
         if twice := next((header for header in chosen if headers.count(header) > 1), None):
             raise InputError(f'two columns are named "{twice}". Rename one.')

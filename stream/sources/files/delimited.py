@@ -27,6 +27,7 @@ _QUOTED_AFTER_SPACE = re.compile(r'^ +"(.*)"$')
 
 # Spark escapes a quote with a backslash. One before a closing quote more likely ends a folder's name.
 _ESCAPED_QUOTE = re.compile(r'\\"[^",;\t|\r\n]')
+_SPACED_NAMES = re.compile(r'"[^"\n]*"( "[^"\n]*")+\r?\n')  # the header of R's write.table
 _NUMBER = re.compile(r"\s*[-+]?(\d+|\d*[.,]\d+)([eE][-+]?\d+)?\s*")
 
 Dropped = Mapping[str, int]
@@ -112,7 +113,7 @@ def _find_header(head: bytes, expected: Collection[str]) -> _Header:
     """The row with most of the expected names; with none expected, the first that is as full as the data."""
     text = head[: max(map(head.rfind, b"\r\n")) + 1 or None].decode("utf-8-sig")
     candidates, escape = [], "\\" if _ESCAPED_QUOTE.search(text) else None
-    for separator in _SEPARATORS:
+    for separator in " " if _SPACED_NAMES.match(text) else _SEPARATORS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, escapechar=escape)
         try:
             rows = [(reader.line_num, row) for row in islice(reader, _HEAD_ROWS) if any(map(str.strip, row))]

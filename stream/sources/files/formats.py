@@ -96,7 +96,7 @@ def read_table(rows: Rows, picker: ColumnPicker, progress: Progress) -> Iterator
                 "its name must end in .parquet, .csv, .tsv, .jsonl or .json, with or without .gz."
             )
         read = _read_parquet if _ending(path) in _PARQUET else _read_csv
-        picker.constants = constants
+        picker.constants, picker.part = constants, "" if path == rows else path.name
         for table, dropped in read(path, picker, part_of(progress, done, len(parts))):
             yield picker.with_constants(table), dropped
 

@@ -1,4 +1,4 @@
-"""Rows of a spreadsheet that are not data: empty ones, units under the header, and totals at the foot."""
+"""Rows of a spreadsheet that are not data: empty ones, repeated headers, units and totals."""
 
 import re
 from collections import Counter
@@ -12,13 +12,14 @@ _ROWS_BELOW = 20
 
 
 def without_margins(tables: Iterable[pa.Table], dropped: Counter[str]) -> Iterator[pa.Table]:
-    """The tables are one file's batches, with every cell as text. Units and totals count in `dropped`."""
+    """The tables are one file's batches, with every cell as text. Rows with text count in `dropped`."""
     held = None
-    for table in filter(len, map(_without_empty_rows, tables)):
+    for table in filter(len, (_without_headers(_without_empty_rows(each), dropped) for each in tables)):
         if held is not None:
             yield held
         elif _starts_with_units(table):
-            table, dropped["margin_row"] = table[1:], 1
+            table = table[1:]
+            dropped["margin_row"] += 1
         held = table
     if held:
         has_totals = _ends_with_totals(held)
@@ -33,6 +34,18 @@ def _without_empty_rows(table: pa.Table) -> pa.Table:
     for column in table.columns[1:]:
         filled = pc.or_(filled, column.is_valid())
     return table.filter(filled)
+
+
+def _without_headers(table: pa.Table, dropped: Counter[str]) -> pa.Table:
+    """A file that was appended to may repeat its header. An index has no name, so the last two cells tell."""
+    if table.num_columns < 2:
+        return table
+    is_header = pc.and_(
+        *(pc.equal(table.column(at), table.column_names[at]).fill_null(False) for at in (-2, -1))
+    )
+    repeats = pc.sum(is_header).as_py() or 0
+    dropped["margin_row"] += repeats
+    return table.filter(pc.invert(is_header)) if repeats else table
 
 
 def _starts_with_units(table: pa.Table) -> bool:

@@ -1,0 +1,41 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stream.plan.tumbling import Window
+from stream.windows.life import Filling, Horizon, Stage, Step, WindowLife
+from stream.windows.watermark import QUIET_MS, Partition
+
+WINDOW, GRACE_MS = Window(0, 60_000), 5000
+
+
+@given(st.lists(st.sampled_from(Step), max_size=12))
+def test_a_window_only_moves_forward_and_is_judged_at_most_once_on_each_side(steps):
+    life, taken, order = WindowLife(WINDOW, 1, Filling(1, 0, False)), [], list(Stage)
+    for step in steps:
+        before = life.stage
+        try:
+            life.take(step)
+        except KeyError:
+            assert life.stage is before
+        else:
+            assert order.index(life.stage) > order.index(before)
+            taken.append(step)
+    assert taken[:1] in ([], [Step.JUDGED]) and len(set(taken)) == len(taken)
+
+
+def test_a_window_is_passed_exactly_at_its_end_plus_the_grace():
+    assert [Horizon(time_ms, GRACE_MS).has_passed(WINDOW) for time_ms in (None, 64_999, 65_000)] == [
+        False,
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("out_of_order, quiet_ms", [(False, QUIET_MS), (True, GRACE_MS)])
+def test_a_passed_window_is_complete_only_once_it_has_stopped_filling(out_of_order, quiet_ms):
+    def is_complete(now_ms):
+        partitions = [Partition(newest_ms=70_000, caught_up_at_ms=now_ms)]
+        return Horizon(70_000, GRACE_MS, partitions, now_ms).is_complete(WINDOW, Filling(9, 0, out_of_order))
+
+    assert is_complete(quiet_ms) and not is_complete(quiet_ms - 1)
