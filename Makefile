@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-generate: .venv/installed
+generate: .venv/installed-dev
 	$(BIN)/python -m tools.generate
 
 # One after another, never side by side. Together they take about an hour.

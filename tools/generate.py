@@ -1,12 +1,13 @@
 """The repository's generated files. `make generate` writes them, and a test fails when they are stale."""
 
+import json
 from pathlib import Path
 from typing import Any
 
-from stream.outputs.dashboards.render import dashboard_files
 from stream.outputs.rules.render import Site, rule_file
 from stream.outputs.yaml_text import to_yaml
 from stream.sources import lender
+from tools.dashboards.render import dashboard_files
 from tools.manual import config_page, config_schema, metrics_page, runbooks_page
 from tools.rule_tests import promtool_tests
 
@@ -22,9 +23,12 @@ def generated_files() -> dict[str, str]:
         "prometheus/rules.test.yml": promtool_tests("rules.yml"),
         "compose/driftgauge.yaml": _compose_config(),
     }
+    dashboards = dashboard_files(_DEMO_RANGE)
+    compact = (f"{json.dumps([name, json.loads(text)])}\n" for name, text in dashboards.items())
     return {
+        "stream/outputs/dashboards.jsonl": "".join(compact),  # for `export dashboards`, which has no SDK
         **{path: f"# {_NOTICE}\n{to_yaml(content)}" for path, content in in_yaml.items()},
-        **{f"grafana/dashboards/{name}": text for name, text in dashboard_files(_DEMO_RANGE).items()},
+        **{f"grafana/dashboards/{name}": text for name, text in dashboards.items()},
         "docs/runbooks.md": f"<!-- {_NOTICE} -->\n{runbooks_page()}",
         "docs/config.md": f"<!-- {_NOTICE} -->\n{config_page()}",
         "docs/metrics.md": f"<!-- {_NOTICE} -->\n{metrics_page()}",

@@ -1,5 +1,7 @@
+import json
 import re
 import sys
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -54,12 +56,12 @@ def dashboards(
     ] = "2d",
 ) -> None:
     """Write the dashboards for Grafana."""
-    from stream.outputs.dashboards.render import dashboard_files
-
     if not re.fullmatch(r"[1-9]\d*[mhdw]", time_range):
         raise ConfigError(f'--range: "{time_range}" is not a length. Write it as in 30m, 6h, 2d or 4w.')
-    for name, text in dashboard_files(time_range).items():
-        _write(output / name, text)
+    for line in (files("stream.outputs") / "dashboards.jsonl").read_text(encoding="utf-8").splitlines():
+        name, dashboard = json.loads(line)
+        dashboard["time"]["from"] = f"now-{time_range}"
+        _write(output / name, json.dumps(dashboard, indent=2) + "\n")
 
 
 def _pair(label: str) -> tuple[str, str]:

@@ -2,11 +2,11 @@
 
 from stream.alerts.diagnosis import DIAGNOSES, State
 from stream.alerts.status import STATUSES, Status
-from stream.outputs.dashboards.looks import COLOURED_CELL, FILLED_CELL, bands, link, words
-from stream.outputs.dashboards.panels import Column, Panel, stat, table
-from stream.outputs.dashboards.queries import Query, latest, select
 from stream.outputs.links import dashboard_path
 from stream.outputs.rules.responses import RESPONSES
+from tools.dashboards.looks import COLOURED_CELL, FILLED_CELL, bands, link, words
+from tools.dashboards.panels import Column, Panel, stat, table
+from tools.dashboards.queries import Query, latest, select
 
 WATCH = "kind, metric, field, group"
 # From best to worst. Replicas are scraped at different moments, and the worse state is the one shown.

@@ -2,11 +2,11 @@
 
 from stream.alerts.diagnosis import DIAGNOSES
 from stream.metrics.catalogue import METRICS
-from stream.outputs.dashboards.board import Board
-from stream.outputs.dashboards.looks import PLAIN, words
-from stream.outputs.dashboards.panels import Panel, graph, row, stat, timeline
-from stream.outputs.dashboards.queries import Query, gauge, latest, per_second, with_interval
-from stream.outputs.dashboards.shared import (
+from tools.dashboards.board import Board
+from tools.dashboards.looks import PLAIN, words
+from tools.dashboards.panels import Panel, graph, row, stat, timeline
+from tools.dashboards.queries import Query, gauge, latest, per_second, with_interval
+from tools.dashboards.shared import (
     DIAGNOSIS,
     DIAGNOSIS_HELP,
     DIAGNOSIS_LOOK,

@@ -1,11 +1,11 @@
 """One model's groups. Green is kept for a group whose whole interval is within the limit."""
 
 from stream.metrics.catalogue import METRICS
-from stream.outputs.dashboards.board import Board, Choice
-from stream.outputs.dashboards.looks import FILLED_CELL, PLAIN, words
-from stream.outputs.dashboards.panels import Column, Panel, graph, repeated, row, stat, table, timeline
-from stream.outputs.dashboards.queries import Query, gauge, latest, with_interval
-from stream.outputs.dashboards.shared import STATUS, STATUS_HELP, STATUS_LOOK, open_alerts_table
+from tools.dashboards.board import Board, Choice
+from tools.dashboards.looks import FILLED_CELL, PLAIN, words
+from tools.dashboards.panels import Column, Panel, graph, repeated, row, stat, table, timeline
+from tools.dashboards.queries import Query, gauge, latest, with_interval
+from tools.dashboards.shared import STATUS, STATUS_HELP, STATUS_LOOK, open_alerts_table
 
 _GROUP = "field, group"
 _ATTRIBUTE = 'field="$field"'

@@ -1,10 +1,10 @@
 """All models at a glance."""
 
-from stream.outputs.dashboards.board import Board
-from stream.outputs.dashboards.looks import ANY_IS_BAD, COLOURED_CELL, FILLED_CELL, PSI_BANDS, link
-from stream.outputs.dashboards.panels import Column, stat, table, timeline
-from stream.outputs.dashboards.queries import latest, per_second
-from stream.outputs.dashboards.shared import (
+from tools.dashboards.board import Board
+from tools.dashboards.looks import ANY_IS_BAD, COLOURED_CELL, FILLED_CELL, PSI_BANDS, link
+from tools.dashboards.panels import Column, stat, table, timeline
+from tools.dashboards.queries import latest, per_second
+from tools.dashboards.shared import (
     DIAGNOSIS,
     DIAGNOSIS_LOOK,
     OPEN_ALERTS,

@@ -2,16 +2,18 @@
 
 import json
 
-from stream.outputs.dashboards.board import Board
-from stream.outputs.dashboards.fairness import FAIRNESS
-from stream.outputs.dashboards.model import MODEL
-from stream.outputs.dashboards.overview import OVERVIEW
-from stream.outputs.dashboards.panels import text
-from stream.outputs.dashboards.performance import PERFORMANCE
-from stream.outputs.dashboards.pipeline import PIPELINE
-from stream.outputs.dashboards.queries import MODELS
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+
 from stream.outputs.rules.render import RULES
 from stream.outputs.rules.runbooks import runbook
+from tools.dashboards.board import Board
+from tools.dashboards.fairness import FAIRNESS
+from tools.dashboards.model import MODEL
+from tools.dashboards.overview import OVERVIEW
+from tools.dashboards.panels import text
+from tools.dashboards.performance import PERFORMANCE
+from tools.dashboards.pipeline import PIPELINE
+from tools.dashboards.queries import MODELS
 
 RUNBOOKS = Board(
     "runbooks",
@@ -28,7 +30,7 @@ def dashboard_files(time_range: str) -> dict[str, str]:
 
 
 def _file(board: Board, time_range: str) -> str:
-    content = json.dumps(board.json(time_range), indent=2) + "\n"
+    content: str = JSONEncoder(indent=2).encode(board.built(time_range)) + "\n"
     if board.one_model:
         # Grafana does not escape a single choice for use as a pattern, so it is matched exactly.
         pattern = json.dumps(MODELS)[1:-1]

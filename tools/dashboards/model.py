@@ -1,11 +1,12 @@
 """One model, in the order that a person on call asks: is it all right, what moved, does it matter."""
 
 from stream.metrics.catalogue import METRICS
-from stream.outputs.dashboards.board import Board, Choice
-from stream.outputs.dashboards.looks import ANY_IS_BAD, PLAIN, PSI_BANDS, bands, words
-from stream.outputs.dashboards.panels import Column, Panel, bars, graph, repeated, row, stat, table, timeline
-from stream.outputs.dashboards.queries import Query, gauge, latest, select, with_interval
-from stream.outputs.dashboards.shared import (
+from stream.outputs.series import SERIES
+from tools.dashboards.board import Board, Choice
+from tools.dashboards.looks import ANY_IS_BAD, PLAIN, PSI_BANDS, bands, words
+from tools.dashboards.panels import Column, Panel, bars, graph, repeated, row, stat, table, timeline
+from tools.dashboards.queries import Query, gauge, latest, select, with_interval
+from tools.dashboards.shared import (
     OPEN_ALERTS,
     STATUS,
     STATUS_HELP,
@@ -15,7 +16,6 @@ from stream.outputs.dashboards.shared import (
     diagnosis_stat,
     open_alerts_table,
 )
-from stream.outputs.series import SERIES
 
 _FEATURES, _OUTPUTS = 'field!~"score|decision"', 'field=~"score|decision"'
 _EVERYONE = 'field=""'

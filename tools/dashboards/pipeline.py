@@ -1,11 +1,11 @@
 """The health of the monitor and of the streams that feed it."""
 
 from stream.events.batch import REFUSALS
-from stream.outputs.dashboards.board import Board
-from stream.outputs.dashboards.looks import bands, words
-from stream.outputs.dashboards.panels import graph, row, stat
-from stream.outputs.dashboards.queries import TARGET, Query, gauge, latest, per_second, rate, select
 from stream.outputs.rules.health import MOST_LATE, MOST_REFUSED
+from tools.dashboards.board import Board
+from tools.dashboards.looks import bands, words
+from tools.dashboards.panels import graph, row, stat
+from tools.dashboards.queries import TARGET, Query, gauge, latest, per_second, rate, select
 
 _BUILD = select("build_info", of_model=False)
 _OURS = f"and on (job, instance) {_BUILD}"

@@ -1,0 +1,77 @@
+"""A dashboard: its panels flow left to right, under the variables and links that all dashboards share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from grafana_foundation_sdk.builders import dashboard
+
+from stream.outputs.links import dashboard_uid
+from stream.outputs.series import PREFIX
+from tools.dashboards.panels import DATASOURCE, Panel
+from tools.dashboards.queries import TARGET, latest, select
+
+_TAG = "driftgauge"
+_SHARED_CROSSHAIR = 1
+_ON_NEW_RANGE = 2
+_ALPHABETICAL = 1
+
+
+class Choice(NamedTuple):
+    """A label to choose by, and the series that holds its values."""
+
+    label: str
+    series: str
+    where: str = ""
+    many: bool = True
+
+
+@dataclass(frozen=True)
+class Board:
+    """One question, and the panels that answer it."""
+
+    name: str
+    title: str
+    question: str
+    panels: Sequence[Panel]
+    one_model: bool = False
+    """Whether one model is chosen at a time. Its alerts are then drawn on every graph."""
+    variables: Sequence[Choice] = ()
+
+    def built(self, time_range: str) -> Any:
+        """The SDK's model of it, opening on the last `time_range`."""
+        board = dashboard.Dashboard(f"driftgauge / {self.title}").uid(dashboard_uid(self.name))
+        board.description(self.question).tags([_TAG]).readonly().tooltip(_SHARED_CROSSHAIR)
+        board.refresh("30s").time(f"now-{time_range}", "now")
+        others = dashboard.DashboardLink("driftgauge").type("dashboards").tags([_TAG]).keep_time(True)
+        board.link(others.placement(None))  # the SDK's default would hide them in a menu
+        board.variables(list(self._variables())).annotations([_alert_annotations()] if self.one_model else [])
+        for panel in self.panels:
+            (board.with_row if isinstance(panel, dashboard.Row) else board.with_panel)(panel)
+        return board.build()
+
+    def _variables(self) -> Iterator[Any]:
+        yield dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus")
+        yield _variable("job", f"{PREFIX}build_info")
+        yield _variable("instance", f'{PREFIX}build_info{{job=~"$job"}}')
+        yield _variable("model", f"{PREFIX}status{{{TARGET}}}", many=not self.one_model)
+        for label, series, where, many in self.variables:
+            yield _variable(label, select(series, where), many)
+
+
+def _variable(label: str, series: str, many: bool = True) -> Any:
+    variable = dashboard.QueryVariable(label).label(label.title()).datasource(DATASOURCE)
+    variable.query(f"label_values({series}, {label})").refresh(_ON_NEW_RANGE).sort(_ALPHABETICAL)
+    if many:
+        variable.multi(True).include_all(True).all_value(".+").current({"text": "All", "value": "$__all"})
+    return variable
+
+
+def _alert_annotations() -> Any:
+    marks = dashboard.AnnotationQuery().name("Alerts").datasource(DATASOURCE).enable(True).icon_color("red")
+    marks.expr(f"{latest('alert_active', 'kind, metric, field, group')} == 1").step("15s").placement(None)
+    return (
+        marks.title_format("{{kind}} alert")
+        .text_format("{{metric}} {{field}} {{group}}")
+        .tag_keys("kind,field")
+    )
