@@ -15,7 +15,7 @@ _CLEAR_STEPS = 100  # of a 32-bit float; values that lie closer need all 64 bits
 
 
 def in_order(values: Floats) -> Floats:
-    """The finite values, sorted."""
+    """The finite values, sorted. Raises ValueError if there is none."""
     ordered = np.sort(values[np.isfinite(values)])
     if not len(ordered):
         raise ValueError("the reference has no finite value")
@@ -23,7 +23,7 @@ def in_order(values: Floats) -> Floats:
 
 
 def quantiles(ordered: Floats, shares: ArrayLike) -> Floats:
-    """As `np.quantile`, which would search the values again for each."""
+    """The same as `np.quantile` for sorted values, without searching them again."""
     positions = np.multiply(shares, len(ordered) - 1)
     rows = np.union1d(np.floor(positions), np.ceil(positions)).astype(np.intp)
     return np.asarray(np.interp(positions, rows, ordered[rows]))
@@ -75,9 +75,8 @@ def thresholds(edges: Floats, ordered: Floats) -> Floats:
     """
     with np.errstate(over="ignore", invalid="ignore"):
         narrow = edges.astype(np.float32)
-        low, high = (
-            (np.nextafter(narrow, np.float32(end)) + narrow.astype(float)) / 2 for end in (-np.inf, np.inf)
-        )
+        low = (np.nextafter(narrow, np.float32(-np.inf)) + narrow.astype(float)) / 2
+        high = (np.nextafter(narrow, np.float32(np.inf)) + narrow.astype(float)) / 2
         margin = _CLEAR_STEPS * (high - low)
         first, end = np.searchsorted(ordered, low - margin), np.searchsorted(ordered, high + margin)
         value = ordered.take(first, mode="clip")

@@ -1,7 +1,7 @@
 """Page-Hinkley sums whose thresholds follow from a false-alert budget.
 
-Each channel has four sums: a rise and a fall, each near and far. The near sums allow for wander, so a
-noisy channel deafens them. The far sums do not: they fire on what lies well beyond the usual straying.
+Each channel has four sums: a rise and a fall, each near and far. The near sums allow for wander, so noise
+makes them insensitive. The far sums do not: they fire on what lies well beyond the usual straying.
 Where there is no rhythm they look for twice the effect, which finds larger changes sooner.
 """
 
@@ -17,16 +17,20 @@ from detectors.evidence import SIDES, Baseline, Channels, Evidence, accumulate, 
 from detectors.expectation import HOURS, LEARNING_DAYS, SETTLED_DAYS, Expectation, Slot, WindowCadence, learn
 
 State = Mapping[str, NDArray[Any]]
-_NEAR_WINDOWS, _FAR_WINDOWS = 3, 2
-"""The fewest windows in which a channel with a rhythm can fire, so that one odd window raises nothing."""
-_FAR_SD, _FAR_STRAYS, _FAR_WIDTH_SD = 0.6, 4.5, 0.2
+# The fewest windows in which a channel with a rhythm can fire, so that one odd window raises nothing.
+_NEAR_WINDOWS = 3
+_FAR_WINDOWS = 2
+_MIN_FAR_SD = 0.6  # a far sum looks for a shift past this,
+_FAR_STRAYS = 4.5  # and past this multiple of the channel's usual straying
+_FAR_WIDTH_SD = 0.2  # how far "same" and "changed" lie to either side of that bound
 _WIDE_ROOM_SD = 2.5
-_TWICE_FROM_Z = 5.5
-_ROUNDING = 1 + 1e-9
+_MIN_Z_FOR_TWICE = 5.5  # twice the effect, in a window's standard errors
+_ROUNDING = 1 + 1e-9  # so that capped steps still add up to the threshold
 
 
 class BudgetedPageHinkley:
-    """
+    """Watches many channels for a lasting shift, one window at a time.
+
     >>> from detectors import Baseline
     >>> approvals = Baseline(mean=np.array([0.3]), dispersion=np.array([1.0]), error=np.array([1 / 5000]))
     >>> test = BudgetedPageHinkley(Channels(approvals, np.array([0.1]), np.array([0.001])))
@@ -43,12 +47,11 @@ class BudgetedPageHinkley:
     ):
         self._channels, self._cadence = channels, cadence or WindowCadence()
         self.threshold = channels.threshold
-        self._worth_twice = (_TWICE_FROM_Z / (2 * channels.effect_sd)) ** 2
+        self._worth_twice = (_MIN_Z_FOR_TWICE / (2 * channels.effect_sd)) ** 2
         shape = (2, 2, len(self.threshold))
         if state:
-            self.expected = Expectation(
-                **{field.name: state[field.name].copy() for field in fields(Expectation)}
-            )
+            arrays = {field.name: state[field.name].copy() for field in fields(Expectation)}
+            self.expected = Expectation(**arrays)
         else:
             self.expected = Expectation.of(channels.reference, hours)
         self.sums: Floats = state["sums"] if state else np.zeros(shape)
@@ -56,6 +59,7 @@ class BudgetedPageHinkley:
         self._prepare()
 
     def state(self) -> State:
+        """The arrays to store, from which the constructor resumes."""
         return {"sums": self.sums, "firing": self.firing, **vars(self.expected)}
 
     def study(self, slots: Sequence[Slot], means: Floats, events: Floats, by_day: bool) -> None:
@@ -79,12 +83,10 @@ class BudgetedPageHinkley:
 
     def update(self, mean: Floats, events: Floats, slot: Slot | None = None) -> Mask:
         """Takes one window, and says which channels fire after it. One with no value does not move."""
-        expected = self.expected
-        if slot and expected.is_refit_due(self._day(slot)):
+        if slot and self.expected.is_refit_due(self._day(slot)):
             self._refit()
-        self.sums, self.firing = accumulate(
-            self.sums, self.firing, self._step(mean, events, slot), self.threshold
-        )
+        step = self._step(mean, events, slot)
+        self.sums, self.firing = accumulate(self.sums, self.firing, step, self.threshold)
         return np.asarray(self.firing.any(axis=(0, 1)))
 
     def learn(self, mean: Floats, events: Floats, slot: Slot, calm: Mask) -> None:
@@ -98,6 +100,7 @@ class BudgetedPageHinkley:
             self._prepare()
 
     def reset(self, which: Mask) -> None:
+        """Clears the sums and the alerts of those channels."""
         self.sums, self.firing = np.where(which, 0, self.sums), self.firing & ~which
 
     def _step(self, mean: Floats, events: Floats, slot: Slot | None) -> Floats:
@@ -129,32 +132,24 @@ class BudgetedPageHinkley:
     def _prepare(self) -> None:
         """Works out what follows from the expectation, which changes only while it is being learnt."""
         channels, expected = self._channels, self.expected
-        baseline = replace(
-            channels.reference, mean=np.clip(expected.mean, 1e-12, 1 - 1e-12), error=expected.error
-        )
+        mean = np.clip(expected.mean, 1e-12, 1 - 1e-12)
+        baseline = replace(channels.reference, mean=mean, error=expected.error)
         sides = np.broadcast_to(channels.sides, (2, len(self.threshold)))
-        near = Evidence.for_effect(baseline, channels.effect_sd, channels.tolerance_sd, self.threshold, sides)
-        twice = Evidence.for_effect(
-            baseline,
-            2 * channels.effect_sd,
-            channels.tolerance_sd,
-            self.threshold,
-            sides & ~expected.has_rhythm,
-        )
-        far = _far_evidence(baseline, expected.stray_sd, sides & expected.has_rhythm)
+        effect_sd, tolerance_sd, cyclic = channels.effect_sd, channels.tolerance_sd, expected.has_rhythm
+        near = Evidence.for_effect(baseline, effect_sd, tolerance_sd, self.threshold, sides)
+        twice = Evidence.for_effect(baseline, 2 * effect_sd, tolerance_sd, self.threshold, sides & ~cyclic)
+        far = _far_evidence(baseline, expected.stray_sd, sides & cyclic)
         self._evidence = Evidence(
             np.array([near.slope, far.slope + twice.slope]),
             np.array([near.intercept, far.intercept + twice.intercept]),
         )
         self._shift_sd = np.abs(near.slope) * baseline.sd
-        fewest = np.where(
-            expected.has_rhythm & ~np.asarray(channels.is_abrupt), [[_NEAR_WINDOWS], [_FAR_WINDOWS]], 1
-        )
-        fewest[1] += 2 * (expected.stray_sd > _FAR_SD / 2)  # such a channel's odd windows come in runs
+        fewest = np.where(cyclic & ~np.asarray(channels.is_abrupt), [[_NEAR_WINDOWS], [_FAR_WINDOWS]], 1)
+        fewest[1] += 2 * (expected.stray_sd > _MIN_FAR_SD / 2)  # such a channel's odd windows come in runs
         self._largest_step = (_ROUNDING * self.threshold / fewest)[:, None]
         self.floor_sd = baseline.floor_sd(self.threshold)
         # A baseline that wanders is never sure enough, and topping it up for ever would follow any drift.
-        self._wants_more = (self.floor_sd > channels.effect_sd) & ~expected.has_rhythm
+        self._wants_more = (self.floor_sd > effect_sd) & ~cyclic
 
 
 def _far_evidence(baseline: Baseline, stray_sd: Floats, sides: Mask) -> Evidence:
@@ -162,10 +157,9 @@ def _far_evidence(baseline: Baseline, stray_sd: Floats, sides: Mask) -> Evidence
     room_sd = np.array([1 - baseline.mean, baseline.mean]) / baseline.sd
     # A share of a tenth, such as an outer bin's, can still show that nearly every event has moved into it.
     utmost_sd = np.where(room_sd > _WIDE_ROOM_SD, room_sd - 1.25 * _FAR_WIDTH_SD, np.inf)
-    bound_sd = np.maximum(_FAR_SD, np.minimum(_FAR_STRAYS * stray_sd, utmost_sd))
-    same, changed = (
-        baseline.mean + SIDES * (bound_sd + each) * baseline.sd for each in (-_FAR_WIDTH_SD, _FAR_WIDTH_SD)
-    )
+    bound_sd = np.maximum(_MIN_FAR_SD, np.minimum(_FAR_STRAYS * stray_sd, utmost_sd))
+    same = baseline.mean + SIDES * (bound_sd - _FAR_WIDTH_SD) * baseline.sd
+    changed = baseline.mean + SIDES * (bound_sd + _FAR_WIDTH_SD) * baseline.sd
     return Evidence.between(same, changed, baseline.dispersion, sides & (changed > 0) & (changed < 1))
 
 

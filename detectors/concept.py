@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 from detectors.arrays import Floats, ratio
 from detectors.values import as_floats
 
-_RIDGE = 1.0
-_NEWTON_STEPS = 12
+_RIDGE_PENALTY = 1.0
+_MAX_NEWTON_STEPS = 12
 
 
 class ConceptShift(NamedTuple):
+    """Three averages of the change in P(y = 1 | x)."""
+
     uniform: float
     """The mean of |change| over the range of x."""
     absolute: float
@@ -27,7 +29,7 @@ def concept_shift(x: ArrayLike, reference: ArrayLike, shifted: ArrayLike, densit
     >>> concept_shift([0, 1], reference=[0.25, 0.25], shifted=[0.5, 0.5], density=[1, 1])
     ConceptShift(uniform=0.25, absolute=0.25, directional=0.25)
     """
-    grid, before, after, weight = (as_floats(each) for each in (x, reference, shifted, density))
+    grid, before, after, weight = map(as_floats, (x, reference, shifted, density))
     if np.ndim(x) != 1 or len(grid) < 2 or not grid.shape == before.shape == after.shape == weight.shape:
         raise ValueError("x, reference, shifted and density must be sequences of one length, at least 2")
     if not (np.diff(grid) > 0).all():
@@ -68,9 +70,9 @@ def change_deviates(
 def _residuals(inputs: Floats, target: Floats, weights: Floats) -> Floats:
     """Of a ridge logistic regression, for a target in [0, 1]. The first input is the constant."""
     mean = np.clip(np.average(target, weights=weights), 1e-6, 1 - 1e-6)
-    coefficients, penalty = np.zeros(inputs.shape[1]), np.full(inputs.shape[1], _RIDGE)
+    coefficients, penalty = np.zeros(inputs.shape[1]), np.full(inputs.shape[1], _RIDGE_PENALTY)
     coefficients[0], penalty[0] = np.log(mean / (1 - mean)), 1e-6
-    for _ in range(_NEWTON_STEPS):
+    for _ in range(_MAX_NEWTON_STEPS):
         fitted = (1 + np.tanh(inputs @ coefficients / 2)) / 2
         scaled = (inputs * np.sqrt(weights * fitted * (1 - fitted))[:, None]).astype(np.float32)
         gradient = inputs.T @ (weights * (target - fitted)) - penalty * coefficients

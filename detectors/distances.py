@@ -10,8 +10,8 @@ from detectors.psi import psi_from_counts
 
 _NOISE_QUANTILE = 0.95
 _NOISE_DRAWS = 2000
-_ENOUGH_EXPECTED = 20
-_LEAST_EXPECTED = 5
+_MIN_EXPECTED_FOR_FORMULA = 20  # events in the thinnest bin; with fewer, PSI's noise is simulated
+_MIN_EXPECTED_UNPOOLED = 5
 
 
 def js_distance(reference: Floats, current: Floats) -> Floats:
@@ -41,10 +41,10 @@ def chi_squared_p_value(reference: Floats, current: Floats) -> Floats:
     """Pearson's test of equal shares. Bins that expect under five events in either sample are pooled."""
     reference, current = np.broadcast_arrays(reference, current)
     rows, events = reference.sum(axis=-1, keepdims=True), current.sum(axis=-1, keepdims=True)
-    thin = (reference + current) * np.minimum(rows, events) < _LEAST_EXPECTED * (rows + events)
+    thin = (reference + current) * np.minimum(rows, events) < _MIN_EXPECTED_UNPOOLED * (rows + events)
     first, second = (
-        np.concatenate([np.where(thin, 0, each), np.sum(each * thin, axis=-1, keepdims=True)], axis=-1)
-        for each in (reference, current)
+        np.concatenate([np.where(thin, 0, counts), np.sum(counts * thin, axis=-1, keepdims=True)], axis=-1)
+        for counts in (reference, current)
     )
     terms = ratio((first * events - second * rows) ** 2, (first + second) * rows * events)
     dof = np.sum(first + second > 0, axis=-1) - 1
@@ -61,8 +61,8 @@ def psi_noise(reference: Floats, events: Floats, unseen_rows: float = 0) -> Floa
     bins, rows = len(occupied), occupied.sum()
     noise = (ratio(1, events) + 1 / rows) * (special.chdtri(bins - 1, 1 - _NOISE_QUANTILE) if bins > 1 else 0)
     # Where bins can come out empty, the 0.0001 that fills them makes the tail far heavier than chi-squared.
-    sparse = (np.minimum(events, rows) * occupied.min() / rows < _ENOUGH_EXPECTED) | (unseen_rows > 0)
-    sparse &= events > 0
+    thinnest = np.minimum(events, rows) * occupied.min() / rows
+    sparse = ((thinnest < _MIN_EXPECTED_FOR_FORMULA) | (unseen_rows > 0)) & (events > 0)
     if sparse.any():
         position = 2 * np.log2(events[sparse])
         grid = np.unique([np.floor(position), np.ceil(position)])
@@ -76,6 +76,5 @@ def _simulated_noise(reference: tuple[float, ...], events: int, unseen_rows: flo
     random, counts = np.random.default_rng(0), np.array([*reference, 0])
     draws = max(200, min(_NOISE_DRAWS, 10 * _NOISE_DRAWS // len(counts)))
     truths = shares(random.standard_gamma([*reference, unseen_rows], (draws, len(counts))))
-    return float(
-        np.quantile(psi_from_counts(counts, 1.0 * random.multinomial(events, truths)), _NOISE_QUANTILE)
-    )
+    windows = 1.0 * random.multinomial(events, truths)
+    return float(np.quantile(psi_from_counts(counts, windows), _NOISE_QUANTILE))

@@ -15,11 +15,10 @@ from detectors.arrays import Floats, Ints, Mask
 SIDES = np.array([[1.0], [-1.0]])
 # The least value, over window sizes, of the run length between false alerts over e ** threshold.
 _RUN_LENGTH_FACTOR = 5
-_OVERSHOOT, _MOST_CREDIT = 1.166, 0.25
-_LEAST_THRESHOLD = 1.0
-_HEADROOM = (
-    1.5  # past the threshold, so that a change only just large enough does not raise alert after alert
-)
+_OVERSHOOT = 1.166  # Siegmund's correction to the threshold, in standard errors
+_MAX_CREDIT = 0.25
+_MIN_THRESHOLD = 1.0
+_HEADROOM = 1.5  # past the threshold, so that a change only just large enough does not alert again and again
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,8 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Channels:
+    """What to watch: each channel's baseline, the shift that matters, and its false-alert budget."""
+
     reference: Baseline
     effect_sd: Floats
     """The smallest shift worth an alert."""
@@ -78,7 +79,7 @@ class Evidence:
 
     @classmethod
     def between(cls, same: Floats, changed: Floats, dispersion: Floats, possible: Mask) -> "Evidence":
-        """A side that is not `possible` gathers no evidence."""
+        """Weighs two means against each other. A side that is not `possible` gathers no evidence."""
         same, changed = np.where(possible, same, 0.5), np.where(possible, changed, 0.5)
         miss = np.log1p(-changed) - np.log1p(-same)
         return cls((np.log(changed / same) - miss) / dispersion, miss / dispersion)
@@ -101,14 +102,13 @@ class Evidence:
         room_sd = np.array([np.pi - angle, angle]) / scale
         shift_sd = np.maximum(effect_sd, np.minimum(baseline.floor_sd(threshold), room_sd / 2))
         guard_sd = tolerance_sd + threshold * baseline.error / shift_sd
-        same, changed = (
-            np.sin((angle + SIDES * scale * sd) / 2) ** 2 for sd in (guard_sd, guard_sd + shift_sd)
-        )
-        return cls.between(
-            same, changed, baseline.dispersion, sides & (guard_sd + shift_sd < 0.999 * room_sd)
-        )
+        same = np.sin((angle + SIDES * scale * guard_sd) / 2) ** 2
+        changed = np.sin((angle + SIDES * scale * (guard_sd + shift_sd)) / 2) ** 2
+        has_room = guard_sd + shift_sd < 0.999 * room_sd
+        return cls.between(same, changed, baseline.dispersion, sides & has_room)
 
     def of(self, mean: Floats, events: Floats) -> Floats:
+        """The log likelihood ratio of a whole window."""
         return events * (self.slope * mean + self.intercept)
 
 
@@ -119,7 +119,7 @@ def arcsine(share: ArrayLike) -> Floats:
 
 def threshold_for(false_alerts_per_window: Floats) -> Floats:
     """The threshold at which a channel's two sides together stay within this rate."""
-    return np.maximum(-np.log(_RUN_LENGTH_FACTOR * false_alerts_per_window / 2), _LEAST_THRESHOLD)
+    return np.maximum(-np.log(_RUN_LENGTH_FACTOR * false_alerts_per_window / 2), _MIN_THRESHOLD)
 
 
 def overshoot_credit(shift_z: Floats) -> Floats:
@@ -128,9 +128,7 @@ def overshoot_credit(shift_z: Floats) -> Floats:
     Large steps jump past a threshold, which lengthens the run between false alerts (Siegmund).
     """
     large = np.maximum(shift_z, 2 / _OVERSHOOT)  # where the run length is least
-    return np.asarray(
-        np.clip(_OVERSHOOT * large - np.log(large**2 / 2 * _RUN_LENGTH_FACTOR), 0, _MOST_CREDIT)
-    )
+    return np.asarray(np.clip(_OVERSHOOT * large - np.log(large**2 / 2 * _RUN_LENGTH_FACTOR), 0, _MAX_CREDIT))
 
 
 def accumulate(sums: Floats, firing: Mask, step: Floats, threshold: Floats) -> tuple[Floats, Mask]:

@@ -20,8 +20,8 @@ LEARNING_DAYS = 56
 _REFIT_DAYS = frozenset((1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 24, 28, 35, 42, 49, LEARNING_DAYS))
 PER_CHANNEL = ("mean", "error", "offsets", "window_variance", "stray_sd", "has_rhythm", "is_steady", "totals")
 """The fields of an `Expectation` whose last axis is the channel."""
-_STEADY_DAYS = 14
-_CONSISTENT_Z = 3
+_STEADY_DAYS = 14  # once a channel is calm under a fit of this many days, its alerts are not learnt from
+_CONSISTENT_Z = 3  # the stream's level is pooled with the reference's if it lies within this
 _FEW_HITS = 0.5
 
 
@@ -34,6 +34,8 @@ class Slot(NamedTuple):
 
 
 class WindowCadence(NamedTuple):
+    """How windows map onto the hours and days of the history."""
+
     windows_per_hour: float = 1
     follows_calendar: bool = True
     """False where each "day" of the history is a whole window, so that weeks mean nothing."""
@@ -41,7 +43,7 @@ class WindowCadence(NamedTuple):
 
 @dataclass
 class Expectation:
-    """All of it is arrays, so that it can be stored. Spreads are in one event's standard deviations."""
+    """What has been learnt, all in arrays so that it can be stored. Spreads are in one event's sd."""
 
     mean: Floats
     error: Floats
@@ -60,6 +62,7 @@ class Expectation:
 
     @classmethod
     def of(cls, reference: Baseline, hours: int) -> "Expectation":
+        """The reference as it stands, with nothing learnt yet."""
         channels = len(reference.mean)
         return cls(
             mean=reference.mean,
@@ -80,31 +83,34 @@ class Expectation:
         return bool(self.fitted_days < SETTLED_DAYS)
 
     def offset(self, slot: Slot) -> Floats:
+        """How far the cycles move each channel's mean in that slot."""
         if slot.days <= 1:
             return np.asarray(self.offsets[slot.day % WEEK, slot.hour])
         return np.asarray(self.offsets[(slot.day + np.arange(round(slot.days))) % WEEK, 0].mean(axis=0))
 
     def effective_events(self, events: Floats) -> Floats:
+        """How many independent events a window is worth, given the wander."""
         return events / (1 + events * self.window_variance)
 
     def top_up(self, which: Mask, mean: Floats, events: Floats) -> None:
+        """Pools a window into those channels' baselines."""
         weight = np.where(which, events, 0) * self.error
         self.mean, self.error = (self.mean + weight * mean) / (1 + weight), self.error / (1 + weight)
 
     def record(self, day: int, hour: int, mean: Floats, events: Floats) -> None:
+        """Adds a window to the history from which cycles are fitted."""
         if day not in self.days:
             self.days = np.append(self.days, day)
             self.totals = np.concatenate([self.totals, np.zeros((1, *self.totals.shape[1:]), np.float32)])
         self.totals[np.argmax(self.days == day), :, hour] += (events * mean, events)
 
     def is_refit_due(self, day: int) -> bool:
-        """Fits are made when a day ends, less often as the days add up."""
-        return (
-            len(self.days) in _REFIT_DAYS and len(self.days) > int(self.fitted_days) and day not in self.days
-        )
+        """Whether to fit before this day: fits are made when a day ends, less often as the days add up."""
+        days = len(self.days)
+        return days in _REFIT_DAYS and days > int(self.fitted_days) and day not in self.days
 
     def history(self, reference: Baseline) -> History:
-        """Events are discounted where sampling is noisier than a normal with the reference's spread."""
+        """The days so far, with events discounted where sampling is noisier than the reference's normal."""
         order = np.argsort(self.days)
         sums, events = self.totals[order].astype(float).transpose(1, 0, 2, 3)
         by_day = np.clip(sums.sum(axis=1) / np.maximum(events.sum(axis=1), 1e-9), 0, 1)
@@ -115,6 +121,7 @@ class Expectation:
         return History(self.days[order], sums / np.maximum(events, 1e-9) / reference.sd, events * discount)
 
     def stop_learning(self) -> None:
+        """Keeps the present fit for good, and drops the history."""
         self.fitted_days = np.maximum(self.fitted_days, LEARNING_DAYS)
         self.days, self.totals = self.days[:0], self.totals[:0]
 
@@ -124,19 +131,12 @@ def learn(expected: Expectation, channels: Channels, cadence: WindowCadence, fir
     reference = channels.reference
     history = expected.history(reference)
     history.events[..., ~np.broadcast_to(channels.can_learn, reference.mean.shape)] = 0
-    rhythm = fit_rhythm(
-        history,
-        channels.threshold,
-        channels.family,
-        cadence.follows_calendar,
-        firing,
-        ~np.asarray(channels.is_abrupt),
-    )
+    weekly, has_holidays = cadence.follows_calendar, ~np.asarray(channels.is_abrupt)
+    rhythm = fit_rhythm(history, channels.threshold, channels.family, weekly, firing, has_holidays)
     is_firing = np.zeros_like(expected.is_steady) if firing is None else firing
     # Once a channel has been calm under a fair fit, its alert must not teach that the change is normal.
-    changes = (
-        channels.can_learn & ~(expected.is_steady & is_firing) & (rhythm.is_present | expected.has_rhythm)
-    )
+    is_frozen = expected.is_steady & is_firing
+    changes = channels.can_learn & ~is_frozen & (rhythm.is_present | expected.has_rhythm)
     expected.is_steady = expected.is_steady | (~is_firing & (expected.fitted_days >= _STEADY_DAYS))
     hours = np.sum(history.events > 0, axis=(0, 1)) / np.maximum(np.any(history.events > 0, axis=1).sum(0), 1)
     per_window = np.maximum(rhythm.day_variance * hours, rhythm.hour_variance) * cadence.windows_per_hour
@@ -160,9 +160,8 @@ def _level(
     # With no timestamps, a reference is taken to span as many days as the stream needs for that many rows.
     spanned = np.where(expected.reference_days > 0, expected.reference_days, days / events / reference.error)
     by_weekday = rhythm.offsets.mean(axis=1)
-    unseen_cycle = (spanned < WEEK) * by_weekday.var(axis=0) + (spanned < 1) * rhythm.offsets.var(
-        axis=1
-    ).mean(0)
+    daily_variance = rhythm.offsets.var(axis=1).mean(0)
+    unseen_cycle = (spanned < WEEK) * by_weekday.var(axis=0) + (spanned < 1) * daily_variance
     error = reference.error + (rhythm.day_variance + unseen_cycle) / np.maximum(spanned, 1)
     if firing is None:
         return reference.mean, error

@@ -27,8 +27,6 @@ def rolling_fairness_gap(df: Any, protected_col: str, label_col: str, n_windows:
     gaps = []
     for window in np.array_split(pairs, n_windows):
         protected, label = window[~np.isnan(window[:, 1])].T
-        first, second = (
-            ratio(label[protected == group].sum(), np.sum(protected == group)) for group in (0, 1)
-        )
-        gaps.append(float(abs(first - second)))
+        means = [ratio(label[protected == group].sum(), np.sum(protected == group)) for group in (0, 1)]
+        gaps.append(float(abs(means[0] - means[1])))
     return gaps

@@ -6,7 +6,7 @@ from detectors.arrays import Floats, Mask
 
 SHORTFALLS = np.array([0.96, 0.87, 0.65])
 """The ratios that are tested for, as shares of the limit. Each has a sum of its own."""
-_LEAST_DISPERSION = 0.15
+_MIN_DISPERSION = 0.15
 _PRIOR_MISSES = 3
 
 
@@ -23,10 +23,10 @@ def shortfall_evidence(hits: Floats, events: Floats, rivals: Mask, limit: float)
     evidence = hits[:, None] * np.log(shortfalls) - both * np.log1p(share * (shortfalls - 1))
     rival_rate = np.minimum(both / (own + events + _PRIOR_MISSES), 1)
     dispersion = (1 - limit * rival_rate) * (1 - share) + (1 - rival_rate) * share
-    return np.asarray(rivals * evidence / np.maximum(dispersion, _LEAST_DISPERSION))
+    return np.asarray(rivals * evidence / np.maximum(dispersion, _MIN_DISPERSION))
 
 
 def shortfall_threshold(false_alerts_per_window: float, rivals: Mask) -> Floats:
-    """For each group. It pays for every sum, so also for picking the best-treated of several rivals."""
+    """Each group's threshold. The budget is split over every sum, which covers picking the best rival."""
     sums = len(SHORTFALLS) * np.maximum(rivals.sum(axis=1), 1)
     return np.asarray(np.log(sums / false_alerts_per_window))[:, None]

@@ -33,7 +33,7 @@ def newcombe(hits: Floats, events: Floats, other_hits: Floats, other_events: Flo
 def rate_ratio(
     hits: Floats, events: Floats, other_hits: Floats, other_events: Floats
 ) -> tuple[Floats, Floats]:
-    """The same construction for the first rate over the other (Donner and Zou's MOVER)."""
+    """The interval for the first rate over the other, by Donner and Zou's MOVER."""
     (rate, low, high), (other, other_low, other_high) = _rates(hits, events), _rates(other_hits, other_events)
     product = rate * other
     # Each end is a root of a quadratic. The lower one is written in the form that cannot divide by zero.

@@ -26,7 +26,7 @@ def auc_slack(negatives: Floats, positives: Floats, bins: Mask) -> Floats:
 
 
 def auc_interval(area: Floats, negatives: Floats, positives: Floats) -> tuple[Floats, Floats]:
-    """By Hanley and McNeil's variance, in Newcombe's symmetric form."""
+    """The 95% interval of an AUC, by Hanley and McNeil's variance in Newcombe's symmetric form."""
     others = (negatives + positives) / 2 - 1
     spread = area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area)))
     half = Z_95 * np.sqrt(np.maximum(ratio(spread, negatives * positives), 0))

@@ -57,6 +57,7 @@ class IncrementalPSI:
         self.counts = np.zeros_like(self.reference_counts)
 
     def update(self, values: ArrayLike) -> None:
+        """Counts more values into the present window."""
         self.counts += self._count(as_floats(values))
 
     def reset(self) -> None:

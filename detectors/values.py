@@ -20,7 +20,7 @@ _LARGEST_WHOLE = 2.0**63
 
 
 def to_arrow(values: Any) -> pa.Array:
-    """From a sequence, a numpy array, or a column of pandas, Arrow or Polars."""
+    """One Arrow array from a sequence, a numpy array, or a column of pandas, Arrow or Polars."""
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             is_polars = hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc")
@@ -66,7 +66,7 @@ def simplified(values: pa.Array) -> pa.Array:
 
 
 def to_floats(values: pa.Array) -> Floats:
-    """Raises ValueError for text that is not a number.
+    """The values as 64-bit floats, with NaN for null. Raises ValueError for text that is not a number.
 
     >>> to_floats(pa.array([1500, None], pa.duration("ms"))).tolist()
     [1.5, nan]
@@ -84,6 +84,7 @@ def to_floats(values: pa.Array) -> Floats:
 
 
 def to_text(values: pa.Array) -> pa.Array:
+    """The values as text: whole numbers in plain digits, zoned times in UTC, durations in seconds."""
     values = simplified(values)
     if pa.types.is_duration(values.type):
         values = pa.array(to_floats(values), from_pandas=True)

@@ -32,7 +32,7 @@ def replay(
     loaded, events = load_config(config), as_rows(frame)
     normal = None if reference is None else as_rows(reference)
     later = [] if labels is None else [as_rows(labels)]
-    inputs = [each for each in (events, normal, *later, *loaded.files) if isinstance(each, Path)]
+    inputs = [source for source in (events, normal, *later, *loaded.files) if isinstance(source, Path)]
     return Report(engine.replay([events], loaded.select(model), normal, later), inputs)
 
 

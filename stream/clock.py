@@ -7,4 +7,5 @@ Clock = Callable[[], int]
 
 
 def wall_clock_ms() -> int:
+    """The present time, in milliseconds since the epoch."""
     return time.time_ns() // 1_000_000

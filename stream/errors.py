@@ -8,6 +8,8 @@ from pathlib import Path
 
 
 class DriftgaugeError(Exception):
+    """A failure whose message is for the user, and which ends a command with `exit_code`."""
+
     exit_code = 1
 
 
@@ -44,6 +46,7 @@ def prefixed(kind: type[DriftgaugeError], prefix: str) -> Iterator[None]:
 
 @contextmanager
 def writing(path: object) -> Iterator[None]:
+    """Turns an OSError into an error that names the path being written."""
     try:
         yield
     except OSError as error:
@@ -51,8 +54,8 @@ def writing(path: object) -> Iterator[None]:
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
-    """Under any spelling of its path, links included. A folder of data is read with all that lies in it."""
-    places = [each for each in (output, *output.resolve().parents) if each.exists()]
+    """Raises if the output is an input, by any path or link, or lies in a folder that is one."""
+    places = [place for place in (output, *output.resolve().parents) if place.exists()]
     for path in filter(Path.exists, inputs):
         if any(map(path.samefile, places)):
             raise ConfigError(
@@ -64,11 +67,8 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest of the known names, or else lists some."""
     names = list(known)
     holding_it = [name for name in names if wrong in re.split(r"[._]", name)]
-    if (
-        nearest := get_close_matches(wrong, names, n=1, cutoff=0.8)
-        or holding_it
-        or get_close_matches(wrong, names)
-    ):
+    very_close = get_close_matches(wrong, names, n=1, cutoff=0.8)
+    if nearest := very_close or holding_it or get_close_matches(wrong, names):
         return f'Did you mean "{nearest[0]}"?'
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
 

@@ -8,8 +8,10 @@ MILLISECOND = timedelta(milliseconds=1)
 
 
 def moment(time_ms: int) -> datetime:
+    """The UTC datetime of a time in milliseconds since the epoch."""
     return _EPOCH + int(time_ms) * MILLISECOND
 
 
 def epoch_ms(when: datetime) -> int:
+    """An aware datetime as milliseconds since the epoch, rounded down."""
     return (when - _EPOCH) // MILLISECOND

@@ -6,7 +6,8 @@ _LONGEST_LABEL = 60
 
 
 def percent(share: float) -> str:
-    """
+    """A share as a percentage, with more digits near 0% and 100%.
+
     >>> [percent(share) for share in (0.241, 0.0214, 0.0023, 0.00001, 0.997)]
     ['24%', '2.1%', '0.23%', '0%', '99.7%']
     """
@@ -16,7 +17,8 @@ def percent(share: float) -> str:
 
 
 def points(gap: float) -> str:
-    """
+    """A difference of two shares in percentage points, with its sign.
+
     >>> points(-0.1234)
     '-12.3'
     """
@@ -25,7 +27,8 @@ def points(gap: float) -> str:
 
 
 def number(value: float, digits: int = 3) -> str:
-    """
+    """A value to so many significant digits, with thousands separators.
+
     >>> [number(value) for value in (31042.7, 0.012345, 36.0)]
     ['31,000', '0.0123', '36']
     """
@@ -34,10 +37,12 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count and its noun, in the plural unless it is one."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def when(time_ms: int) -> str:
+    """A time in UTC, with seconds only if it has any."""
     return f"{moment(time_ms):%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"
 
 

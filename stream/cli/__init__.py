@@ -26,7 +26,8 @@ from stream.cli import (
 )
 from stream.errors import DriftgaugeError
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD = -1  # mallopt's parameters, as glibc's malloc.h numbers them
+_M_MMAP_THRESHOLD = -3
 
 app = typer.Typer(
     help="Watch a deployed model's events for drift.",
@@ -85,6 +86,7 @@ def tune_process() -> None:
 
 
 def main() -> None:
+    """Runs a command. An error that the user can act on is printed without a traceback."""
     tune_process()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # it may not be UTF-8
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

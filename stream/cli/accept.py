@@ -20,10 +20,10 @@ def accept(
     with stored(config_file) as (config, store):
         for name in config.models:
             with store.write(name) as transaction:
-                found = next((each for each in transaction.incidents() if each.id == incident_id), None)
+                found = {incident.id: incident for incident in transaction.incidents()}.get(incident_id)
                 closed = engine.accept(transaction, found, note) if found else []
-            for each in closed:
-                print(f"{name}: closed incident {each.id}. {subject_of(each.key)} has a new level.")
+            for incident in closed:
+                print(f"{name}: closed incident {incident.id}. {subject_of(incident.key)} has a new level.")
             if closed:
                 return
     raise ConfigError(f"there is no incident {incident_id}. `driftgauge incidents` lists them.")

@@ -14,7 +14,6 @@ import typer
 if TYPE_CHECKING:
     from stream.config.root import Config
     from stream.outputs.report import Report
-    from stream.sources.kafka.interface import Broker
     from stream.store.database import Store
 
 DEFAULT_CONFIG = Path("driftgauge.yaml")
@@ -57,15 +56,6 @@ def files_of(config_file: Path) -> list[Path]:
     from stream.config.load import load_config
 
     return [config_file, *load_config(config_file).files]
-
-
-def broker_from(config_file: Path, bootstrap_servers: str | None) -> "Broker":
-    from stream.config.load import load_config
-    from stream.sources.kafka import broker_for, connect
-
-    if bootstrap_servers:
-        return connect({"bootstrap.servers": bootstrap_servers})
-    return broker_for(load_config(config_file))
 
 
 def stop_on_signals() -> Event:

@@ -34,9 +34,9 @@ def history(
     def find() -> Report:
         found = {}
         with stored(config_file) as (config, store):
-            for name, each in config.select(model).items():
-                from_ms = parse_time("--from", start, each.timezone) if start else None
-                to_ms = parse_time("--to", end, each.timezone) if end else None
+            for name, settings in config.select(model).items():
+                from_ms = parse_time("--from", start, settings.timezone) if start else None
+                to_ms = parse_time("--to", end, settings.timezone) if end else None
                 found[name] = findings(store, name, from_ms, to_ms)
         return Report(found).pooled(window)
 

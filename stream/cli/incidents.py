@@ -27,9 +27,8 @@ def incidents(
     with stored(config_file) as (config, store):
         for name in config.select(model):
             with store.read(name) as transaction:
-                found[name] = [
-                    each for each in transaction.incidents(only_open=active) if kind in (None, each.kind)
-                ]
+                listed = transaction.incidents(only_open=active)
+                found[name] = [incident for incident in listed if kind in (None, incident.kind)]
     if output:
         write_table(incidents_table(found), output)
         return

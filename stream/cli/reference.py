@@ -48,18 +48,18 @@ def replace(
         models, fitted = config.select(model), {}
         if len({name.split(SEGMENT_MARK)[0] for name in models}) > 1:
             raise ConfigError("--model: there are several. Name the one whose reference is to be replaced.")
-        for name, each in models.items():
+        for name, settings in models.items():
             if file:
                 with about_model(name):
-                    fitted[name] = fit_rows(each, file, wall_clock_ms())
+                    fitted[name] = fit_rows(settings, file, wall_clock_ms())
                 continue
             with store.read(name) as transaction:
                 newest = transaction.windows.newest(JUDGED)
-            from_ms = parse_time("--from", start or "", each.timezone)
+            from_ms = parse_time("--from", start or "", settings.timezone)
             judged_to_ms = newest.window.end_ms if newest else from_ms
-            to_ms = parse_time("--to", end, each.timezone) if end else judged_to_ms
+            to_ms = parse_time("--to", end, settings.timezone) if end else judged_to_ms
             with about_model(name):
-                fitted[name] = fit_past_period(config, each, from_ms, to_ms, wall_clock_ms)
+                fitted[name] = fit_past_period(config, settings, from_ms, to_ms, wall_clock_ms)
         for name, trained in fitted.items():  # only once all have fitted
             adopt(name, trained, store, only_if_needed=False)
             print(f"{name}: new windows are now judged against {trained.alert_set.plan.origin}.")

@@ -39,11 +39,8 @@ def run(
                 service.run_once(stop, progress)
             found = snapshots(store, config.models)
             for name in config.models:
-                print(
-                    status_line(name, found[name])
-                    if name in found
-                    else f"{name}: its reference's period is not over."
-                )
+                waiting = f"{name}: its reference's period is not over."
+                print(status_line(name, found[name]) if name in found else waiting)
         else:
             with served(config, store, broker) as (service, url):
                 log.info("reading with %s; serving %s/metrics", broker.name, url)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, BootstrapServers, ConfigFile, broker_from, progress_bar
+from stream.cli.common import DEFAULT_CONFIG, BootstrapServers, ConfigFile, progress_bar
 
 
 def send(
@@ -14,13 +14,16 @@ def send(
     bootstrap_servers: BootstrapServers = None,
 ) -> None:
     """Play a file into Kafka, one JSON event a row."""
+    from stream.config.load import load_config
     from stream.sources.files.as_json import read_as_json
+    from stream.sources.kafka import broker_for, connect
 
+    if bootstrap_servers:
+        broker = connect({"bootstrap.servers": bootstrap_servers})
+    else:
+        broker = broker_for(load_config(config_file))
     sent = 0
-    with (
-        closing(broker_from(config_file, bootstrap_servers).producer()) as producer,
-        progress_bar("Sending") as bar,
-    ):
+    with closing(broker.producer()) as producer, progress_bar("Sending") as bar:
         for messages in read_as_json(file, bar):
             producer.send(topic, messages)
             sent += len(messages)

@@ -37,18 +37,16 @@ _LOOK_EVERY_S = 0.1
 
 
 class Demo:
+    """Plays the simulated lender's story, through Kafka or through a broker in memory."""
+
     def __init__(self, servers: str | None, listen: str, window: str, seed: int, stop: Event) -> None:
-        self._servers, self._listen, self._window, self._seed, self._stop = (
-            servers,
-            listen,
-            window,
-            seed,
-            stop,
-        )
+        self._servers, self._listen = servers, listen
+        self._window, self._seed, self._stop = window, seed, stop
         self._console = Console(highlight=False, markup=False, soft_wrap=True)
         self._windows: list[Window] = []
 
     def produce(self, folder: Path) -> None:
+        """Only sends the events, and writes their reference to the folder."""
         if not self._servers:
             raise ConfigError("--produce-only: this needs --bootstrap-servers.")
         folder.mkdir(parents=True, exist_ok=True)
@@ -58,6 +56,7 @@ class Demo:
                 self._open_chapter(number)
 
     def tell(self, exit_after_story: bool) -> None:
+        """Sends the events, monitors them, and prints each window's verdict."""
         logging.getLogger("stream.service.tracker").setLevel(logging.ERROR)  # the story tells of incidents
         with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
             # A topic of its own keeps made-up events out of real ones, and earlier runs out of this one.
@@ -82,17 +81,11 @@ class Demo:
 
     def _prepare(self, folder: Path, topic: str) -> Config:
         write_reference(folder / _REFERENCE, self._seed)
-        model = lender.model_config(
-            topic, self._window, "2s" if self._servers else "500ms", str(folder / _REFERENCE)
-        )
-        return load_config(
-            {
-                "kafka": {"bootstrap.servers": self._servers} if self._servers else {},
-                "store": f"sqlite:///{folder / 'driftgauge.db'}",
-                "listen": self._listen,
-                "models": {_MODEL: model},
-            }
-        )
+        grace = "2s" if self._servers else "500ms"
+        models = {_MODEL: lender.model_config(topic, self._window, grace, str(folder / _REFERENCE))}
+        kafka = {"bootstrap.servers": self._servers} if self._servers else {}
+        store = f"sqlite:///{folder / 'driftgauge.db'}"
+        return load_config({"kafka": kafka, "store": store, "listen": self._listen, "models": models})
 
     def _play(self, broker: Broker, config: Config) -> None:
         with closing(broker.producer()) as producer:
@@ -123,9 +116,11 @@ class Demo:
 
     def _tell_window(self, number: int, found: Findings) -> None:
         say, start, end_ms = self._console.print, f"  window {number:2} ", self._windows[number - 1].end_ms
-        for incident in (raised := [each for each in found.incidents if each.raised_ms == end_ms]):
+        raised = [incident for incident in found.incidents if incident.raised_ms == end_ms]
+        cleared = [subject_of(incident.key) for incident in found.incidents if incident.cleared_ms == end_ms]
+        for incident in raised:
             say(f"{start} ALERT  #{incident.id} {incident.kind}: {incident.what}", style="red")
-        if cleared := [subject_of(each.key) for each in found.incidents if each.cleared_ms == end_ms]:
+        if cleared:
             say(f"{start} clear  {', '.join(cleared)}", style="green")
         if not raised and not cleared:
             say(f"{start} {f'{len(found.still_open)} open' if found.still_open else 'ok'}", style="dim")

@@ -6,7 +6,7 @@ HEAD_BYTES = 200_000
 
 
 def encoding_of(head: bytes) -> str:
-    """From a file's first bytes. ASCII is named as the UTF-8 that it is part of: accents may come later.
+    """Detects it from a file's first bytes. ASCII is reported as UTF-8, since accents may come later.
 
     >>> encoding_of(b"age,income"), encoding_of("age,income".encode("utf-16"))
     ('utf-8', 'utf-16')

@@ -31,7 +31,7 @@ _SECTIONS_WITH_SECRETS = ("kafka", "schema_registry")
 
 
 class _Mistake(yaml.MarkedYAMLError):
-    """In our own words. The parser's quote the text at fault, which may be a password."""
+    """A YAML error in our own words. The parser's messages quote the text at fault, perhaps a password."""
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -70,9 +70,8 @@ def load_config(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
 def load_connection(source: Path | Mapping[str, Any]) -> tuple[dict[str, Any], Config]:
     """Only the keys that say how to reach Kafka: as written, with each ${VAR} unread, and as a config."""
     given = _read(source) if isinstance(source, Path) else source
-    written = {
-        key: given[key] for key in ("kafka", "kafka_client") if isinstance(given, dict) and key in given
-    }
+    keys = ("kafka", "kafka_client") if isinstance(given, dict) else ()
+    written = {key: given[key] for key in keys if key in given}
     stand_in = {"model": {"window": "1h", "fields": {"score": "score"}}}  # a config must have a model
     origin = f"{source}: " if isinstance(source, Path) else ""
     return written, _validate({**written, "models": stand_in}, Path(), origin)
@@ -92,7 +91,7 @@ def _validate(given: Any, folder: Path, origin: str) -> Config:
     try:
         return Config.model_validate(_expand(given, origin, ()), context={"folder": folder})
     except ValidationError as error:
-        raise ConfigError("\n".join(origin + _explain(each) for each in error.errors())) from None
+        raise ConfigError("\n".join(origin + _explain(detail) for detail in error.errors())) from None
 
 
 def _read(path: Path) -> Any:

@@ -43,6 +43,8 @@ RETAINED_WINDOWS = 100_000
 
 
 class ModelConfig(Section):
+    """One monitored model: where its events come from, what is in them, and how they are judged."""
+
     topic: Topic | None = None
     """The topic of decisions. `replay` does not need it."""
     format: Format = "json"
@@ -89,13 +91,11 @@ class ModelConfig(Section):
         if not (self.features or self.fields.score or self.fields.scores or self.fields.decision):
             raise problem("features", "there is nothing to watch. Add a feature, as in {age: numeric}.")
         taken = [name for name in ("score", "decision", "label", "timestamp") if getattr(self.fields, name)]
-        for name in (*taken, *(f"score.{each}" for each in self.fields.scores)):
+        for name in (*taken, *(f"score.{label}" for label in self.fields.scores)):
             if name in self.features:
-                raise problem(
-                    f"features.{name}",
-                    f"fields.{name.replace('score.', 'scores.')} has this name. "
-                    "Rename the feature and give it a from.",
-                )
+                key = name.replace("score.", "scores.")
+                message = f"fields.{key} has this name. Rename the feature and give it a from."
+                raise problem(f"features.{name}", message)
         if self.favourable and (not self.fields.decision or self.task == "regression"):
             raise problem("favourable", "this needs fields.decision, in a binary or multiclass model.")
         self._check_groups()
@@ -112,9 +112,8 @@ class ModelConfig(Section):
                     raise problem("intersections", f'"{name}" must be one of groups, and be named once.')
         for column in self.watched:
             if (group := self.groups.get(column.name)) and group.path not in (None, column.path):
-                raise problem(
-                    f"groups.{column.name}.from", "a field of this name lies elsewhere. Rename one."
-                )
+                key = f"groups.{column.name}.from"
+                raise problem(key, "a field of this name lies elsewhere. Rename one.")
 
     def _check_labels(self) -> None:
         has_output = self.fields.decision or (self.fields.score and self.task != "multiclass")
@@ -132,11 +131,8 @@ class ModelConfig(Section):
             raise problem("labels.wait", "this key is required. Say how long labels take, as in 30d.")
         if not self.labels_come_later and not self.fields.label:
             raise problem("labels", "add its topic and wait or, if labels are in the events, fields.label.")
-        if (
-            self.labels_come_later
-            and not self.label_field
-            and (self.task != "binary" or not self.labels.absent)
-        ):
+        label_is_implied = self.task == "binary" and self.labels.absent
+        if self.labels_come_later and not self.label_field and not label_is_implied:
             raise problem(
                 "labels.fields.label", "name the label's field or, if each message means 1, set absent: 0."
             )
@@ -145,13 +141,10 @@ class ModelConfig(Section):
             raise problem("labels.absent", "this must be a label: 0 or 1, or a number in a regression.")
 
     def needs_new_plan(self, stored: "ModelConfig") -> bool:
-        timing: Any = {
-            **dict.fromkeys(
-                ("topic", "format", "start", "segments", "grace", "expect_every", "retention"), True
-            ),
-            "labels": {"topic", "format", "wait"},
-        }
-        changed = self.model_dump(exclude=timing) != stored.model_dump(exclude=timing)
+        """Whether this differs from the stored config in a way that needs the reference fitted again."""
+        keys = ("topic", "format", "start", "segments", "grace", "expect_every", "retention")
+        ignored: Any = {**dict.fromkeys(keys, True), "labels": {"topic", "format", "wait"}}
+        changed = self.model_dump(exclude=ignored) != stored.model_dump(exclude=ignored)
         return changed or self.labels_come_later != stored.labels_come_later
 
     @cached_property
@@ -177,16 +170,10 @@ class ModelConfig(Section):
     @cached_property
     def watched(self) -> list[Column]:
         """The columns whose distributions are compared with the reference."""
-        columns = [
-            Column(
-                name,
-                feature.path or name,
-                feature.type,
-                f"features.{name}",
-                decimal_scale=feature.decimal_scale,
-            )
-            for name, feature in self.features.items()
-        ]
+        columns = []
+        for name, feature in self.features.items():
+            path, key = feature.path or name, f"features.{name}"
+            columns.append(Column(name, path, feature.type, key, decimal_scale=feature.decimal_scale))
         if score := self.fields.score:
             columns.append(Column("score", score.path, "numeric", "fields.score", role="score"))
         for name, of_class in self.fields.scores.items():
@@ -208,7 +195,8 @@ class ModelConfig(Section):
     def columns(self) -> list[Column]:
         """Everything that is read from an event."""
         label = self.fields.label or (self.label_field if self.labels_come_later else None)
-        paths = ({"label": label.path} if label else {}) | {each.name: each.path for each in self.watched}
+        paths = {"label": label.path} if label else {}
+        paths |= {column.name: column.path for column in self.watched}
         columns = [*self.watched, *filter(None, [self.time_column])]
         for name, group in self.groups.items():
             kind: ValueType = "numeric" if group.cuts else "categorical"
@@ -222,10 +210,8 @@ class ModelConfig(Section):
         columns = list({(column.name, column.type): column for column in reversed(columns)}.values())[::-1]
         if label:
             columns.append(Column("label", label.path, self._label_type, "fields.label", False, role="label"))
-        if self.has_labels and self.fields.id:
-            columns.append(
-                Column("id", self.fields.id.path, "id", "fields.id", self.labels_come_later, role="id")
-            )
+        if self.has_labels and (identity := self.fields.id):
+            columns.append(Column("id", identity.path, "id", "fields.id", self.labels_come_later, role="id"))
         return columns
 
     @cached_property
@@ -238,11 +224,8 @@ class ModelConfig(Section):
             path = self.label_field.path
             columns.append(Column("label", path, self._label_type, "labels.fields.label", role="label"))
         if time := fields.timestamp:
-            columns.append(
-                Column(
-                    "timestamp", time.path, "time", "labels.fields.timestamp", format=time.format, role="time"
-                )
-            )
+            key = "labels.fields.timestamp"
+            columns.append(Column("timestamp", time.path, "time", key, format=time.format, role="time"))
         return columns
 
     @property
@@ -265,10 +248,8 @@ class ModelConfig(Section):
 
     @property
     def positive_labels(self) -> tuple[str, ...] | None:
-        return next(
-            (field.positive for field in (self.fields.label, self.label_field) if field and field.positive),
-            None,
-        )
+        fields = (self.fields.label, self.label_field)
+        return next((field.positive for field in fields if field and field.positive), None)
 
     @property
     def has_labels(self) -> bool:

@@ -7,17 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from stream.config.values import (
-    Duration,
-    Edges,
-    Moment,
-    Name,
-    Section,
-    Topic,
-    Values,
-    WindowText,
-    problem,
-)
+from stream.config.values import Duration, Edges, Moment, Name, Section, Topic, Values, WindowText, problem
 
 ValueType = Literal["numeric", "categorical"]
 Format = Literal["json", "json_schema", "avro", "protobuf"]
@@ -57,27 +47,37 @@ class Feed(NamedTuple):
 
 
 class SourceField(Section):
+    """Where a value is in an event. A bare name is short for `{from: NAME}`."""
+
     short_form = "from"
     path: Name = Field(alias="from")
     """Its key. Dots step into nested objects, and `header:NAME` is a Kafka header."""
 
 
 class TimestampField(SourceField):
+    """Where a time is in an event, and how it is written."""
+
     format: Name | None = None
     """A strptime format, for times that are neither ISO 8601 nor epochs."""
 
 
 class ScoreField(SourceField):
+    """Where the score is in an event, and which way it points."""
+
     higher: Literal["positive", "negative"] = "positive"
     """Which label a higher score predicts."""
 
 
 class ClassField(SourceField):
+    """Where a decision or a label is in an event, and which of its values are positive."""
+
     positive: Values | None = None
     """The values that are, or predict, label 1. By default 1 or true."""
 
 
 class Fields(Section):
+    """The parts of an event that are not features: its id, time, output and label."""
+
     id: SourceField | None = None
     """Matches labels that come later."""
     timestamp: TimestampField | None = None
@@ -93,6 +93,8 @@ class Fields(Section):
 
 
 class Feature(Section):
+    """An input of the model to watch. `numeric` or `categorical` alone is short for its `type`."""
+
     short_form = "type"
     type: ValueType
     """A code, such as a postcode, is `categorical` even if it is written in digits."""
@@ -113,6 +115,8 @@ class Feature(Section):
 
 
 class Group(Section):
+    """A protected attribute, whose groups are compared for fairness."""
+
     path: Name | None = Field(None, alias="from")
     """Its key in events, if that is not its name."""
     baseline: Name | None = None
@@ -122,6 +126,8 @@ class Group(Section):
 
 
 class LabelFields(Section):
+    """The parts of a label that comes as a message of its own."""
+
     id: SourceField | None = None
     """The decision's id. By default as in `fields`."""
     label: ClassField | None = None
@@ -131,6 +137,8 @@ class LabelFields(Section):
 
 
 class Labels(Section):
+    """How outcomes reach the monitor, and which decisions get one."""
+
     topic: Topic | None = None
     """The topic of labels, with any key and partitioning."""
     format: Format | None = None
@@ -146,6 +154,8 @@ class Labels(Section):
 
 
 class Reference(Section):
+    """The data that counts as normal: a file, a period of the stream, or the stream's first part."""
+
     short_form = "file"
     file: Path | None = None
     """A Parquet, CSV or JSON Lines file."""
@@ -175,6 +185,8 @@ class Reference(Section):
 
 
 class Alerts(Section):
+    """The false-alert budget, and the smallest changes that are worth an alert."""
+
     false_alerts_per_1000_windows: float = Field(1, ge=1e-6, le=100)
     """The budget for the whole model."""
     min_effect: float = Field(0.2, gt=0, le=2)
@@ -184,7 +196,7 @@ class Alerts(Section):
 
 
 def check_paths(columns: Sequence[Column]) -> None:
-    """The columns of one topic are decoded together, by a parser that could not tell these apart."""
+    """Refuses paths that the parser could not tell apart when it decodes one topic's columns together."""
     paths = {column.path for column in columns}
     by_lower_case = {path.lower(): path for path in paths}
     for column in columns:

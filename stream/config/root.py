@@ -23,6 +23,8 @@ def _folder(info: ValidationInfo) -> Path:
 
 
 class SchemaRegistry(Section):
+    """How to reach the Schema Registry. A bare address is short for its `url`."""
+
     short_form = "url"
     url: str = Field(pattern=r"^https?://", repr=False)
     """The registry's address."""
@@ -40,6 +42,8 @@ class SchemaRegistry(Section):
 
 
 class Config(Section):
+    """The models to monitor, and the Kafka, store and address that they share."""
+
     kafka: Annotated[dict[str, Text], WithJsonSchema({"type": "object"})] = Field({}, repr=False)
     """Client settings under librdkafka's names, for either client. `bootstrap.servers` is required."""
     kafka_client: ClientName = "auto"
@@ -65,14 +69,10 @@ class Config(Section):
 
     @field_validator("kafka")
     @classmethod
-    def _certificates_beside_the_config(
-        cls, properties: dict[str, str], info: ValidationInfo
-    ) -> dict[str, str]:
+    def _resolve_certificates(cls, properties: dict[str, str], info: ValidationInfo) -> dict[str, str]:
         is_path = re.compile(r"ssl\.(ca|certificate|key|crl|keystore)\.location").fullmatch
-        return {
-            name: str(_folder(info) / each) if is_path(name) and each != "probe" else each
-            for name, each in properties.items()
-        }
+        paths = [name for name, value in properties.items() if is_path(name) and value != "probe"]
+        return properties | {name: str(_folder(info) / properties[name]) for name in paths}
 
     @field_validator("listen")
     @classmethod
@@ -91,16 +91,13 @@ class Config(Section):
                 raise problem(f"models.{name}", f'a name cannot hold "{SEGMENT_MARK}", which marks segments.')
             for topic, _, form, wanted in model.feeds:
                 if formats.setdefault(topic, form) != form:
-                    raise problem(
-                        f"models.{name}.format", f'another model reads "{topic}" as {formats[topic]}.'
-                    )
+                    message = f'another model reads "{topic}" as {formats[topic]}.'
+                    raise problem(f"models.{name}.format", message)
                 if form in ("avro", "protobuf") and not self.schema_registry:
-                    raise problem(
-                        "schema_registry", f"{form} needs it. Add it, as in {{url: http://localhost:8081}}."
-                    )
-                columns.setdefault(topic, []).extend(
-                    replace(each, key=f"models.{name}.{each.key}") for each in wanted
-                )
+                    message = f"{form} needs it. Add it, as in {{url: http://localhost:8081}}."
+                    raise problem("schema_registry", message)
+                keyed = [replace(column, key=f"models.{name}.{column.key}") for column in wanted]
+                columns.setdefault(topic, []).extend(keyed)
         for shared in columns.values():
             check_paths(shared)
         return self
@@ -108,11 +105,10 @@ class Config(Section):
     @property
     def files(self) -> list[Path]:
         """The data that it names, which no output may replace."""
-        references = [
-            path for each in self.models.values() if each.reference and (path := each.reference.path)
-        ]
-        is_file = self.store.startswith(_SQLITE)
-        return [*references, *[Path(self.store.removeprefix(_SQLITE))] * is_file]
+        paths = [model.reference.path for model in self.models.values() if model.reference]
+        if self.store.startswith(_SQLITE):
+            paths.append(Path(self.store.removeprefix(_SQLITE)))
+        return [path for path in paths if path]
 
     def select(self, name: str | None) -> dict[str, ModelConfig]:
         """The named model with its segments, or all models."""
@@ -120,6 +116,4 @@ class Config(Section):
             return self.models
         if name not in self.models:
             raise ConfigError(f'--model: there is no model "{name}". {suggest(name, self.models)}')
-        return {
-            each: model for each, model in self.models.items() if name in (each, each.split(SEGMENT_MARK)[0])
-        }
+        return {key: model for key, model in self.models.items() if name in (key, key.split(SEGMENT_MARK)[0])}

@@ -69,7 +69,8 @@ class Section(BaseModel):
 
 
 def duration_ms(text: str) -> int:
-    """
+    """Reads a whole number and a unit, or raises ValueError.
+
     >>> duration_ms("5m")
     300000
     """
@@ -83,11 +84,14 @@ def duration_ms(text: str) -> int:
 
 @dataclass(frozen=True)
 class WindowSize:
+    """A window's length: a fixed time, calendar months, or rows of a file."""
+
     count: int
     unit: Literal["ms", "months", "rows"]
 
     @classmethod
     def parse(cls, text: str) -> "WindowSize":
+        """Reads text such as `5m`, `3mo` or `200 rows`, or raises ValueError."""
         match = re.fullmatch(r"([1-9]\d{0,8}) ?(s|m|h|d|w|mo|rows?)", text)
         if not match:
             raise ValueError(f'"{text}" is not a window. Write 30s, 5m, 1h, 1d, 1w, 3mo or "200 rows"')
@@ -175,9 +179,7 @@ Start = Annotated[
 ]
 Segments = Annotated[
     dict[Name, Values | None],
-    BeforeValidator(
-        lambda given: dict.fromkeys(map(str, given)) if isinstance(given, list | tuple) else given
-    ),
+    BeforeValidator(lambda keys: dict.fromkeys(map(str, keys)) if isinstance(keys, list | tuple) else keys),
     WithJsonSchema({"type": ["array", "object"]}),
 ]
 """Each field with its values, or with none if they are to be taken from the reference."""

@@ -6,8 +6,10 @@ schemas that cannot be spelt in those go to fastavro, a message at a time. Both 
 
 import json
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from io import BytesIO
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -64,12 +66,15 @@ class _Route(NamedTuple):
         return self.leaf["type"] not in ("record", "array", "map") or self.leaf["meaning"] == "decimal"
 
 
+_Routes = dict[Column, list[_Route]]
+
+
 def avro_reader(schema: Schema, _: tuple[int, ...], columns: Sequence[Column]) -> Reader:
+    """The batch reader if it can take this schema, and else the slower one for single messages."""
     root = plain(schema)
     routes = {column: list(_routes(root, column.path.split("."), ())) for column in columns}
-    is_plain = all(map(_is_plain, descendants(root))) and all(
-        route.is_scalar for each in routes.values() for route in each
-    )
+    are_scalars = all(route.is_scalar for route in chain.from_iterable(routes.values()))
+    is_plain = are_scalars and all(map(_is_plain, descendants(root)))
     if is_plain and (reader := _BatchReader(root, routes)).takes_schema():
         return reader
     try:
@@ -79,7 +84,7 @@ def avro_reader(schema: Schema, _: tuple[int, ...], columns: Sequence[Column]) -
 
 
 def _is_plain(node: Node) -> bool:
-    kinds = [each["type"] for each in children(node)]
+    kinds = [child["type"] for child in children(node)]
     if node["type"] == "union":
         return len(kinds) > 1 and not {"bytes", "string"} <= set(kinds)
     return node["type"] != "fixed" and "null" not in kinds and node.get("fields") != []
@@ -96,13 +101,21 @@ def _routes(node: Node, path: Sequence[str], steps: tuple[_Step, ...]) -> Iterat
     elif kind == "map":
         yield from _routes(node["values"], path[1:], (*steps, _Step(kind, path[0])))
     elif kind == "record":
-        named = [each for each in node["fields"] if each["name"] == path[0]]
-        for each in (named or [each for each in node["fields"] if path[0] in each["aliases"]])[:1]:
-            yield from _routes(each["type"], path[1:], (*steps, _Step(kind, each["name"])))
+        named = [field for field in node["fields"] if field["name"] == path[0]]
+        for field in (named or [field for field in node["fields"] if path[0] in field["aliases"]])[:1]:
+            yield from _routes(field["type"], path[1:], (*steps, _Step(kind, field["name"])))
+
+
+def _columns(routes: _Routes, values_at: Callable[[_Route], pa.Array], rows: int) -> dict[Column, pa.Array]:
+    columns = {}
+    for column, branches in routes.items():
+        values = [_as_logical(values_at(route), route, column) for route in branches]
+        columns[column] = first_given(values, column, rows)
+    return columns
 
 
 class _BatchReader:
-    def __init__(self, root: Node, routes: dict[Column, list[_Route]]) -> None:
+    def __init__(self, root: Node, routes: _Routes) -> None:
         # Bytes are written as strings are, and pyruhvro does not look inside a string.
         fields = [{"name": "body", "type": spelt(root, "string")}, {"name": "end", "type": "double"}]
         self._schema = json.dumps({"type": "record", "name": "marked", "fields": fields})
@@ -116,12 +129,7 @@ class _BatchReader:
         marked = pc.binary_join_element_wise(bodies, struct.pack("<d", _END_MARK), b"")
         batch, rows = read_sound(self._parse, marked)
         is_whole = flags(pc.equal(batch["end"], _END_MARK))
-        columns = {
-            column: first_given(
-                [_meant(_follow(batch["body"], each), each, column) for each in routes], column, len(rows)
-            )
-            for column, routes in self._routes.items()
-        }
+        columns = _columns(self._routes, partial(_follow, batch["body"]), len(rows))
         if not is_whole.all():
             columns = {column: values.filter(is_whole) for column, values in columns.items()}
         return RawBatch(columns, rows[is_whole])
@@ -143,7 +151,7 @@ def _follow(values: pa.Array, route: _Route) -> pa.Array:
 
 
 class _MessageReader:
-    def __init__(self, schema: Any, routes: dict[Column, list[_Route]]) -> None:
+    def __init__(self, schema: Any, routes: _Routes) -> None:
         self._schema, self._routes = schema, routes
 
     def read(self, bodies: pa.Array) -> RawBatch:
@@ -158,14 +166,7 @@ class _MessageReader:
                 continue
             if stream.tell() == len(body):
                 records[row] = record
-        columns = {
-            column: first_given(
-                [_meant(_gather(records.values(), each), each, column) for each in routes],
-                column,
-                len(records),
-            )
-            for column, routes in self._routes.items()
-        }
+        columns = _columns(self._routes, partial(_gather, records.values()), len(records))
         return RawBatch(columns, np.fromiter(records, np.int64, len(records)))
 
 
@@ -173,14 +174,12 @@ def _gather(records: Iterable[Any], route: _Route) -> pa.Array:
     values = list(records)
     for kind, key in route.steps:
         if isinstance(key, int):
-            values = [_in_branch(each, kind) for each in values]
+            values = [_in_branch(value, kind) for value in values]
         else:
-            values = [None if each is None else each.get(key) for each in values]
+            values = [None if value is None else value.get(key) for value in values]
     if not route.is_scalar:
-        texts = [
-            None if each is None else json.dumps(each, separators=(",", ":"), default=repr) for each in values
-        ]
-        return pa.array(texts, pa.string())
+        to_json = partial(json.dumps, separators=(",", ":"), default=repr)
+        return pa.array([None if value is None else to_json(value) for value in values], pa.string())
     return pa.array(values, _ARROW_TYPES.get(route.leaf["type"], pa.binary()))
 
 
@@ -191,15 +190,14 @@ def _in_branch(value: Any, branch: str) -> Any:
     return value if type(value) is _PYTHON_TYPES.get(branch) else None
 
 
-def _meant(values: pa.Array, route: _Route, column: Column) -> pa.Array:
+def _as_logical(values: pa.Array, route: _Route, column: Column) -> pa.Array:
     """Applies the logical type. A time stays a count of ticks unless it is read as a time."""
     kind, meaning = route.leaf["type"], route.leaf.get("meaning")
     if not route.is_scalar:
         return values
     if kind == "record":
-        return decimals_of(
-            pc.struct_field(values, "value").cast(pa.binary()), pc.struct_field(values, "scale")
-        )
+        digits = pc.struct_field(values, "value").cast(pa.binary())
+        return decimals_of(digits, pc.struct_field(values, "scale"))
     if kind in ("int", "long") and meaning in _TICKS_PER_DAY and column.type == "time":
         return times_of(values, _TICKS_PER_DAY[meaning], "UTC" if meaning.startswith("timestamp") else None)
     if kind in _ARROW_TYPES:
@@ -209,5 +207,5 @@ def _meant(values: pa.Array, route: _Route, column: Column) -> pa.Array:
     if kind in ("bytes", "fixed") and isinstance(scale, int):
         return decimals_of(values, scale)
     if meaning == "uuid" and route.leaf.get("size") == 16:
-        return pa.array([each and str(UUID(bytes=each)) for each in values.to_pylist()], pa.string())
+        return pa.array([raw and str(UUID(bytes=raw)) for raw in values.to_pylist()], pa.string())
     return text_of(values)

@@ -26,6 +26,7 @@ class _TooLargeError(Exception):
 
 
 def plain(schema: Schema) -> Node:
+    """The schema as one tree with its named types written out, or else an `UnreadableSchemaError`."""
     try:
         named: dict[str, tuple[Node, str]] = {}
         for text in schema.references.values():
@@ -42,24 +43,26 @@ def plain(schema: Schema) -> Node:
 
 
 def children(node: Node) -> list[Node]:
+    """The types directly inside an array, a map, a union or a record."""
     if node["type"] in _INNER:
         return [node[_INNER[node["type"]]]]
-    return [*node.get("branches", ()), *(each["type"] for each in node.get("fields", ()))]
+    return [*node.get("branches", ()), *(field["type"] for field in node.get("fields", ()))]
 
 
 def descendants(node: Node) -> Iterator[Node]:
+    """The type itself, then every type inside it at any depth."""
     yield node
     for child in children(node):
         yield from descendants(child)
 
 
 def spelt(node: Node, bytes_as: str = "bytes") -> Any:
-    """As Avro's JSON."""
+    """The type as Avro's JSON, with `bytes_as` in place of bytes."""
     kind = node["type"]
     if kind == "union":
-        return [spelt(each, bytes_as) for each in node["branches"]]
+        return [spelt(branch, bytes_as) for branch in node["branches"]]
     if kind == "record":
-        fields = [{"name": each["name"], "type": spelt(each["type"], bytes_as)} for each in node["fields"]]
+        fields = [{"name": field["name"], "type": spelt(field["type"], bytes_as)} for field in node["fields"]]
         return {"type": kind, "name": node["name"], "fields": fields}
     if kind in _INNER:
         return {"type": kind, _INNER[kind]: spelt(node[_INNER[kind]], bytes_as)}
@@ -83,7 +86,7 @@ def _collect(given: Any, namespace: str, named: dict[str, tuple[Node, str]]) -> 
             name = _full_name(given, namespace)
             named[name], namespace = (given, namespace), name.rpartition(".")[0]
         inner = [given["type"], given.get("items"), given.get("values")]
-        _collect([*inner, *(each["type"] for each in given.get("fields", ()))], namespace, named)
+        _collect([*inner, *(field["type"] for field in given.get("fields", ()))], namespace, named)
 
 
 class _Inliner:
@@ -94,7 +97,7 @@ class _Inliner:
         if (number := next(self._numbers)) > _MAX_TYPES:
             raise _TooLargeError
         if isinstance(given, list):
-            return {"type": "union", "branches": [self.inline(each, namespace, within) for each in given]}
+            return {"type": "union", "branches": [self.inline(branch, namespace, within) for branch in given]}
         if given in _PRIMITIVES:
             return {"type": given}
         if isinstance(given, str):
@@ -105,7 +108,7 @@ class _Inliner:
             return node | self._record(given, _full_name(given, namespace), within)
         if kind in _INNER:
             inner = self.inline(given[_INNER[kind]], namespace, within)
-            if kind == "array" and all(each["type"] in ("null", "record") for each in descendants(inner)):
+            if kind == "array" and all(part["type"] in ("null", "record") for part in descendants(inner)):
                 # Six bytes could claim a trillion of them, and every library would go on counting.
                 raise UnreadableSchemaError("it has an array whose items take no bytes")
             return node | {_INNER[kind]: inner}
@@ -120,11 +123,11 @@ class _Inliner:
             return {"type": "fixed", "size": MAX_MESSAGE_BYTES + 1}  # no message is that long, so it fails
         fields = [
             {
-                "name": each["name"],
-                "aliases": each.get("aliases", ()),
-                "type": self.inline(each["type"], name.rpartition(".")[0], (*within, name)),
+                "name": field["name"],
+                "aliases": field.get("aliases", ()),
+                "type": self.inline(field["type"], name.rpartition(".")[0], (*within, name)),
             }
-            for each in given["fields"]
+            for field in given["fields"]
         ]
         is_decimal = name == "io.debezium.data.VariableScaleDecimal"
         return {"type": "record", "fields": fields, "meaning": "decimal" if is_decimal else None}

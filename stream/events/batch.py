@@ -90,6 +90,7 @@ class Events:
 
     @classmethod
     def join(cls, parts: Sequence["Events"]) -> "Events":
+        """The parts end to end, with their rows numbered afresh."""
         if len(parts) == 1:
             return parts[0]
         return cls(
@@ -115,18 +116,15 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
         key = (replace(column, name="", key="", role="feature"), zone)
         if key not in raw.casts:
             values = raw.columns[column]
-            raw.casts[key] = (
-                times.to_times(values, zone, column.format)
-                if column.type == "time"
-                else _CASTS[column.type](values)
-            )
+            if column.type == "time":
+                raw.casts[key] = times.to_times(values, zone, column.format)
+            else:
+                raw.casts[key] = _CASTS[column.type](values)
         return raw.casts[key]
 
-    label = next((each for each in columns if each.role == "label"), None)
-    by_type = {
-        kind: [each for each in columns if each.type == kind and each is not label]
-        for kind in (*_CASTS, "time")
-    }
+    label = next((column for column in columns if column.role == "label"), None)
+    others = [column for column in columns if column is not label]
+    by_type = {kind: [column for column in others if column.type == kind] for kind in (*_CASTS, "time")}
     if times_ms is None:
         times_ms = cast(by_type["time"][0]) if by_type["time"] else np.full(len(raw.records), times.MISSING)
     return Events(
@@ -140,5 +138,6 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
 
 
 def matching(events: Events, where: Mapping[str, tuple[str, ...]]) -> Mask:
+    """Which events have one of the listed values in every field of `where`."""
     tests = [among(events.categories[name], values) for name, values in where.items()]
     return np.asarray(np.all([np.ones(len(events), bool), *tests], axis=0))

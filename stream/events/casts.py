@@ -32,7 +32,8 @@ _NUMBER_FROM_TEXT = r"""
              WHEN lower(trim(v)) = 'true' THEN '1'
              WHEN lower(trim(v)) = 'false' THEN '0'
              ELSE 'inf' END::DOUBLE)"""
-TRUE, FALSE = ("1", "true"), ("0", "false")
+TRUE = ("1", "true")
+FALSE = ("0", "false")
 NO_VALUE = ("NA", "N/A", "<NA>", "NaT", "NULL", "null", "None", "\\N")
 """How R, pandas and databases write a missing value. Each is one, unless the reference has that category."""
 NAN_SPELLINGS = pa.array(["", "NaN", "nan"])
@@ -40,6 +41,7 @@ _TWINS = dict((TRUE, FALSE, TRUE[::-1], FALSE[::-1]))
 _FRACTION = r"^-?(0|[1-9]\d*)(\.\d+(e[-+]?\d+)?|e-\d+)$"
 _ROUND_NUMBER = r"^-?[1-9](\.\d+)?e\+(0[5-9]|1[0-4])$"  # R writes 100000 as 1e+05
 _TIME = r"^(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?(Z|\+00:00)?$"
+_TRAILING_ZEROS_AND_UTC = r"(\.\d*[1-9])0*(Z|\+00:00)?$|(\.0+)?(Z|\+00:00)?$"
 _HAS_OTHER_SPELLINGS = f"^(true|false)$|{_FRACTION}|{_TIME}"
 
 
@@ -55,6 +57,7 @@ class Categories:
 
     @classmethod
     def join(cls, parts: Sequence["Categories"]) -> "Categories":
+        """The parts end to end. A label may then occur more than once in `labels`."""
         starts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
         indices = np.concatenate([part.indices + start for part, start in zip(parts, starts, strict=True)])
         return cls(indices, pa.concat_arrays([part.labels for part in parts]))
@@ -87,7 +90,8 @@ class Categories:
 
 
 def to_numbers(raw: pa.Array) -> Floats:
-    """
+    """Reads any column as floats, with NaN for a missing value and infinity for an invalid one.
+
     >>> to_numbers(pa.array(["1.5", " 2 ", "true", "", None, "abc"])).tolist()
     [1.5, 2.0, 1.0, nan, nan, inf]
     """
@@ -109,6 +113,7 @@ def category_names(values: Sequence[str]) -> list[str]:
 
 
 def among(values: Categories, wanted: Sequence[str]) -> Mask:
+    """Which events are in one of the wanted categories, counting `1` and `true` as the same."""
     return flags(pc.is_in(values.labels, _spelt(*wanted))).take(values.indices)
 
 
@@ -138,9 +143,7 @@ def _value_of(label: str) -> str:
     if re.match(_FRACTION, label):
         with np.errstate(over="ignore"):
             return str(np.float32(label))
-    clock = re.sub(
-        r"(\.\d*[1-9])0*(Z|\+00:00)?$|(\.0+)?(Z|\+00:00)?$", r"\1", label.replace("T", " "), count=1
-    )
+    clock = re.sub(_TRAILING_ZEROS_AND_UTC, r"\1", label.replace("T", " "), count=1)
     return _TWINS.get(label) or clock.removesuffix(" 00:00:00")
 
 
@@ -152,12 +155,12 @@ def _without_exponents(labels: pa.Array) -> pa.Array:
 
 
 def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
+    """Normalises spaces, accents, `2.0` and the case of booleans. Empty text and NaN become null."""
     labels = _without_exponents(pc.utf8_trim_whitespace(labels))
     # An accent may be its own character, or part of the letter.
     if not pc.all(pc.string_is_ascii(labels)).as_py():
-        labels = pa.array(
-            [each and unicodedata.normalize("NFC", each) for each in labels.to_pylist()], pa.string()
-        )
+        composed = [label and unicodedata.normalize("NFC", label) for label in labels.to_pylist()]
+        labels = pa.array(composed, pa.string())
     if pc.any(pc.match_substring(labels, ".0")).as_py():  # a pattern is compiled at every call
         labels = pc.replace_substring_regex(labels, r"^(-?(?:0|[1-9]\d*))\.0+(?:[eE]\+?0+)?$", r"\1")
     if booleans:

@@ -23,10 +23,13 @@ class BodyDecoder(Protocol):
     headers: frozenset[str]
     """Those that it needs in order to do so."""
 
-    def decode(self, messages: Messages) -> RawBatch: ...
+    def decode(self, messages: Messages) -> RawBatch:
+        """A row for each message that can be read, and a reason for each of the others."""
 
 
 class JsonBodies:
+    """The `BodyDecoder` for plain JSON."""
+
     headers: frozenset[str] = frozenset()
 
     def __init__(self, columns: Sequence[Column]) -> None:
@@ -37,16 +40,18 @@ class JsonBodies:
 
 
 class Decoder:
+    """Reads a topic's columns, from its messages' bodies and their headers."""
+
     def __init__(
         self, columns: Sequence[Column], for_bodies: Callable[[Sequence[Column]], BodyDecoder]
     ) -> None:
-        self._in_headers = {
-            each: each.path.removeprefix(HEADER) for each in columns if each.path.startswith(HEADER)
-        }
-        self._bodies = for_bodies([each for each in dict.fromkeys(columns) if each not in self._in_headers])
+        in_headers = [column for column in columns if column.path.startswith(HEADER)]
+        self._in_headers = {column: column.path.removeprefix(HEADER) for column in in_headers}
+        self._bodies = for_bodies([column for column in dict.fromkeys(columns) if column not in in_headers])
         self.headers = self._bodies.headers | set(self._in_headers.values())
 
     def decode(self, messages: Messages) -> RawBatch:
+        """The bodies' columns with Kafka Connect's decimals read, and the headers' columns as text."""
         raw = with_plain_decimals(self._bodies.decode(messages))
         headers = {
             column: compute("try(decode(v))", messages.headers[name].take(raw.records))
@@ -56,7 +61,7 @@ class Decoder:
 
 
 def with_plain_decimals(raw: RawBatch) -> RawBatch:
-    """Kafka Connect spells a decimal as the base64 of its digits: "Aeh6" at scale 2 is 1250.50."""
+    """Reads Kafka Connect's decimals, which are the base64 of their digits: "Aeh6" at scale 2 is 1250.50."""
     plain = {
         column: _from_base64(values, column.decimal_scale)
         for column, values in raw.columns.items()

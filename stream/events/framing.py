@@ -19,17 +19,21 @@ from stream.events.sieve import Sieve
 from stream.events.sql import flags
 
 SCHEMA_HEADER = "__value_schema_id"
-_ID_END, _GUID_END = 5, 17
+_ID_END = 5
+_GUID_END = 17
 _MAX_INDEX_BYTES = 32
 
 
 class Frame(NamedTuple):
+    """The schema that wrote a message and, for Protobuf, the path to its message type."""
+
     schema_id: int | UUID
     indexes: tuple[int, ...]
 
     @classmethod
     def parse(cls, frame: bytes) -> "Frame":
-        r"""
+        r"""Reads one whole frame. Without indexes, it means the file's first message type.
+
         >>> Frame.parse(b"\0\0\0\0\x07\x04\x02\x80\x01")
         Frame(schema_id=7, indexes=(1, 64))
         """
@@ -63,6 +67,7 @@ class Unframed(NamedTuple):
 
 
 def unframe(messages: Messages, has_indexes: bool = False) -> Unframed:
+    """Splits each message into its frame and its body, and drops those that have no frame."""
     values, header = messages.values, messages.headers.get(SCHEMA_HEADER)
     if header is None:
         header = pa.nulls(len(values), pa.binary())

@@ -11,14 +11,14 @@ from stream.events.sql import flags
 
 Hashes = NDArray[np.uint64]
 NO_ID = np.uint64(0)
-_LONGEST_ID = 256
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_MAX_ID_BYTES = 256
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 
 def mix(state: Hashes, word: Hashes) -> Hashes:
     """One round of SplitMix64's finaliser, which is one to one in each argument."""
-    state = (state ^ word) * _ODD
+    state = (state ^ word) * _GOLDEN_GAMMA
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return state ^ (state >> np.uint64(31))
@@ -35,11 +35,10 @@ def hash_text(text: pa.Array) -> Hashes:
     padded = np.concatenate([np.frombuffer(data or b"", np.uint8)[: bounds[-1]], np.zeros(8, np.uint8)])
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
     state = sizes.astype(np.uint64)
-    for done in range(0, min(int(sizes.max(initial=0)), _LONGEST_ID), 8):
+    for done in range(0, min(int(sizes.max(initial=0)), _MAX_ID_BYTES), 8):
         left = np.clip(sizes - done, 0, 8)
-        state = np.where(
-            left > 0, mix(state, words.take(starts + done, mode="clip") & _LOW_BYTES[left]), state
-        )
+        word = words.take(starts + done, mode="clip") & _LOW_BYTES[left]
+        state = np.where(left > 0, mix(state, word), state)
     return state
 
 

@@ -25,6 +25,8 @@ _OFTEN_NULL = 0.5
 
 
 class JsonDecoder:
+    """Picks the wanted columns out of JSON objects, with DuckDB's parser."""
+
     def __init__(self, columns: Sequence[Column], also_by_name: bool = False) -> None:
         """`also_by_name` looks for a column under its own name where its path finds nothing."""
         objects = {column.path.split(".")[0].lower() for column in columns if "." in column.path}
@@ -39,6 +41,7 @@ class JsonDecoder:
         self._expect_invalid = False
 
     def decode(self, values: pa.Array) -> RawBatch:
+        """A row for each value that is a JSON object, and a reason for each of the others."""
         sieve = Sieve(values)
         _keep_objects(sieve)
         parsed = self._parse(_as_text(sieve.kept()))
@@ -48,8 +51,8 @@ class JsonDecoder:
             parsed = parsed.drop_null()
         columns = self._find(parsed, self._routes)
         most_nulls = _OFTEN_NULL * len(parsed) / max(len(columns), 1)
-        often_null = {each for each in self._numeric if columns[each].null_count > most_nulls}
-        columns |= self._reread_nulls(sieve, {each: columns[each] for each in self._as_double})
+        often_null = {column for column in self._numeric if columns[column].null_count > most_nulls}
+        columns |= self._reread_nulls(sieve, {column: columns[column] for column in self._as_double})
         self._as_double = set(self._numeric) - often_null
         return RawBatch(columns, sieve.rows, sieve.dropped)
 
@@ -81,7 +84,7 @@ class JsonDecoder:
     def _find(self, parsed: pa.Array, columns: Iterable[Column]) -> dict[Column, pa.Array]:
         leaves = dict(_leaves(parsed))
         found = {column: [leaves[route] for route in self._routes[column]] for column in columns}
-        return {column: pc.coalesce(*each) if len(each) > 1 else each[0] for column, each in found.items()}
+        return {column: pc.coalesce(*ways) if len(ways) > 1 else ways[0] for column, ways in found.items()}
 
     def _from_json(self, columns: Iterable[Column], as_double: set[Column]) -> str:
         structure: dict[str, Any] = {}
@@ -96,7 +99,7 @@ class JsonDecoder:
 
 
 def _keep_objects(sieve: Sieve) -> None:
-    """Those that open as an object does."""
+    """Drops the messages that do not open with a brace."""
     other = Octets(sieve.values).at(0)[sieve.rows] != ord("{")
     if other.any():
         trimmed = pc.ascii_ltrim_whitespace(_as_text(sieve.values.take(sieve.rows[other])))
@@ -105,11 +108,11 @@ def _keep_objects(sieve: Sieve) -> None:
 
 
 def _drop_unreadable(sieve: Sieve, reason: str, found: Mask) -> None:
-    """For that reason, unless they are not even text."""
+    """Drops the found messages for that reason, or as invalid_utf8 if they are not even text."""
     not_text = np.zeros_like(found)
     not_text[found] = [
-        not each.isascii() and each.decode(errors="ignore").encode() != each
-        for each in sieve.values.take(sieve.rows[found]).to_pylist()
+        not value.isascii() and value.decode(errors="ignore").encode() != value
+        for value in sieve.values.take(sieve.rows[found]).to_pylist()
     ]
     sieve.drop("invalid_utf8", not_text)
     sieve.drop(reason, found[~not_text])

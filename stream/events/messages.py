@@ -29,8 +29,8 @@ def pack_headers(headers: Iterable[Any], names: Collection[str]) -> dict[str, pa
     listed = list(headers) if names else []
     if not any(listed):
         return dict.fromkeys(names, pa.nulls(len(listed), pa.binary()))
-    by_name = [dict(each or ()) for each in listed]
-    return {name: pack([each.get(name) for each in by_name]) for name in names}
+    by_name = [dict(pairs or ()) for pairs in listed]
+    return {name: pack([record.get(name) for record in by_name]) for name in names}
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Messages:
         return len(self.values)
 
     def take(self, rows: Ints) -> "Messages":
+        """Only the records at those positions."""
         times = None if self.record_times_ms is None else self.record_times_ms[rows]
         headers = {name: values.take(rows) for name, values in self.headers.items()}
         return Messages(self.values.take(rows), self.partitions[rows], self.offsets[rows], times, headers)
@@ -67,6 +68,7 @@ class MessageBuffer:
         self._headers: list[Mapping[str, pa.Array]] = []
 
     def add(self, messages: Messages) -> None:
+        """Copies in one poll's records, of which there must be at least one."""
         _, ends, data = messages.values.buffers()
         ends = np.frombuffer(ends, np.int32, len(messages) + 1)[1:] + self.bytes
         if ends[-1] > self._data.size:
@@ -80,6 +82,7 @@ class MessageBuffer:
         self.records, self.bytes = self.records + len(messages), int(ends[-1])
 
     def messages(self) -> Messages:
+        """All the records so far, as one batch over this buffer's memory."""
         ends, partitions, offsets, times_ms = zip(*self._parts, strict=True)
         valid = np.ones(self.records, bool)
         for rows in self._tombstones:
@@ -91,5 +94,5 @@ class MessageBuffer:
             np.concatenate(partitions),
             np.concatenate(offsets),
             None if times_ms[0] is None else np.concatenate(times_ms),
-            {name: pa.concat_arrays([each[name] for each in self._headers]) for name in self._headers[0]},
+            {name: pa.concat_arrays([poll[name] for poll in self._headers]) for name in self._headers[0]},
         )

@@ -6,6 +6,7 @@ ptars overflows its stack on deeply nested groups, and panics on absurd lengths.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,37 +19,29 @@ from ptars import HandlerPool, PtarsConfig
 from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events.batch import RawBatch
-from stream.events.protobuf_schema import (
-    DATE,
-    DECIMAL,
-    STRUCT,
-    TIMESTAMP,
-    VALUE,
-    WRAPPERS,
-    Field,
-    Proto,
-    Types,
-)
+from stream.events.protobuf_schema import DATE, DECIMAL, WRAPPERS, Field, Proto, Types
 from stream.events.registered import Schema, UnreadableSchemaError, read_sound
 from stream.events.scalars import decimals_of, first_given, text_of, times_of
 from stream.events.sql import compute, flags
 
 Route = tuple[Field | str, ...]
 """The fields that lead to a value. After a map's field comes its key, and then its entry's value field."""
-_PARTS = {TIMESTAMP: ("seconds", "nanos"), DATE: ("year", "month", "day"), DECIMAL: ("value", "scale")}
+_TIMESTAMP = "google.protobuf.Timestamp"
+_STRUCT = "google.protobuf.Struct"
+_VALUE = "google.protobuf.Value"
+_PARTS = {_TIMESTAMP: ("seconds", "nanos"), DATE: ("year", "month", "day"), DECIMAL: ("value", "scale")}
 _MAX_SECONDS = 2**40
 
 
 class ProtobufReader:
+    """The `Reader` for one message type of a Protobuf schema."""
+
     def __init__(self, schema: Schema, indexes: tuple[int, ...], columns: Sequence[Column]) -> None:
         self._types = Types(schema)
         root = Field("", 0, Proto.TYPE_MESSAGE, self._types.at(indexes))
         self._routes = {column: list(self._find(root, column.path.split("."), ())) for column in columns}
-        wanted = [
-            [step for step in route if isinstance(step, Field)]
-            for routes in self._routes.values()
-            for route in routes
-        ]
+        routes = chain.from_iterable(self._routes.values())
+        wanted = [[step for step in route if isinstance(step, Field)] for route in routes]
         file = descriptor_pb2.FileDescriptorProto(name="wanted.proto", package="wanted", syntax="proto3")
         self._project(file.message_type.add(name="Root"), ".wanted.Root", root.type_name, wanted)
         try:
@@ -66,9 +59,9 @@ class ProtobufReader:
             route, inner, path = (*route, path[0]), ["value"], path[1:]
         elif field.is_repeated:
             return
-        elif name == STRUCT:
+        elif name == _STRUCT:
             inner = ["fields"]
-        elif name == VALUE:
+        elif name == _VALUE:
             inner = ["struct_value"] if path else ["number_value", "string_value", "bool_value"]
         elif name in WRAPPERS and not path:
             inner = ["value"]
@@ -76,8 +69,8 @@ class ProtobufReader:
             inner, path = [path[0]], path[1:]
         elif field.type != Proto.TYPE_MESSAGE or name in _PARTS:
             yield route
-        for each in inner:
-            if found := self._types.field(name, each):
+        for field_name in inner:
+            if found := self._types.field(name, field_name):
                 yield from self._find(found, path, (*route, found))
 
     def _project(self, message: Any, name: str, source: str, wanted: Iterable[Sequence[Field]]) -> None:
@@ -85,7 +78,7 @@ class ProtobufReader:
         is_entry = message.options.map_entry = source in self._types.map_entries
         always = ("key", "value") if is_entry else _PARTS.get(source, ())
         rests: dict[Field, list[Sequence[Field]]] = {
-            found: [] for each in always if (found := self._types.field(source, each))
+            found: [] for field_name in always if (found := self._types.field(source, field_name))
         }
         for first, *rest in filter(None, wanted):
             rests.setdefault(first, []).append(rest)
@@ -113,7 +106,7 @@ class ProtobufReader:
         batch, rows = read_sound(self._handler.array_to_record_batch, bodies.filter(is_safe))
         records = batch.to_struct_array()
         columns = {
-            column: first_given([self._follow(records, each, column) for each in routes], column, len(rows))
+            column: first_given([self._follow(records, route, column) for route in routes], column, len(rows))
             for column, routes in self._routes.items()
         }
         return RawBatch(columns, np.flatnonzero(is_safe)[rows])
@@ -162,10 +155,9 @@ def _composed(type_name: str, values: pa.Array, column: Column) -> pa.Array:
     if type_name == DECIMAL:
         return decimals_of(parts[0], parts[1])
     if type_name == DATE:
-        return compute(
-            "v.f1 || '-' || lpad(v.f2::VARCHAR, 2, '0') || '-' || lpad(v.f3::VARCHAR, 2, '0')", values
-        )
-    seconds, nanos = (each.fill_null(0).to_numpy() for each in parts[:2])
+        iso_date = "v.f1 || '-' || lpad(v.f2::VARCHAR, 2, '0') || '-' || lpad(v.f3::VARCHAR, 2, '0')"
+        return compute(iso_date, values)
+    seconds, nanos = (part.fill_null(0).to_numpy() for part in parts[:2])
     times_ms = np.clip(seconds, -_MAX_SECONDS, _MAX_SECONDS) * 1000 + nanos // 10**6
     ticks = pa.array(times_ms, mask=flags(values.is_null()))
     return times_of(ticks, DAY_MS, "UTC") if column.type == "time" else ticks

@@ -10,12 +10,15 @@ from google.protobuf.message import DecodeError
 from stream.events.registered import Schema, UnreadableSchemaError
 
 Proto = descriptor_pb2.FieldDescriptorProto
-TIMESTAMP, DATE, DECIMAL = "google.protobuf.Timestamp", "google.type.Date", "confluent.type.Decimal"
-STRUCT, VALUE = "google.protobuf.Struct", "google.protobuf.Value"
-WRAPPERS = {each.full_name for each in wrappers_pb2.DESCRIPTOR.message_types_by_name.values()}
+DATE = "google.type.Date"
+DECIMAL = "confluent.type.Decimal"
+_WELL_KNOWN = (struct_pb2, timestamp_pb2, wrappers_pb2)
+WRAPPERS = {wrapper.full_name for wrapper in wrappers_pb2.DESCRIPTOR.message_types_by_name.values()}
 
 
 class Field(NamedTuple):
+    """What decoding needs to know of one field of a message type."""
+
     name: str
     number: int
     type: int
@@ -34,6 +37,8 @@ _BUILT_IN = {
 
 
 class Types:
+    """An index of a schema's types, with those that it imports and the well-known ones."""
+
     def __init__(self, schema: Schema) -> None:
         self.enums: dict[str, dict[int, str]] = {}
         self.map_entries: set[str] = set()
@@ -44,13 +49,13 @@ class Types:
         except (ValueError, DecodeError):
             raise UnreadableSchemaError("it is not a Protobuf file descriptor") from None
         self._file = files[-1]
-        known = [parse(each.DESCRIPTOR.serialized_pb) for each in (struct_pb2, timestamp_pb2, wrappers_pb2)]
+        known = [parse(module.DESCRIPTOR.serialized_pb) for module in _WELL_KNOWN]
         for file in (*known, *files):
             self._collect(file, file.package, file.message_type, file.enum_type)
 
     def _collect(self, file: Any, scope: str, messages: Any, enums: Any) -> None:
         for enum in enums:  # of two names for one number, the first counts
-            self.enums[_join(scope, enum.name)] = {each.number: each.name for each in reversed(enum.value)}
+            self.enums[_join(scope, enum.name)] = {value.number: value.name for value in reversed(enum.value)}
         for message in messages:
             name = _join(scope, message.name)
             self._messages[name] = message, file
@@ -68,10 +73,11 @@ class Types:
         return name
 
     def field(self, message_name: str, name: str) -> Field | None:
+        """That message type's field; None if it has no such field, or if that is a proto2 group."""
         if message_name not in self._messages:
-            return next((each for each in _BUILT_IN.get(message_name, ()) if each.name == name), None)
+            return next((field for field in _BUILT_IN.get(message_name, ()) if field.name == name), None)
         message, file = self._messages[message_name]
-        found = next((each for each in message.field if each.name == name), None)
+        found = next((field for field in message.field if field.name == name), None)
         if found is None or found.type == Proto.TYPE_GROUP:
             return None
         kind, type_name = found.type, found.type_name and self._resolve(found.type_name, message_name)
@@ -85,7 +91,7 @@ class Types:
     def _resolve(self, name: str, scope: str) -> str:
         """A descriptor may leave a name as its author wrote it, to be looked for in each outer scope."""
         while scope and not name.startswith("."):
-            if any(_join(scope, name) in each for each in (self._messages, self.enums, _BUILT_IN)):
+            if any(_join(scope, name) in types for types in (self._messages, self.enums, _BUILT_IN)):
                 return _join(scope, name)
             scope = scope.rpartition(".")[0]
         return name.removeprefix(".")

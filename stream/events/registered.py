@@ -29,6 +29,8 @@ _FAN_OUT = 8
 
 @dataclass(frozen=True)
 class Schema:
+    """A schema as the registry serves it."""
+
     kind: str
     """AVRO, PROTOBUF or JSON."""
     text: str
@@ -38,13 +40,14 @@ class Schema:
 
 
 class UnreadableSchemaError(Exception):
-    pass
+    """No reader can be made of a schema, so its messages are refused."""
 
 
 class Reader(Protocol):
-    """Of one schema. The rows that it leaves out are broken."""
+    """Decodes the bodies that one schema wrote."""
 
-    def read(self, bodies: pa.Array) -> RawBatch: ...
+    def read(self, bodies: pa.Array) -> RawBatch:
+        """A row for each body that fits the schema. Broken ones are left out."""
 
 
 _Read = Callable[[pa.Array], pa.RecordBatch]
@@ -70,6 +73,8 @@ class JsonSchemaBodies:
 
 
 class RegisteredBodies:
+    """The `BodyDecoder` for Avro and Protobuf, which keeps a `Reader` for each frame that it meets."""
+
     headers = frozenset({SCHEMA_HEADER})
 
     def __init__(self, kind: str, reader_of: ReaderOf, lookup: Lookup, columns: Sequence[Column]) -> None:
@@ -92,11 +97,11 @@ class RegisteredBodies:
             parts.append(RawBatch(raw.columns, rows[raw.records]))
             if len(raw.records) < len(rows):
                 dropped.setdefault("invalid_body", []).append(np.delete(rows, raw.records))
-        columns, rows = self._in_order(parts)
-        return RawBatch(columns, rows, {why: np.sort(np.concatenate(each)) for why, each in dropped.items()})
+        by_reason = {reason: np.sort(np.concatenate(groups)) for reason, groups in dropped.items()}
+        return RawBatch(*self._in_order(parts), by_reason)
 
     def _reader(self, frame: Frame, may_ask: bool) -> Reader | str:
-        """Or else the reason to refuse."""
+        """The frame's reader, or else the reason to refuse its messages."""
         if frame not in self._readers:
             if not may_ask or (schema := self._lookup(frame.schema_id)) is None:
                 return "unknown_schema"  # not remembered here: it may yet be registered
@@ -119,12 +124,15 @@ class RegisteredBodies:
     def _in_order(self, parts: Sequence[RawBatch]) -> tuple[dict[Column, pa.Array], Ints]:
         if not parts:
             return dict.fromkeys(self._columns, pa.array([], pa.string())), np.arange(0)
-        pieces = {each: of_one_type([part.columns[each] for part in parts], each) for each in self._columns}
+        pieces = {
+            column: of_one_type([part.columns[column] for part in parts], column) for column in self._columns
+        }
         if len(parts) == 1:
             return {column: only for column, (only,) in pieces.items()}, parts[0].records
         rows = np.concatenate([part.records for part in parts])
         order = np.argsort(rows, kind="stable")
-        return {column: pa.concat_arrays(each).take(order) for column, each in pieces.items()}, rows[order]
+        columns = {column: pa.concat_arrays(arrays).take(order) for column, arrays in pieces.items()}
+        return columns, rows[order]
 
 
 def read_sound(read: _Read, bodies: pa.Array) -> tuple[pa.RecordBatch, Ints]:
@@ -136,7 +144,7 @@ def read_sound(read: _Read, bodies: pa.Array) -> tuple[pa.RecordBatch, Ints]:
 
 
 def _broken(read: _Read, bodies: pa.Array) -> list[int]:
-    """Of bodies that are known to hold a broken one."""
+    """The rows of the broken bodies, by repeated splitting. There must be at least one."""
     if len(bodies) == 1:
         return [0]
     found, size = [], -(-len(bodies) // _FAN_OUT)
@@ -148,6 +156,7 @@ def _broken(read: _Read, bodies: pa.Array) -> list[int]:
 
 
 def attempt(read: _Read, bodies: pa.Array) -> pa.RecordBatch | None:
+    """What `read` gives, or None if it rejects the bodies or panics."""
     try:
         return read(bodies)
     except BaseException as error:

@@ -16,7 +16,8 @@ from stream.events.times import EARLIEST_MS
 
 _LATEST_MS = 9_000_000_000_000  # 2255, short of where nanoseconds overflow
 _NO_TIME_MS = EARLIEST_MS - 2 * DAY_MS  # too early in every zone, so it is refused as invalid
-_EXACT_BYTES, _EXACT_SCALE = 6, 22  # a float holds such digits, and such a power of ten, exactly
+_EXACT_BYTES = 6  # a float holds an integer of this size exactly
+_EXACT_SCALE = 22  # and ten to this power
 _MAX_SCALE = 300
 
 
@@ -49,12 +50,12 @@ def text_of(raw: pa.Array) -> pa.Array:
     try:
         return raw.cast(pa.string())
     except pa.ArrowInvalid:
-        texts = [each if each is None else each.decode(errors="replace") for each in raw.to_pylist()]
+        texts = [value if value is None else value.decode(errors="replace") for value in raw.to_pylist()]
         return pa.array(texts, pa.string())
 
 
 def decimals_of(digits: pa.Array, scales: pa.Array | int) -> pa.Array:
-    r"""From big-endian two's complement.
+    r"""Decimals as floats, from their digits in big-endian two's complement.
 
     >>> decimals_of(pa.array([b"\x01\xe8\x7a", b"\xff", None]), 2).to_pylist()
     [1250.5, -0.01, None]
@@ -71,6 +72,7 @@ def decimals_of(digits: pa.Array, scales: pa.Array | int) -> pa.Array:
 
 
 def decimal_of(digits: bytes, scale: int) -> float:
+    """One decimal of any length as a float; infinity, which means invalid, if it is out of range."""
     if abs(scale) > _MAX_SCALE:
         return np.inf
     try:
@@ -80,7 +82,7 @@ def decimal_of(digits: bytes, scale: int) -> float:
 
 
 def times_of(ticks: pa.Array, per_day: int, zone: str | None) -> pa.Array:
-    """From ticks since the epoch. With no zone, they are read in the model's."""
+    """Timestamps from ticks since the epoch. With no zone, they are read in the model's."""
     counted = ticks.cast(pa.int64()).fill_null(0).to_numpy()
     if per_day >= DAY_MS:
         times_ms = counted // (per_day // DAY_MS)
@@ -91,7 +93,7 @@ def times_of(ticks: pa.Array, per_day: int, zone: str | None) -> pa.Array:
 
 
 def of_one_type(parts: Sequence[pa.Array], column: Column) -> list[pa.Array]:
-    """A field's type may differ between schemas, or between the branches of a union."""
+    """Casts the parts alike, as a field's type may differ between schemas or a union's branches."""
     types = {part.type for part in parts} - {pa.null()}
     if len(types) <= 1:
         return [part.cast(next(iter(types), pa.string())) for part in parts]

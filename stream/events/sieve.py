@@ -9,7 +9,7 @@ from stream.events.batch import MAX_MESSAGE_BYTES
 
 
 class Sieve:
-    """It starts by dropping those whose size alone rules them out."""
+    """The messages still kept, and why the others went. It starts by dropping on size alone."""
 
     def __init__(self, values: pa.Array, may_be_empty: Mask | None = None) -> None:
         self.values = values
@@ -28,6 +28,7 @@ class Sieve:
             self.rows = self.rows[~found]
 
     def kept(self) -> pa.Array:
+        """The values that have not been dropped."""
         if not self.dropped:
             return self.values
         is_kept = np.zeros(len(self.values), bool)

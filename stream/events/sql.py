@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Mask
+from detectors.values import to_arrow
 
 _PIECE_BYTES = 2**19
 
@@ -26,7 +27,7 @@ def compute(expression: str, values: pa.Array) -> pa.Array:
     # A cursor is a connection of its own, so threads do not share one.
     with _database().cursor() as cursor:
         result = cursor.from_arrow(pa.table({"v": _in_pieces(values)})).project(expression).to_arrow_table()
-    return whole(result.column(0))
+    return to_arrow(result.column(0))
 
 
 def _in_pieces(values: pa.Array) -> pa.ChunkedArray:
@@ -38,18 +39,12 @@ def _in_pieces(values: pa.Array) -> pa.ChunkedArray:
 
 
 def literal(text: str) -> str:
+    """The text as a quoted SQL string."""
     return str(duckdb.ConstantExpression(text))
-
-
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """One array for a column, with no copy where it is one already."""
-    if not isinstance(column, pa.ChunkedArray):
-        return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def flags(booleans: pa.Array | pa.ChunkedArray) -> Mask:
     """Arrow's booleans as numpy's, with null for false."""
-    booleans = whole(booleans)
+    booleans = to_arrow(booleans)
     filled = booleans.fill_null(False) if booleans.null_count else booleans
     return np.asarray(filled.to_numpy(zero_copy_only=False))

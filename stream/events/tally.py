@@ -23,5 +23,7 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
 
     def count_dropped(self, dropped: Mapping[str, Sized]) -> None:
-        for reason, rows in filter(lambda pair: len(pair[1]), dropped.items()):
-            (self.skipped if reason in SKIPS else self.refused)[reason] += len(rows)
+        """Counts each reason's records as skipped or as refused."""
+        for reason, rows in dropped.items():
+            if len(rows):
+                (self.skipped if reason in SKIPS else self.refused)[reason] += len(rows)

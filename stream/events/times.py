@@ -17,7 +17,9 @@ from stream.events.casts import to_numbers
 from stream.events.sql import compute, flags, literal
 
 # What stands in place of a time that cannot be read; all lie before any real one.
-MISSING, INVALID, AMBIGUOUS = (np.iinfo(np.int64).min + code for code in range(3))
+MISSING = np.iinfo(np.int64).min
+INVALID = MISSING + 1
+AMBIGUOUS = MISSING + 2
 EARLIEST_MS = -2_208_988_800_000  # 1900
 _LATEST_MS = 253_370_764_800_000  # 9999
 _OFFSET = r":\d\d(?:[.,]\d+)? ?(?:[A-Za-z]|[+-]\d)"
@@ -69,9 +71,8 @@ def _from_any_spelling(text: pa.Array, zone: str) -> Ints:
     # DuckDB takes an offset only straight after seconds, and alone would read 03-04-26 as the year 3.
     tidy = pc.replace_substring_regex(text, r"([Tt ]\d\d:\d\d) ?([Zz]$|[+-]\d)", r"\1:00\2")
     tidy = pc.replace_substring_regex(tidy, r"(:\d\d(?:\.\d+)?) ([+-]\d)", r"\1\2")
-    parsed = compute(
-        f"CASE WHEN regexp_matches(v, '{_YEAR_FIRST}') THEN TRY_CAST(v AS TIMESTAMPTZ) END", tidy
-    )
+    cast = f"CASE WHEN regexp_matches(v, '{_YEAR_FIRST}') THEN TRY_CAST(v AS TIMESTAMPTZ) END"
+    parsed = compute(cast, tidy)
     has_offset = flags(pc.match_substring_regex(text, _OFFSET))
     local = _from_timestamps(parsed.cast(pa.timestamp("us")), zone)
     times = np.where(has_offset, _from_timestamps(parsed, zone), local)

@@ -16,26 +16,25 @@ from stream.wording import category
 
 
 def comparable(reference: Rows, current: Rows) -> Comparable:
-    """Types are inferred from the first table, as `init` does."""
+    """A model of the columns that both tables have. Types are inferred from the first, as `init` does."""
     sampled = sample_rows(current)
-    first, second = (
-        {plain(each.path): each for each in sample.profiles()} for sample in (sample_rows(reference), sampled)
-    )
-    profiles = [each for name, each in first.items() if name in second]
+    first = {plain(column.path): column for column in sample_rows(reference).profiles()}
+    second = {plain(column.path): column for column in sampled.profiles()}
+    profiles = [column for name, column in first.items() if name in second]
     missing, new = (
-        [each.path for name, each in own.items() if name not in other and not _is_row_label(each)]
+        [column.path for name, column in own.items() if name not in other and not _is_row_label(column)]
         for own, other in ((first, second), (second, first))
     )
-    filled = [each.path for each in profiles if each.kind == "empty" != second[plain(each.path)].kind]
+    filled = [column.path for column in profiles if column.kind == "empty" != second[plain(column.path)].kind]
     found = find_roles(profiles)
     # A label is compared as any other column is.
-    outputs = {role: each for role, each in found.fields.items() if role in ("score", "decision")}
-    known = {role: each for role, each in found.fields.items() if role == "id"}
+    outputs = {role: column for role, column in found.fields.items() if role in ("score", "decision")}
+    known = {role: column for role, column in found.fields.items() if role == "id"}
     features = choose_features(profiles, Roles(fields=outputs | known), WEEK_MS, slice(None))
     left_out = {
         **dict.fromkeys(missing, "only in the first table"),
         **dict.fromkeys(new, "only in the second table"),
-        **{each.path: "the id" for each in known.values()},
+        **{column.path: "the id" for column in known.values()},
         **features.left_out,
     }
     if not features.watched and not outputs:
@@ -44,15 +43,15 @@ def comparable(reference: Rows, current: Rows) -> Comparable:
             f"{name_of(reference)} and {name_of(current)} share no column of numbers or categories "
             f"({reasons})." + " Check that their headers agree." * (not profiles)
         )
+    watched = {name: {"type": column.kind, "from": column.path} for name, column in features.watched.items()}
     model = {
         "task": found.task,
         "window": f"{sampled.rows} rows",
-        "fields": {role: {"from": each.path} for role, each in outputs.items()},
-        "features": {name: {"type": each.kind, "from": each.path} for name, each in features.watched.items()},
+        "fields": {role: {"from": column.path} for role, column in outputs.items()},
+        "features": watched,
     }
-    one_sided = [Key("missing_column", path) for path in missing] + [
-        Key("new_column", path) for path in (*new, *filled)
-    ]
+    one_sided = [Key("missing_column", path) for path in missing]
+    one_sided += [Key("new_column", path) for path in (*new, *filled)]
     return Comparable(ModelConfig.model_validate(model), left_out, one_sided)
 
 

@@ -20,12 +20,14 @@ from stream.wording import counted
 
 
 class Written(NamedTuple):
+    """A config's text, and a few lines about it for the terminal."""
+
     text: str
     summary: str
 
 
 def from_file(file: Path, folder: Path, clock: Clock, progress: Progress = no_progress) -> Written:
-    """`folder` is where the config will be."""
+    """Drafts a config from a file of events. `folder` is where the config will be."""
     sample = sample_rows(file, progress)
     with prefixed(InputError, f"{file}: "):
         draft = draft_from_sample(sample, clock())
@@ -39,7 +41,7 @@ def from_file(file: Path, folder: Path, clock: Clock, progress: Progress = no_pr
 
 
 def from_topic(topic: str, broker: Broker, settings: Mapping[str, Any], clock: Clock) -> Written:
-    """`settings` are the config's other keys, as the user wrote them."""
+    """Drafts a config from a topic. `settings` are the config's other keys, as the user wrote them."""
     newest = read_newest(broker, topic, CLOUD_HEADERS, clock)
     with prefixed(InputError, f'topic "{topic}": '):
         if newest is None:
@@ -61,14 +63,12 @@ def from_topic(topic: str, broker: Broker, settings: Mapping[str, Any], clock: C
 
 
 def _summary(draft: Draft, whole_file: str | None) -> str:
-    fields = ", ".join(f"{role} from {scalar(each.path)}" for role, each in draft.roles.fields.items())
+    fields = ", ".join(f"{role} from {scalar(column.path)}" for role, column in draft.roles.fields.items())
     reference = "the whole file" if whole_file else f"the first {draft.timing.first}"
-    return "\n".join(
-        [
-            f"A {draft.roles.task} model in windows of {draft.timing.window}, judged against {reference}.",
-            f"Fields: {fields or 'none found'}.",
-            f"{counted(len(draft.features.watched), 'feature')} watched, "
-            f"{counted(len(draft.features.left_out), 'column')} left out.",
-            *draft.notes,
-        ]
-    )
+    watched, left_out = draft.features
+    lines = [
+        f"A {draft.roles.task} model in windows of {draft.timing.window}, judged against {reference}.",
+        f"Fields: {fields or 'none found'}.",
+        f"{counted(len(watched), 'feature')} watched, {counted(len(left_out), 'column')} left out.",
+    ]
+    return "\n".join([*lines, *draft.notes])

@@ -13,11 +13,14 @@ from stream.events.messages import MessageBuffer, Messages
 from stream.events.sql import flags
 from stream.sources.kafka.interface import REQUEST_TIMEOUT_S, Broker, Wanted, partitions_of
 
-_MOST_MESSAGES, _MOST_BYTES = 20_000, 128 * 2**20
+_MAX_MESSAGES = 20_000
+_MAX_BYTES = 128 * 2**20
 _POLL_S = 0.1
 
 
 class Newest(NamedTuple):
+    """The last messages of each partition of a topic."""
+
     messages: Messages
     is_everything: bool
     """Whether the topic holds no others."""
@@ -31,25 +34,24 @@ class Newest(NamedTuple):
 
 
 def read_newest(broker: Broker, topic: str, headers: Collection[str], clock: Clock) -> Newest | None:
-    """None if the topic is empty."""
+    """Reads an equal share from the end of each partition; None if the topic is empty."""
     wanted = Wanted(record_times=True, headers=frozenset({*headers, SCHEMA_HEADER}))
     with closing(broker.consumer("driftgauge-sample", wanted)) as consumer:
         partitions = partitions_of(consumer, topic)
         first, ends = consumer.first_offsets(partitions), consumer.end_offsets(partitions)
-        filled = [each for each in partitions if ends[each] > first[each]]
+        filled = [partition for partition in partitions if ends[partition] > first[partition]]
         if not filled:
             return None
-        starts = {
-            each: max(first[each], ends[each] - max(1, _MOST_MESSAGES // len(filled))) for each in filled
-        }
+        share = max(1, _MAX_MESSAGES // len(filled))
+        starts = {partition: max(first[partition], ends[partition] - share) for partition in filled}
         consumer.seek(starts)
         buffer, deadline_ms, is_done = MessageBuffer(2**20), clock() + 2000 * REQUEST_TIMEOUT_S, False
-        while not is_done and buffer.bytes < _MOST_BYTES and clock() < deadline_ms:
+        while not is_done and buffer.bytes < _MAX_BYTES and clock() < deadline_ms:
             if messages := consumer.poll(_POLL_S).get(topic):
                 buffer.add(messages)
             positions = consumer.positions()
-            is_done = all(positions.get(each, 0) >= ends[each] for each in filled)
+            is_done = all(positions.get(partition, 0) >= ends[partition] for partition in filled)
     if not buffer.records and not is_done:
         raise BrokerError(f'Kafka gave none of the messages in "{topic}". Check that this user may read it.')
-    is_everything = is_done and all(starts[each] == first[each] for each in filled)
+    is_everything = is_done and all(starts[partition] == first[partition] for partition in filled)
     return Newest(buffer.messages(), is_everything) if buffer.records else None

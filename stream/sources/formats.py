@@ -12,17 +12,19 @@ from stream.sources.registry import Registry
 
 
 class Formats:
+    """Makes the decoders of one config, and connects to its registry only if one needs it."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
 
     def decoder(self, form: Format, columns: Sequence[Column]) -> Decoder:
+        """A decoder of those columns from messages in that format."""
         if form == "json":
             return Decoder(columns, JsonBodies)
         if form == "json_schema":
             return Decoder(columns, JsonSchemaBodies)
-        return Decoder(
-            columns, partial(RegisteredBodies, form.upper(), _reader_of(form), self._registry.schema)
-        )
+        bodies = partial(RegisteredBodies, form.upper(), _reader_of(form), self._registry.schema)
+        return Decoder(columns, bodies)
 
     @cached_property
     def _registry(self) -> Registry:

@@ -13,11 +13,13 @@ TOPIC = "decisions"
 EVENTS_PER_WINDOW = 2000
 REFERENCE_ROWS = 50_000
 _PURPOSES = {"car": 0.35, "home": 0.25, "education": 0.15, "business": 0.15, "other": 0.1}
-_APPROVE_FROM = 0.7
+_MIN_APPROVED_SCORE = 0.7
 
 
 @dataclass(frozen=True)
 class Chapter:
+    """A run of windows in the story, and how its applicants differ from the reference's."""
+
     title: str
     story: str
     windows: int
@@ -52,12 +54,13 @@ CHAPTERS = (
 
 
 def chapter_at(window_number: int) -> Chapter:
-    """The last chapter never ends."""
+    """The chapter in which that window falls. The last chapter never ends."""
     ends = np.cumsum([chapter.windows for chapter in CHAPTERS])
     return CHAPTERS[min(int(ends.searchsorted(window_number, "right")), len(CHAPTERS) - 1)]
 
 
 def model_config(topic: str, window: str, grace: str, reference_file: str) -> dict[str, Any]:
+    """The lender's entry under `models` in a config."""
     return {
         "topic": topic,
         "window": window,
@@ -74,6 +77,7 @@ def model_config(topic: str, window: str, grace: str, reference_file: str) -> di
 
 
 def reference(seed: int) -> pa.Table:
+    """Applicants from before anything went wrong."""
     return applicants(np.random.default_rng([seed, 0]), REFERENCE_ROWS, CHAPTERS[0])
 
 
@@ -100,19 +104,20 @@ def applicants(random: np.random.Generator, rows: int, chapter: Chapter) -> pa.T
         return np.asarray(1 / (1 + np.exp(-logit)))
 
     score = np.round(chance_of_repaying(on_file, 1), 4)
+    amount = np.round(random.lognormal(9, 0.7, rows), -1)
+    purpose = random.choice(list(_PURPOSES), rows, p=list(_PURPOSES.values()))
+    repaid = random.random(rows) < chance_of_repaying(history, chapter.debt_weight)
     return pa.table(
         {
             "sex": np.where(is_woman, "f", "m"),
             "age": age,
             "income": income,
-            "amount": np.round(random.lognormal(9, 0.7, rows), -1),
+            "amount": amount,
             "debt_ratio": debt_ratio,
             "history_years": on_file,
-            "purpose": random.choice(list(_PURPOSES), rows, p=list(_PURPOSES.values())),
+            "purpose": purpose,
             "score": score,
-            "decision": (score >= _APPROVE_FROM).astype(np.int64),
-            "label": (random.random(rows) < chance_of_repaying(history, chapter.debt_weight)).astype(
-                np.int64
-            ),
+            "decision": (score >= _MIN_APPROVED_SCORE).astype(np.int64),
+            "label": repaid.astype(np.int64),
         }
     )

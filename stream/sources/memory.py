@@ -11,7 +11,7 @@ from stream.sources.kafka.interface import POLL_RECORDS, Offsets, TopicPartition
 
 
 class MemoryBroker:
-    """It is its own producer. Committed records are forgotten, unless `keep` is set."""
+    """A `Broker` that is its own `Producer`. Committed records are forgotten, unless `keep` is set."""
 
     name = "memory"
 
@@ -42,17 +42,17 @@ class MemoryBroker:
 
     def forget(self, offsets: Offsets) -> None:
         """Deletes what lies before the offsets, as retention does."""
-        for each, offset in offsets.items():
-            while self.first[each] < offset:
-                self.logs[each].popleft()
-                self.first[each] += 1
+        for partition, offset in offsets.items():
+            while self.first[partition] < offset:
+                self.logs[partition].popleft()
+                self.first[partition] += 1
 
     def close(self) -> None:
         """There is nothing to deliver."""
 
 
 class MemoryConsumer:
-    """The only member of its group."""
+    """A `Consumer` that is the only member of its group."""
 
     def __init__(self, broker: MemoryBroker) -> None:
         self._broker = broker
@@ -61,7 +61,7 @@ class MemoryConsumer:
         self.needs_seek = False
 
     def partitions(self, topic: str) -> list[int]:
-        return [each.partition for each in self._broker.logs if each.topic == topic]
+        return [partition.partition for partition in self._broker.logs if partition.topic == topic]
 
     def topic_id(self, topic: str) -> str:
         return topic
@@ -70,22 +70,20 @@ class MemoryConsumer:
         self._topics, self.needs_seek = topics, True
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
-        for each, end in self.end_offsets(self._positions).items():
-            offsets = np.arange(self._positions[each], min(self._positions[each] + POLL_RECORDS, end))
+        for partition, end in self.end_offsets(self._positions).items():
+            start = self._positions[partition]
+            offsets = np.arange(start, min(start + POLL_RECORDS, end))
             if len(offsets):
-                log, first = self._broker.logs[each], self._broker.first[each]
+                log, first = self._broker.logs[partition], self._broker.first[partition]
                 values, times_ms = zip(*(log[at] for at in offsets - first), strict=True)
-                self._positions[each] += len(offsets)
-                return {
-                    each.topic: Messages(
-                        pack(values), np.full(len(offsets), each.partition), offsets, np.array(times_ms)
-                    )
-                }
+                self._positions[partition] += len(offsets)
+                numbers = np.full(len(offsets), partition.partition)
+                return {partition.topic: Messages(pack(values), numbers, offsets, np.array(times_ms))}
         self._broker.wait(timeout_s)
         return {}
 
     def assignment(self) -> list[TopicPartition]:
-        return [each for each in self._broker.logs if each.topic in self._topics]
+        return [partition for partition in self._broker.logs if partition.topic in self._topics]
 
     def seek(self, offsets: Offsets) -> None:
         self._positions, self.needs_seek = dict(offsets), False
@@ -94,14 +92,17 @@ class MemoryConsumer:
         return dict(self._positions)
 
     def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
-        return {each: self._broker.first[each] for each in partitions}
+        return {partition: self._broker.first[partition] for partition in partitions}
 
     def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
-        earlier = {each: sum(at_ms < time_ms for _, at_ms in self._broker.logs[each]) for each in partitions}
-        return {each: self._broker.first[each] + count for each, count in earlier.items()}
+        offsets = self.first_offsets(partitions)
+        for partition in offsets:
+            offsets[partition] += sum(at_ms < time_ms for _, at_ms in self._broker.logs[partition])
+        return offsets
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
-        return {each: self._broker.first[each] + len(self._broker.logs[each]) for each in partitions}
+        first, logs = self._broker.first, self._broker.logs
+        return {partition: first[partition] + len(logs[partition]) for partition in partitions}
 
     def commit(self, offsets: Offsets) -> None:
         if not self._broker.keep:

@@ -16,21 +16,23 @@ from stream.sources.files import name_of, read_columns, short_name_of
 from stream.sources.files.formats import Rows
 
 log = logging.getLogger(__name__)
-_MOST_UNREADABLE = 0.2
+_MAX_UNREADABLE_SHARE = 0.2
 
 
 def about_model(name: str) -> AbstractContextManager[None]:
+    """Puts the model's key in front of any `ConfigError` raised within."""
     return prefixed(ConfigError, f"models.{name}.")
 
 
 def reference_file(model: ModelConfig) -> Path | None:
-    """None where the reference is a period of the stream."""
+    """The reference's path, or None where it is a period of the stream."""
     if not model.reference:
         raise ConfigError("reference: this key is required. Add it, as in {file: reference.parquet}.")
     return model.reference.path
 
 
 def reference_events(model: ModelConfig, rows: Rows) -> Events:
+    """The reference's rows that match the model's `where`, of which there must be some."""
     events = read_reference(rows, model.columns, model.timezone)
     # A reference is often a plain table, without the envelope's fields that `where` asks about.
     where = {name: values for name, values in model.where.items() if events.categories[name].counts()}
@@ -43,19 +45,22 @@ def reference_events(model: ModelConfig, rows: Rows) -> Events:
 
 
 def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
+    """Fits a model's plan and detectors to a file or a table."""
     return train(model, reference_events(model, rows), origin=short_name_of(rows), fitted_at_ms=now_ms)
 
 
 def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:
+    """Fits a model's plan and detectors to a period of the stream, whose own windows never alert."""
     return train(model, period.events(), origin=str(period), fitted_at_ms=now_ms, quiet_ms=period.span)
 
 
 def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
+    """Every readable row as an event. A few malformed rows are logged; many are a `ConfigError`."""
     parts, dropped = [], Counter[str]()
     try:
         for raw in read_columns(rows, columns, is_reference=True):
             parts.append(cast_events(raw, columns, zone))
-            dropped.update({reason: len(each) for reason, each in raw.dropped.items()})
+            dropped.update({reason: len(records) for reason, records in raw.dropped.items()})
     except InputError as error:
         raise ConfigError(f"reference: {error}") from None
     if margins := dropped.pop("margin_row", 0):
@@ -65,7 +70,7 @@ def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
     readable, unreadable = sum(map(len, parts)), dropped.total()
     if unreadable:
         problem = f"{name_of(rows)}: {unreadable:,} of {readable + unreadable:,} rows are malformed"
-        if unreadable > _MOST_UNREADABLE * (readable + unreadable):
+        if unreadable > _MAX_UNREADABLE_SHARE * (readable + unreadable):
             raise ConfigError(
                 f"reference: {problem}. Each must have one cell a column, or be one JSON object."
             )

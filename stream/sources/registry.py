@@ -35,6 +35,8 @@ class _NoSuchPathError(RegistryError):
 
 
 class Registry:
+    """Fetches schemas by id. It keeps those that it finds, and briefly remembers those that it does not."""
+
     def __init__(self, settings: SchemaRegistry, clock_s: Callable[[], float] = time.monotonic) -> None:
         try:
             url = urlsplit(settings.url)
@@ -62,7 +64,7 @@ class Registry:
         self._unknown: set[int | UUID] = set()
 
     def schema(self, schema_id: int | UUID) -> Schema | None:
-        """None if the registry does not know it."""
+        """The schema with all that it refers to; None if the registry does not know the id."""
         if self._clock_s() - self._forgot_at_s >= UNKNOWN_FOR_S:
             self._unknown, self._forgot_at_s = set(), self._clock_s()
         if schema_id not in self._known and schema_id not in self._unknown:
@@ -99,13 +101,13 @@ class Registry:
         return Schema(kind, found["schema"], references)
 
     def _add_references(self, schema: Any, query: str, texts: dict[str, str]) -> None:
-        for each in schema.get("references") or ():
-            if each["name"] in texts or each["name"].startswith(_BUILT_IN):
+        for reference in schema.get("references") or ():
+            if reference["name"] in texts or reference["name"].startswith(_BUILT_IN):
                 continue
             # Old messages may rest on a version that has since been soft-deleted.
-            subject = quote(each["subject"], safe="")
-            if found := self._get(f"/subjects/{subject}/versions/{each['version']}?deleted=true{query}"):
-                texts[each["name"]] = found["schema"]
+            subject = quote(reference["subject"], safe="")
+            if found := self._get(f"/subjects/{subject}/versions/{reference['version']}?deleted=true{query}"):
+                texts[reference["name"]] = found["schema"]
                 self._add_references(found, query, texts)
 
     def _get(self, path: str) -> Any:

@@ -16,6 +16,7 @@ Values = Callable[[str, ModelConfig, str], list[str]]
 
 
 def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[str, ModelConfig]:
+    """The models, each followed by its segments, which are named `model/field=value`."""
     expanded = {}
     for name, model in models.items():
         expanded[name] = model
@@ -27,14 +28,13 @@ def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[
                         f"segments: {field} has {len(values):,} values, and the limit is {MAX_SEGMENTS}. "
                         f"List those that matter, as in {{{field}: [{values[0]}]}}."
                     )
-            expanded |= {
-                f"{prefix_of(name, field)}{value}": _segment(model, field, value) for value in values
-            }
+            for value in values:
+                expanded[prefix_of(name, field) + value] = _segment(model, field, value)
     return expanded
 
 
 def values_in(reference: "Rows | None" = None) -> Values:
-    """From the given rows, or else from the model's own reference file."""
+    """Finds a field's values in the given rows, or else in the model's own reference file."""
 
     def values_of(_: str, model: ModelConfig, field: str) -> list[str]:
         rows = reference_file(model) if reference is None else reference
@@ -50,6 +50,7 @@ def values_in(reference: "Rows | None" = None) -> Values:
 
 
 def prefix_of(name: str, field: str) -> str:
+    """What the names of a model's segments by that field start with."""
     return f"{name}{SEGMENT_MARK}{field}="
 
 

@@ -24,10 +24,12 @@ from stream.sources.segments import values_in, with_segments
 from stream.store.probe import stored_configs
 from stream.wording import counted
 
-_FEW_REFERENCE_ROWS = 150
+_MIN_REFERENCE_ROWS = 150
 
 
 class Check:
+    """One run of `driftgauge check` over a config."""
+
     def __init__(
         self, config: Config, connect: Callable[[Config], Broker], clock: Clock, file: Path | None = None
     ) -> None:
@@ -39,7 +41,7 @@ class Check:
         self._newest: dict[tuple[str, frozenset[str]], Newest | None] = {}
 
     def remarks(self, only: str | None = None) -> Iterator[tuple[str, Remark]]:
-        """Each with what it is about: the store, Kafka or a model."""
+        """Runs the checks. Each remark comes with what it is about: the store, Kafka or a model."""
         models = self._config.select(only)
         yield from self._about("store", self._store())
         if not self._file and any(model.topic for model in models.values()):
@@ -49,8 +51,8 @@ class Check:
             yield from self._about(name, own, self._segments(name, model, {remark.text for remark in own}))
 
     def _about(self, subject: str, *steps: Iterable[Remark]) -> Iterator[tuple[str, Remark]]:
-        for each in _each_of(*steps):
-            plain = each._replace(text=each.text.removeprefix(f"{subject}: "))
+        for remark in _each_of(*steps):
+            plain = remark._replace(text=remark.text.removeprefix(f"{subject}: "))
             yield subject, without_secrets(plain, self._config)
 
     def _store(self) -> Iterator[Remark]:
@@ -68,28 +70,19 @@ class Check:
         yield ok(f"connected to {self._config.kafka.get('bootstrap.servers', 'it')} with {broker.name}.")
 
     def _model(self, name: str, model: ModelConfig) -> Iterator[Remark]:
-        if self._file:
-            steps = [self._rows(name, model, self._file)]
-        else:
-            steps = [
-                _can_run(model, bool(self._config.kafka)),
-                self._decisions(name, model),
-                self._labels(model),
-            ]
-        yield from _each_of(self._reference(name, model), *steps, [traffic.budget(model)])
+        can_run = () if self._file else _can_run(model, bool(self._config.kafka))
+        steps = (self._reference(name, model), can_run, self._sample(name, model), self._labels(model))
+        yield from _each_of(*steps, [traffic.budget(model)])
 
     def _segments(self, name: str, model: ModelConfig, said: set[str]) -> Iterator[Remark]:
         """Only what is wrong with each segment's own reference and traffic."""
         if name in self._stored and not model.needs_new_plan(self._stored[name]):
             return
-        for each, segment in with_segments({name: model}, values_in()).items():
-            if each != name:
-                sample = (
-                    self._rows(each, segment, self._file) if self._file else self._decisions(each, segment)
-                )
-                for remark in _each_of(self._reference(each, segment), sample):
+        for full_name, segment in with_segments({name: model}, values_in()).items():
+            if full_name != name:
+                for remark in _each_of(self._reference(full_name, segment), self._sample(full_name, segment)):
                     if remark.level != "ok" and remark.varies_by_segment and remark.text not in said:
-                        yield remark._replace(text=f"{each.partition(SEGMENT_MARK)[2]}: {remark.text}")
+                        yield remark._replace(text=f"{full_name.partition(SEGMENT_MARK)[2]}: {remark.text}")
 
     def _reference(self, name: str, model: ModelConfig) -> Iterator[Remark]:
         if name in self._stored and not self._file:
@@ -101,25 +94,22 @@ class Check:
             plan = fit_rows(model, rows, self._clock()).alert_set.plan
             yield from contents.inverted_score(model, reference_events(model, rows), "the reference")
         elif self._file:
-            plan = fit_period(
-                model, read_periods([self._file], {name: model})[name], self._clock()
-            ).alert_set.plan
+            period = read_periods([self._file], {name: model})[name]
+            plan = fit_period(model, period, self._clock()).alert_set.plan
         else:
             yield ok("reference: a period of the stream, which `driftgauge run` reads before it judges.")
             return
         self._plans[name], count = plan, int(plan.reference[EVENTS])
         text = f"reference: {counted(count, 'row')} of {plan.origin}"
-        yield (
-            ok(f"{text}.")
-            if count >= _FEW_REFERENCE_ROWS
-            else of_each_segment(warning(f"{text} hide small shifts. Give it more."))
-        )
+        if count >= _MIN_REFERENCE_ROWS:
+            yield ok(f"{text}.")
+        else:
+            yield of_each_segment(warning(f"{text} hide small shifts. Give it more."))
 
-    def _rows(self, name: str, model: ModelConfig, file: Path) -> Iterator[Remark]:
-        yield from feeds.of_file(model, self._plans.get(name), file, self._clock())
-
-    def _decisions(self, name: str, model: ModelConfig) -> Iterator[Remark]:
-        if self._broker and model.topic:
+    def _sample(self, name: str, model: ModelConfig) -> Iterator[Remark]:
+        if self._file:
+            yield from feeds.of_file(model, self._plans.get(name), self._file, self._clock())
+        elif self._broker and model.topic:
             if found := self._read(self._broker, model.topic, model.format, feeds.intake_for(model).columns):
                 yield from feeds.of_decisions(model, self._plans.get(name), *found, self._clock())
             else:

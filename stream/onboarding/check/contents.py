@@ -16,29 +16,30 @@ from stream.plan.labelling import read_labels
 from stream.plan.plan import Plan
 from stream.wording import percent
 
-_MOST = 0.5
-_MANY = 0.2
+_MAX_SHARE_ASTRAY = 0.5  # of events in unseen categories, or far outside the reference
+_MAX_SHARE_LOST = 0.2  # of records refused, or of values missing beyond the reference's share
 
 
 def refusals(counts: Mapping[str, int], records: int, places: Mapping[str, str]) -> Iterator[Remark]:
+    """A remark for each reason that records are refused for: a problem if they are many."""
     for reason, count in counts.items():
         if count and reason in REFUSALS:
             place = places.get(reason, "")
             text = f"{count:,} of {records:,} are refused as {reason}{place}: {REFUSALS[reason]}."
-            yield problem(InputError(text)) if count > _MANY * records else warning(text)
+            yield problem(InputError(text)) if count > _MAX_SHARE_LOST * records else warning(text)
 
 
 def missing_fields(
     columns: Sequence[Column], events: Events, paths: Callable[[], Sequence[str]], plan: Plan | None = None
 ) -> Iterator[Remark]:
-    """`paths` gives the fields that the events do have, where that is known."""
+    """Remarks on absent or unreadable fields. `paths` gives those that the events do have, if known."""
     for column in columns:
         if column.type == "time":  # its failures are refusals
             continue
         present, invalid = _present_and_invalid(column, events)
         if not present and not invalid:
             others = paths()
-            near = [each for each in others if each.lower().endswith(f".{column.path.lower()}")]
+            near = [path for path in others if path.lower().endswith(f".{column.path.lower()}")]
             hint = suggest(near[0] if near else column.path, others) if others else "Check its name."
             hint = "It is always null: check the producer." if column.path in others else hint
             text = f'{column.key}: none of the {len(events):,} events has "{column.path}". {hint}'
@@ -67,17 +68,17 @@ def _against_reference(column: Column, plan: Plan, field: Field, events: Events)
     """Only what is too large for drift, and more likely a difference of spelling or of units."""
     before = plan.counts(plan.reference, field.name)
     before, now = before / before.sum(), np.bincount(field.codes(events), minlength=len(before)) / len(events)
-    if now[MISSING] > before[MISSING] + _MANY:
+    if now[MISSING] > before[MISSING] + _MAX_SHARE_LOST:
         yield warning(
             f"{column.key}: missing in {percent(now[MISSING])} of the events, and "
             f"{percent(before[MISSING])} of the reference. Check the producer."
         )
-    elif field.unseen is not None and now[field.unseen] > _MOST:
+    elif field.unseen is not None and now[field.unseen] > _MAX_SHARE_ASTRAY:
         yield warning(
             f"{column.key}: {percent(now[field.unseen])} of the events are in categories that the reference "
             "lacks. Check that both spell them alike."
         )
-    elif (far := now[field.far_codes].sum()) > before[field.far_codes].sum() + _MOST:
+    elif (far := now[field.far_codes].sum()) > before[field.far_codes].sum() + _MAX_SHARE_ASTRAY:
         yield warning(
             f"{column.key}: {percent(far)} of the events lie far outside the reference. "
             "Check that both use the same units."
@@ -85,6 +86,7 @@ def _against_reference(column: Column, plan: Plan, field: Field, events: Events)
 
 
 def repeated_ids(events: Events) -> Iterator[Remark]:
+    """Warns if events share an id, since a later label joins only one of them."""
     ids = np.empty(0) if events.ids is None else events.ids[events.ids != NO_ID]
     if repeats := len(ids) - len(np.unique(ids)):
         yield warning(
@@ -94,14 +96,11 @@ def repeated_ids(events: Events) -> Iterator[Remark]:
 
 
 def inverted_score(model: ModelConfig, events: Events, source: str) -> Iterator[Remark]:
+    """A problem if the labels show that a binary model's score points the other way."""
     if model.task != "binary" or not model.fields.score:
         return
     scores = events.numbers["score"] * (-1 if model.score_is_inverted else 1)
     if (area := inverted_auc(scores, read_labels(model, model.fields.label, events))) is not None:
         other = "positive" if model.score_is_inverted else "negative"
-        yield problem(
-            ConfigError(
-                f"fields.score: it is inverted, with an AUC of {area:.2f} in {source}. "
-                f"Set higher: {other}, or check fields.label.positive."
-            )
-        )
+        cause = f"fields.score: it is inverted, with an AUC of {area:.2f} in {source}."
+        yield problem(ConfigError(f"{cause} Set higher: {other}, or check fields.label.positive."))

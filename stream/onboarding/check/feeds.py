@@ -14,43 +14,41 @@ from stream.events.tally import Tally
 from stream.offline.replay import check_replayable
 from stream.onboarding.check import contents, traffic
 from stream.onboarding.check.remarks import Remark, of_each_segment, ok, problem, warning
-from stream.onboarding.inference.sample import by_path, parse
+from stream.onboarding.inference.sample import by_path
 from stream.onboarding.newest import Newest
 from stream.pipeline.intake import Intake
 from stream.plan.fit import fit_plan
 from stream.plan.period import Period
 from stream.plan.plan import Plan
 from stream.sources.files import read_columns
+from stream.sources.files.json_rows import parse_object
 from stream.wording import category, counted
 
-_MOST_FILE_ROWS = 500_000
+_MAX_FILE_ROWS = 500_000
 _MESSAGES_FOR_PATHS = 200
-_FEWEST_TO_FIT = 200
+_MIN_EVENTS_TO_FIT = 200
 
 
 def intake_for(model: ModelConfig) -> Intake:
-    """It also reads the id, which the service needs only for labels."""
+    """The model's intake, made to read the id too, which the service needs only for labels."""
     identity = None if model.has_labels else model.fields.id
-    return Intake(
-        model, more=[Column("id", identity.path, "id", "fields.id", False, role="id")] if identity else []
-    )
+    more = [Column("id", identity.path, "id", "fields.id", False, role="id")] if identity else []
+    return Intake(model, more=more)
 
 
 def of_file(model: ModelConfig, plan: Plan | None, file: Path, now_ms: int) -> Iterator[Remark]:
-    """On the file's first rows."""
+    """Remarks on the file's first rows."""
     intake, parts, tally = intake_for(model), [], Tally()
     check_replayable(model)
     for raw in read_columns(file, intake.columns):
         parts.append(intake.admit(raw, now_ms))
         tally.count_dropped(parts[-1].dropped)
-        if sum(len(part.cast) for part in parts) >= _MOST_FILE_ROWS:
+        if sum(len(part.cast) for part in parts) >= _MAX_FILE_ROWS:
             break
     if not parts:
         raise InputError(f"{file}: it has no rows. Give it some.")
-    everything, events = (
-        Events.join([part.cast for part in parts]),
-        Events.join([part.events for part in parts]),
-    )
+    everything = Events.join([part.cast for part in parts])
+    events = Events.join([part.events for part in parts])
     records = len(events) + tally.refused.total() + tally.skipped.total()
     yield ok(f"read {counted(records, 'row')} of {file}: {counted(len(events), 'event')}.")
     yield from contents.refusals(tally.refused, records, {})
@@ -60,6 +58,7 @@ def of_file(model: ModelConfig, plan: Plan | None, file: Path, now_ms: int) -> I
 def of_decisions(
     model: ModelConfig, plan: Plan | None, newest: Newest, raw: RawBatch, now_ms: int
 ) -> Iterator[Remark]:
+    """Remarks on the newest decisions. It also fits a reference from them, where that can be tried."""
     messages = newest.messages
     events, dropped, _, everything = intake_for(model).admit(raw, now_ms, messages.record_times_ms)
     yield ok(f"{counted(len(events), 'event')} in the newest {len(messages):,} messages of {model.topic}.")
@@ -74,15 +73,14 @@ def of_decisions(
         period.add(events)
         if period.span and period.span.end_ms < now_ms:
             fit_plan(model, period.events())
-    elif not plan and len(events) >= _FEWEST_TO_FIT and not any(each.exit_code for each in found):
+    elif not plan and len(events) >= _MIN_EVENTS_TO_FIT and not any(remark.exit_code for remark in found):
         fit_plan(model, events)  # they stand in for the period, to try favourable, positive and groups
 
 
 def of_labels(model: ModelConfig, newest: Newest, raw: RawBatch, now_ms: int) -> Iterator[Remark]:
-    messages = newest.messages
-    events, dropped, _, everything = Intake(model, of_labels=True).admit(
-        raw, now_ms, messages.record_times_ms
-    )
+    """Remarks on the newest messages in the topic of labels."""
+    messages, intake = newest.messages, Intake(model, of_labels=True)
+    events, dropped, _, everything = intake.admit(raw, now_ms, messages.record_times_ms)
     yield ok(f"labels: {counted(len(events), 'label')} in the newest {len(messages):,} messages.")
     yield from _refusals(messages, dropped)
     if len(everything):
@@ -115,12 +113,10 @@ def _nothing_matches(model: ModelConfig, events: Events) -> Remark:
     if absent := next((name for name, values in seen.items() if not values), None):
         return problem(InputError(f'where.{absent}: no event has "{absent}". Check its name.'))
     # Only a field with few values is quoted, as one with many could point to a person.
-    values = "; ".join(
-        f"{name} is {', '.join(map(category, each))}" for name, each in seen.items() if len(each) <= 10
-    )
-    return warning(
-        f"where: no event matches{f' ({values})' if values else ''}. Check it, unless they are rare."
-    )
+    few = {name: values for name, values in seen.items() if len(values) <= 10}
+    quoted = "; ".join(f"{name} is {', '.join(map(category, values))}" for name, values in few.items())
+    hint = f" ({quoted})" if quoted else ""
+    return warning(f"where: no event matches{hint}. Check it, unless they are rare.")
 
 
 def _refusals(messages: Messages, dropped: dict[str, Ints]) -> Iterator[Remark]:
@@ -134,4 +130,4 @@ def _refusals(messages: Messages, dropped: dict[str, Ints]) -> Iterator[Remark]:
 
 def _paths_in(messages: Messages) -> Callable[[], list[str]]:
     values = messages.values[-_MESSAGES_FOR_PATHS:]
-    return cache(lambda: list(by_path([each for each in map(parse, values.to_pylist()) if each])))
+    return cache(lambda: list(by_path(list(filter(None, map(parse_object, values.to_pylist()))))))

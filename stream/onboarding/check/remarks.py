@@ -10,6 +10,8 @@ from stream.sources.kafka.security import secrets_in
 
 
 class Remark(NamedTuple):
+    """One line of the report, with the exit code that it calls for."""
+
     level: Literal["ok", "warning", "problem"]
     """With a warning the service runs and its figures are right, but it sees less than it could."""
     text: str
@@ -18,14 +20,17 @@ class Remark(NamedTuple):
 
 
 def ok(text: str) -> Remark:
+    """A remark that something works."""
     return Remark("ok", text)
 
 
 def warning(text: str) -> Remark:
+    """A remark that leaves the exit code at 0."""
     return Remark("warning", text)
 
 
 def problem(error: DriftgaugeError) -> Remark:
+    """A remark that fails the check with the error's exit code."""
     return Remark("problem", str(error), error.exit_code)
 
 
@@ -35,7 +40,7 @@ def of_each_segment(remark: Remark) -> Remark:
 
 
 def without_secrets(remark: Remark, config: Config) -> Remark:
-    """A client's own error may quote a setting."""
+    """Masks the config's secrets in a remark, since a client's own error may quote a setting."""
     secrets = secrets_in(config.kafka)
     if registry := config.schema_registry:
         secrets += [registry.password or "", urlsplit(registry.url).password or ""]

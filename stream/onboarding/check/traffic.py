@@ -13,24 +13,24 @@ from stream.wording import number, percent
 
 
 def budget(model: ModelConfig) -> Remark:
+    """Restates the false-alert budget by the month, or in rows."""
     per_1000 = model.alerts.false_alerts_per_1000_windows
     start = f"alerts: a budget of {per_1000:g} in 1,000 windows of {model.window} is at most"
     if model.window_size.unit == "rows":
         return ok(f"{start} one false alert in {number(1000 / per_1000 * model.window_size.count)} rows.")
     monthly = per_1000 / 1000 * MEAN_MONTH_MS / model.window_size.mean_ms
     rarely = f", or one in {number(1 / monthly, 2)} months" if monthly < 0.5 else ""
-    each = ", and as many for each segment" if model.segments else ""
-    return ok(f"{start} {number(monthly, 2)} false alerts a month{rarely}{each}.")
+    segments = ", and as many for each segment" if model.segments else ""
+    return ok(f"{start} {number(monthly, 2)} false alerts a month{rarely}{segments}.")
 
 
 def window_size(model: ModelConfig, times_ms: Ints) -> Iterator[Remark]:
+    """Says how many events a window holds, and warns if PSI would be mostly noise."""
     if model.window_size.unit == "rows":
         events, better = float(model.window_size.count), f"{timing.ENOUGH_EVENTS} rows or more"
     else:
-        events, better = (
-            timing.typical_events(times_ms, model.window, model.timezone),
-            timing.window_for(times_ms),
-        )
+        events = timing.typical_events(times_ms, model.window, model.timezone)
+        better = timing.window_for(times_ms)
     text = f"window: {model.window} holds about {number(events, 2)} events"
     # Well under what `init` aims for, so that the noise of a sample does not set the two at odds.
     if events < timing.ENOUGH_EVENTS / 2:
@@ -41,6 +41,7 @@ def window_size(model: ModelConfig, times_ms: Ints) -> Iterator[Remark]:
 
 
 def grace(model: ModelConfig, times_ms: Ints, partitions: Ints) -> Iterator[Remark]:
+    """Warns if over 1% of the events come further out of order than the grace allows."""
     behind_ms = timing.disorder_ms(times_ms, partitions)
     if (share := float(np.mean(behind_ms > model.grace_ms))) > 0.01:
         yield warning(

@@ -20,12 +20,15 @@ from stream.onboarding.inference.features import Features, choose_features
 from stream.onboarding.inference.polarity import Polarity, find_polarity
 from stream.onboarding.inference.profile import Profile
 from stream.onboarding.inference.roles import Roles, find_roles
-from stream.onboarding.inference.sample import Sample, by_path, parse
+from stream.onboarding.inference.sample import Sample, by_path
 from stream.onboarding.newest import Newest
+from stream.sources.files.json_rows import parse_object
 
 
 @dataclass
 class Draft:
+    """The guesses from which a model's config is written, with notes for the user."""
+
     roles: Roles
     timing: timing.Timing
     features: Features
@@ -36,6 +39,7 @@ class Draft:
 
 
 def draft_from_sample(sample: Sample, now_ms: int) -> Draft:
+    """Infers a model from a file's rows. Windows count rows if its times cannot be used."""
     profiles = sample.profiles()
     roles, pace, notes = find_roles(profiles), None, []
     if (time := roles.fields.get("timestamp")) and time.times_ms is not None:
@@ -48,20 +52,21 @@ def draft_from_sample(sample: Sample, now_ms: int) -> Draft:
             notes.append(
                 "The times are too few or too close together to cut into windows, so rows are counted."
             )
-    elif unclear := next((each for each in profiles if each.kind == "time" and each.times_ms is None), None):
+    elif unclear := [column for column in profiles if column.kind == "time" and column.times_ms is None]:
         notes.append(
-            f"The dates in {unclear.path} could be day first or month first, so rows are counted instead. "
+            f"The dates in {unclear[0].path} could be day first or month first, so rows are counted instead. "
             'To use them, set a window such as 1d and fields.timestamp: {from: NAME, format: "%d/%m/%Y"}.'
         )
     return _draft(profiles, roles, pace or timing.for_rows(sample.rows, len(sample)), notes)
 
 
 def draft_from_messages(newest: Newest, now_ms: int) -> Draft:
+    """Infers a model from a topic's newest JSON messages, with their envelope and a grace."""
     columns, envelope, rows = _opened(newest)
     inside = {path: values for path, values in columns.items() if path.startswith(envelope.prefix)}
     profiles = [Profile(path, values) for path, values in inside.items() if not path.startswith(HEADER)]
     # Only a feature can be given a decimal_scale.
-    roles, notes = find_roles([each for each in profiles if each.path not in envelope.scales]), []
+    roles, notes = find_roles([column for column in profiles if column.path not in envelope.scales]), []
     # A message is read alone, so its date must be in a spelling that needs no others to settle it.
     if (time := roles.fields.get("timestamp")) and _usable(to_times(time.values, "UTC"), now_ms).mean() < 0.5:
         notes.append(f"{time.path} is not ISO 8601 or an epoch. To use it, give fields.timestamp a format.")
@@ -86,16 +91,18 @@ def draft_from_messages(newest: Newest, now_ms: int) -> Draft:
 
 def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing, notes: list[str]) -> Draft:
     reference = pace.in_reference
-    outputs = [each for role, each in roles.fields.items() if role in ("score", "decision")]
-    if unusable := [each for each in (*outputs, *roles.scores.values()) if not each.is_usable_in(reference)]:
-        kept = {role: each for role, each in roles.fields.items() if role in ("id", "timestamp")}
-        roles = find_roles([each for each in profiles if each not in unusable and each.kind != "time"])
+    outputs = [column for role, column in roles.fields.items() if role in ("score", "decision")]
+    outputs += roles.scores.values()
+    if unusable := [column for column in outputs if not column.is_usable_in(reference)]:
+        kept = {role: column for role, column in roles.fields.items() if role in ("id", "timestamp")}
+        usable = [column for column in profiles if column not in unusable and column.kind != "time"]
+        roles = find_roles(usable)
         roles.fields |= kept
     polarity = find_polarity(roles.fields) if roles.task == "binary" and "label" in roles.fields else None
     decisions = polarity.decisions if polarity else []
     if decisions and not among(roles.fields["decision"].categories, decisions)[reference].any():
         label, polarity = roles.fields.pop("label"), None
-        profiles = [each for each in profiles if each is not label]
+        profiles = [column for column in profiles if column is not label]
         notes.append(
             f"The label, {label.path}, is left out: no decision in the reference period is {decisions[0]}. "
             "Lengthen the reference, and add fields.label."
@@ -111,8 +118,8 @@ def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing, notes: li
 def _opened(newest: Newest) -> tuple[Mapping[str, pa.Array], Envelope, Ints]:
     """The columns of the messages that count as events, their envelope, and their positions."""
     messages = newest.messages
-    parsed = dict(enumerate(map(parse, messages.values.to_pylist())))
-    objects = {at: each for at, each in parsed.items() if each}
+    parsed = map(parse_object, messages.values.to_pylist())
+    objects = {at: message for at, message in enumerate(parsed) if message}
     if not objects:
         raise InputError("none of its newest messages is a JSON object. Write the config by hand.")
     for name in CLOUD_HEADERS & messages.headers.keys():

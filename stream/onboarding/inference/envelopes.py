@@ -13,6 +13,8 @@ _DECIMAL = "org.apache.kafka.connect.data.Decimal"
 
 @dataclass
 class Envelope:
+    """The wrappers around a topic's rows, outermost first, and what they say about reading them."""
+
     names: list[str] = field(default_factory=list)
     prefix: str = ""
     """Starts the path of everything in the row."""
@@ -24,19 +26,19 @@ class Envelope:
 
 
 def find_envelope(objects: Sequence[Mapping[str, Any]]) -> Envelope:
-    """Headers stand among an object's keys, as "header:NAME"."""
+    """The wrappers that most of the objects have. Headers stand among their keys, as `header:NAME`."""
     found = Envelope()
 
     def have(*keys: str) -> bool:
-        return sum(all(key in each for key in keys) for each in objects) > len(objects) / 2
+        return sum(all(key in message for key in keys) for message in objects) > len(objects) / 2
 
     def enter(name: str, key: str) -> list[Mapping[str, Any]]:
         found.names.append(name)
         found.prefix += f"{key}."
-        return [each[key] for each in objects if isinstance(each.get(key), dict)]
+        return [message[key] for message in objects if isinstance(message.get(key), dict)]
 
     def commonest_type(key: str) -> None:
-        types = Counter(str(each[key]) for each in objects if key in each)
+        types = Counter(str(message[key]) for message in objects if key in message)
         if len(types) > 1:
             found.where[found.prefix + key] = types.most_common(1)[0][0]
 
@@ -49,7 +51,7 @@ def find_envelope(objects: Sequence[Mapping[str, Any]]) -> Envelope:
         commonest_type("type")
         objects = enter("CloudEvents", "data")
     if have("schema", "payload"):
-        schema = next(each["schema"] for each in reversed(objects) if "schema" in each)
+        schema = next(message["schema"] for message in reversed(objects) if "schema" in message)
         objects = enter("Kafka Connect", "payload")
         found.scales = dict(_scales(schema, found.prefix))
     if have("op", "after"):
@@ -61,10 +63,10 @@ def find_envelope(objects: Sequence[Mapping[str, Any]]) -> Envelope:
 
 def _scales(schema: Any, prefix: str) -> Iterator[tuple[str, int]]:
     fields = schema.get("fields") if isinstance(schema, dict) else None
-    for each in fields if isinstance(fields, list) else ():
-        if isinstance(each, dict):
-            path, parameters = f"{prefix}{each.get('field')}", each.get("parameters")
+    for child in fields if isinstance(fields, list) else ():
+        if isinstance(child, dict):
+            path, parameters = f"{prefix}{child.get('field')}", child.get("parameters")
             scale = str(parameters.get("scale")) if isinstance(parameters, dict) else ""
-            if each.get("name") == _DECIMAL and scale.isdecimal():
+            if child.get("name") == _DECIMAL and scale.isdecimal():
                 yield path, int(scale)
-            yield from _scales(each, f"{path}.")
+            yield from _scales(child, f"{path}.")

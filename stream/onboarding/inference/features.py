@@ -30,10 +30,12 @@ _UNWATCHED = {
     "empty": "it has no values",
 }
 _PROTECTED = {"sex", "gender", "race", "ethnicity", "religion", "nationality", "disability", "marital", "age"}
-_LONGEST_NAME = 200
+_MAX_NAME_LENGTH = 200
 
 
 class Features(NamedTuple):
+    """The columns to watch, by feature name, and those that are left out."""
+
     watched: dict[str, Profile]
     left_out: dict[str, str]
     """The reason, by path."""
@@ -42,42 +44,46 @@ class Features(NamedTuple):
 def choose_features(
     profiles: Sequence[Profile], roles: Roles, window_ms: int, in_reference: Mask | slice
 ) -> Features:
+    """Sorts the columns that have no role into those to watch and those to leave out."""
     taken = [*roles.fields.values(), *roles.scores.values()]
-    leaves = Counter(plain(each.leaf) for each in profiles)
-    paths = {each.path.lower() for each in taken}
-    parents = {each.path[:at] for each in profiles for at, letter in enumerate(each.path) if letter == "."}
+    leaves = Counter(plain(column.leaf) for column in profiles)
+    paths = {column.path.lower() for column in taken}
+    all_paths = [column.path for column in profiles]
+    parents = {path[:at] for path in all_paths for at, letter in enumerate(path) if letter == "."}
     watched: dict[str, Profile] = {}
     left_out = {}
-    for each in (each for each in profiles if each not in taken):
+    for column in (profile for profile in profiles if profile not in taken):
         # A short name is easier to read. But "sepal.width" may be one header, and "x.1" names nothing.
-        is_clear = leaves[plain(each.leaf)] == 1 and each.leaf[:1].isalpha() and each.leaf not in roles.fields
-        name = each.leaf if is_clear else each.path
-        if each.kind in _UNWATCHED:
-            if each.path not in parents:
-                left_out[each.path] = _UNWATCHED[each.kind]
-        elif _CALENDAR.get("".join(each.words), 0) > window_ms:
-            left_out[each.path] = "it follows the calendar, so it would always drift"
-        elif not each.is_usable_in(in_reference):
-            left_out[each.path] = "in the reference period it is empty, or often not a number"
-        elif each.path.lower() in paths or each.path in parents or not _can_be_named(each.path):
-            left_out[each.path] = "its name clashes with another, or cannot stand in a config"
+        leaf = column.leaf
+        is_clear = leaves[plain(leaf)] == 1 and leaf[:1].isalpha() and leaf not in roles.fields
+        name = leaf if is_clear else column.path
+        if column.kind in _UNWATCHED:
+            if column.path not in parents:
+                left_out[column.path] = _UNWATCHED[column.kind]
+        elif _CALENDAR.get("".join(column.words), 0) > window_ms:
+            left_out[column.path] = "it follows the calendar, so it would always drift"
+        elif not column.is_usable_in(in_reference):
+            left_out[column.path] = "in the reference period it is empty, or often not a number"
+        elif column.path.lower() in paths or column.path in parents or not _can_be_named(column.path):
+            left_out[column.path] = "its name clashes with another, or cannot stand in a config"
         elif len(watched) == MAX_FEATURES:
-            left_out[each.path] = f"the limit is {MAX_FEATURES:,} features"
+            left_out[column.path] = f"the limit is {MAX_FEATURES:,} features"
         else:
-            watched[name] = each
-            paths.add(each.path.lower())
+            watched[name] = column
+            paths.add(column.path.lower())
     return Features(watched, left_out)
 
 
 def _can_be_named(path: str) -> bool:
     is_special = path.startswith(HEADER) or ("${" in path and "." in path)
-    return 0 < len(path) <= _LONGEST_NAME and not is_special
+    return 0 < len(path) <= _MAX_NAME_LENGTH and not is_special
 
 
 def possible_groups(watched: dict[str, Profile]) -> dict[str, Profile]:
+    """The features whose names and values suggest a protected attribute."""
     return {
-        name: each
-        for name, each in watched.items()
-        if _PROTECTED.intersection(each.words)
-        and (each.words[-1] == "age" if each.kind == "numeric" else 2 <= len(each.counts) <= 12)
+        name: column
+        for name, column in watched.items()
+        if _PROTECTED.intersection(column.words)
+        and (column.words[-1] == "age" if column.kind == "numeric" else 2 <= len(column.counts) <= 12)
     }

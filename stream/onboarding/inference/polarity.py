@@ -15,7 +15,7 @@ _POSITIVE_WORDS = {"yes", "y", "positive", "default", "defaulted", "fraud", "bad
 
 @dataclass
 class Polarity:
-    """An empty list means that the default, 1 or true, is right."""
+    """Which values are positive. An empty list means that the default, 1 or true, is right."""
 
     labels: list[str]
     decisions: list[str]
@@ -28,7 +28,7 @@ def inverted_auc(scores: Floats, labels: Floats) -> float | None:
     """The AUC, if higher scores go with label 0 beyond what chance explains."""
     known = np.isfinite(scores) & np.isfinite(labels)
     _, ranks = np.unique(scores[known], return_inverse=True)
-    negatives, positives = (np.bincount(ranks, labels[known] == each).astype(float) for each in (0, 1))
+    negatives, positives = (np.bincount(ranks, labels[known] == label).astype(float) for label in (0, 1))
     if not negatives.sum() or not positives.sum():
         return None
     area = auc(negatives, positives)
@@ -37,6 +37,7 @@ def inverted_auc(scores: Floats, labels: Floats) -> float | None:
 
 
 def find_polarity(fields: Mapping[str, Profile]) -> Polarity:
+    """Guesses the positive labels from their names or rarity, and the rest from how they go with those."""
     label, score, decision = fields["label"], fields.get("score"), fields.get("decision")
     positive = _positive_labels(label)
     labels = np.where(label.present, among(label.categories, positive or TRUE), np.nan)
@@ -50,11 +51,8 @@ def find_polarity(fields: Mapping[str, Profile]) -> Polarity:
         predicting = positive
     else:
         guide = (-score.numbers if is_inverted else score.numbers) if score else labels
-        means = {
-            name: guide[each & np.isfinite(guide)].mean()
-            for name, each in rows.items()
-            if np.isfinite(guide[each]).any()
-        }
+        known = {name: guide[mask & np.isfinite(guide)] for name, mask in rows.items()}
+        means = {name: values.mean() for name, values in known.items() if len(values)}
         unlabelled = [name for name in rows if name not in means]  # refused, for fear of label 1
         predicting = unlabelled or [max(means, key=lambda name: means[name])]
     is_plain = set(rows) <= {*TRUE, *FALSE} and (len(rows) == 1 or set(predicting) <= set(TRUE))

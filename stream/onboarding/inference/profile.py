@@ -18,8 +18,9 @@ from stream.events.times import EARLIEST_MS, to_times
 from stream.sources.files.spelling import DateSpelling, NumberSpelling
 
 Kind = Literal["numeric", "categorical", "time", "id", "index", "free text", "list", "empty"]
-_MOSTLY = 0.9
-_FEW_CODES, _MOST_CATEGORIES = 5, 2000
+_MIN_READABLE_SHARE = 0.9  # of a column's values, for it to count as numbers or as epochs
+_MAX_CODES = 5  # whole numbers with no more distinct values than this are taken for codes
+_MAX_CATEGORIES = 2000
 _ID_WORDS = {"id", "uuid", "guid", "key", "ssn", "phone", "email", "iban"}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "mcc", "type", "category", "class", "status", "version"}
 _COUNT_WORDS = {"n", "num", "number", "count", "total", "amount", "age", "since", "rate", "score"}
@@ -27,15 +28,17 @@ _AMOUNT_WORDS = {"amount", "amt", "price", "cost", "income", "salary", "balance"
 _SERIAL_WORDS = {"row", "index", "idx", "serial", "seq", "sequence", "offset", "no", "number"}
 # What pandas, R and Spark call the row labels that they saved without a name.
 _UNNAMED_INDEX = re.compile(r"column 1|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1|row\.?names")
-_LEAST_SERIAL_DENSITY = 0.05  # a test split keeps about a fifth of a table's row numbers
-_TELLING_REPEATS = 7  # where chance would give so many, none has a probability of 0.001
+_MIN_SERIAL_DENSITY = 0.05  # a test split keeps about a fifth of a table's row numbers
+_MIN_EXPECTED_REPEATS = 7  # where chance would give so many, seeing none has a probability of 0.001
 TIME_WORDS = {"timestamp", "ts", "time", "datetime", "date", "at", "epoch"}
 _DATE_LIKE = r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})"
-_YEAR_1990_MS, _YEAR_2100_MS = 631_152_000_000, 4_102_444_800_000
+_YEAR_1990_MS = 631_152_000_000
+_YEAR_2100_MS = 4_102_444_800_000
 
 
 def words_of(name: str) -> list[str]:
-    """
+    """Splits a name into lower-case words, at punctuation and at camel case.
+
     >>> words_of("applicantID_2"), words_of("Credit Amount")
     (['applicant', 'id', '2'], ['credit', 'amount'])
     """
@@ -44,6 +47,8 @@ def words_of(name: str) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    """One sampled column, with the readings of it that inference needs, each worked out once."""
+
     path: str
     values: pa.Array
     weight: float = 1
@@ -74,18 +79,15 @@ class Profile:
 
     @cached_property
     def numbers(self) -> Floats:
-        if (
-            pa.types.is_floating(self.values.type)
-            or pa.types.is_integer(self.values.type)
-            or pa.types.is_time(self.values.type)
-        ):
+        kind = self.values.type
+        if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_time(kind):
             return to_numbers(self.values)
         respelt = NumberSpelling(",").read(pa.table({"v": to_text(self.categories.labels)}), ["v"])["v"]
         return to_numbers(respelt.combine_chunks()).take(self.categories.indices)
 
     @cached_property
     def is_number(self) -> bool:
-        return bool(np.isfinite(self.numbers).sum() > _MOSTLY * np.sum(~np.isnan(self.numbers)))
+        return bool(np.isfinite(self.numbers).sum() > _MIN_READABLE_SHARE * np.sum(~np.isnan(self.numbers)))
 
     @cached_property
     def is_whole(self) -> bool:
@@ -112,8 +114,8 @@ class Profile:
         if self.is_number and not self._is_code():
             return "id" if self._counts_rows() else "numeric"
         distinct, rows = len(self.counts), sum(self.counts.values())
-        is_varied = distinct > _MOST_CATEGORIES or distinct > max(rows / 2, 10)
-        if np.mean([each.count(" ") for each in self.counts]) >= 3 and (is_varied or distinct > 100):
+        is_varied = distinct > _MAX_CATEGORIES or distinct > max(rows / 2, 10)
+        if np.mean([label.count(" ") for label in self.counts]) >= 3 and (is_varied or distinct > 100):
             return "free text"
         return "id" if is_varied or (self.words[-1] in _ID_WORDS and distinct > 100) else "categorical"
 
@@ -132,7 +134,7 @@ class Profile:
             if np.nanmax(self.numbers) < 1e5 and self.words[-1] == "time" and self.is_whole:
                 return False
             recent = (self.times_ms > _YEAR_1990_MS) & (self.times_ms < _YEAR_2100_MS)
-            return bool(recent.sum() > _MOSTLY * self.present.sum())
+            return bool(recent.sum() > _MIN_READABLE_SHARE * self.present.sum())
         if pc.mean(pc.match_substring_regex(self.categories.labels, _DATE_LIKE)).as_py() < 0.5:
             return False
         return self.times_ms is None or bool(np.sum(self.times_ms >= EARLIEST_MS) > self.present.sum() / 2)
@@ -141,12 +143,11 @@ class Profile:
         """Whether numbers name things rather than measure them."""
         if not self.is_whole:
             return False
-        if self.words[-1] in _CODE_WORDS | _ID_WORDS or any(re.match(r"0\d+$", each) for each in self.counts):
-            return True
-        if self.words[-1] in ("weekday", "dow"):
+        is_named_as_code = self.words[-1] in {*_CODE_WORDS, *_ID_WORDS, "weekday", "dow"}
+        if is_named_as_code or any(re.match(r"0\d+$", label) for label in self.counts):
             return True
         is_count = _COUNT_WORDS.intersection(self.words) or self.words[-1].endswith("s")
-        return len(self.counts) <= _FEW_CODES and not is_count
+        return len(self.counts) <= _MAX_CODES and not is_count
 
     def _is_unique(self) -> bool:
         return len(self.counts) == int(self.present.sum())
@@ -154,15 +155,10 @@ class Profile:
     def _counts_rows(self) -> bool:
         """A row number or a serial number, in any order: whole numbers too close together never to repeat."""
         numbers = self.numbers[self.present]
-        if (
-            not self.is_whole
-            or len(numbers) < 20
-            or _AMOUNT_WORDS.intersection(self.words)
-            or not self._is_unique()
-        ):
+        is_amount = _AMOUNT_WORDS.intersection(self.words)
+        if not self.is_whole or len(numbers) < 20 or is_amount or not self._is_unique():
             return False
         density = len(numbers) / (np.ptp(numbers) + 1)
-        is_dense = (
-            self.weight * density >= _LEAST_SERIAL_DENSITY and len(numbers) * density / 2 >= _TELLING_REPEATS
-        )
+        expected_repeats = len(numbers) * density / 2
+        is_dense = self.weight * density >= _MIN_SERIAL_DENSITY and expected_repeats >= _MIN_EXPECTED_REPEATS
         return bool(is_dense or self.words[-1] in _SERIAL_WORDS)

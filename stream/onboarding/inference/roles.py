@@ -21,11 +21,13 @@ _NAMES = {
     "label": "label y_true ground_truth true_label actual target outcome truth y is_fraud defaulted churned",
 }
 _OTHER_DATES = {"birth", "dob", "born", "expiry", "expires", "due", "opened", "signup", "since"}
-_MOST_NUMBERED_CLASSES = 20
+_MAX_NUMBERED_CLASSES = 20
 
 
 @dataclass
 class Roles:
+    """A model's task, and the column that plays column role in it."""
+
     task: Task = "binary"
     fields: dict[str, Profile] = field(default_factory=dict)
     scores: dict[str, Profile] = field(default_factory=dict)
@@ -33,30 +35,32 @@ class Roles:
 
 
 def find_roles(profiles: Sequence[Profile]) -> Roles:
+    """Gives column role to the column with the likeliest name whose values suit it."""
     found: dict[str, Profile] = {}
 
     def assign(role: str, suits: Callable[[Profile], bool], others: Sequence[Profile] = ()) -> None:
         names = [name.replace("_", "") for name in _NAMES[role].split()]
-        named = [each for name in names for each in profiles if "".join(each.words) == name]
+        named = [column for name in names for column in profiles if "".join(column.words) == name]
         # No other column can take a role from one that has its name.
-        own = [each for each in named if "".join(words_of(each.path)) == role]
-        for each in own or [*named, *others]:
-            if suits(each) and each not in found.values():
-                found[role] = each
+        own = [column for column in named if "".join(words_of(column.path)) == role]
+        for column in own or [*named, *others]:
+            if suits(column) and column not in found.values():
+                found[role] = column
                 return
 
-    dated = [each for each in profiles if not _OTHER_DATES.intersection(each.words)]
-    dated.sort(key=lambda each: not TIME_WORDS.intersection(each.words))
-    assign("timestamp", lambda each: each.kind == "time" and each.times_ms is not None, dated)
-    unique = [each for each in profiles if each.words[-1] in ("id", "uuid") and each.kind in ("id", "index")]
-    assign("id", _could_identify, sorted(unique, key=lambda each: -len(each.counts)))
-    assign("label", lambda each: _is_class(each) or _is_quantity(each))
+    dated = [column for column in profiles if not _OTHER_DATES.intersection(column.words)]
+    dated.sort(key=lambda column: not TIME_WORDS.intersection(column.words))
+    assign("timestamp", lambda column: column.kind == "time" and column.times_ms is not None, dated)
+    keys = [column for column in profiles if column.kind in ("id", "index")]
+    unique = [column for column in keys if column.words[-1] in ("id", "uuid")]
+    assign("id", _could_identify, sorted(unique, key=lambda column: -len(column.counts)))
+    assign("label", lambda column: _is_class(column) or _is_quantity(column))
     label = found.get("label")
     if label and _is_quantity(label):
-        assign("decision", lambda each: each.is_number)
+        assign("decision", lambda column: column.is_number)
     else:
         assign("decision", _is_class)
-    assign("score", lambda each: each.is_number and len(each.counts) > 2)
+    assign("score", lambda column: column.is_number and len(column.counts) > 2)
     task = _task(found)
     has_output = "decision" in found or (task == "regression" and "score" in found)
     if label and task != "binary" and not has_output:
@@ -66,14 +70,12 @@ def find_roles(profiles: Sequence[Profile]) -> Roles:
 
 
 def _could_identify(column: Profile) -> bool:
-    return (
-        column.kind in ("id", "index", "numeric", "categorical")
-        and len(column.counts) > len(column.values) / 4
-    )
+    could_be_id = column.kind in ("id", "index", "numeric", "categorical")
+    return could_be_id and len(column.counts) > len(column.values) / 4
 
 
 def _is_quantity(column: Profile) -> bool:
-    return column.is_number and (not column.is_whole or len(column.counts) > _MOST_NUMBERED_CLASSES)
+    return column.is_number and (not column.is_whole or len(column.counts) > _MAX_NUMBERED_CLASSES)
 
 
 def _is_class(column: Profile) -> bool:
@@ -94,9 +96,9 @@ def _task(found: dict[str, Profile]) -> Task:
 def _class_scores(profiles: Sequence[Profile], found: dict[str, Profile]) -> dict[str, Profile]:
     classes = {name for role in ("decision", "label") if role in found for name in found[role].counts}
     return {
-        name: each
+        name: column
         for name in sorted(classes)
-        for each in profiles
+        for column in profiles
         for prefix in ("score", "scores", "prob", "proba", "probability", "probabilities", "p")
-        if words_of(each.path)[-len(words_of(name)) - 1 :] == [prefix, *words_of(name)] and each.is_number
+        if words_of(column.path)[-len(words_of(name)) - 1 :] == [prefix, *words_of(name)] and column.is_number
     }

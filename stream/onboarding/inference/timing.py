@@ -15,11 +15,14 @@ FEWEST_ROWS = 60
 """For a reference, and as many again to judge."""
 _WINDOWS = ("5m", "15m", "1h", "6h", "1d", "1w", "1mo", "3mo")
 _GRACES = ("1m", "5m", "15m", "1h", "6h", "1d", "1w")
-_FEWEST_WINDOWS, _MOST_WINDOWS = 3, 1000
-_IN_TIME = 0.995
+_MIN_WINDOWS = 3
+_MAX_WINDOWS = 1000
+_SHARE_WITHIN_GRACE = 0.995
 
 
 class Timing(NamedTuple):
+    """A suggested window and reference period, and which sampled rows fall in that period."""
+
     window: str
     events: int
     """In a typical window."""
@@ -29,6 +32,7 @@ class Timing(NamedTuple):
 
 
 def length_ms(window: str) -> int:
+    """A window's mean length, from its text in the config."""
     return WindowSize.parse(window).mean_ms
 
 
@@ -42,9 +46,9 @@ def typical_events(times_ms: Ints, window: str, zone: str = "UTC") -> float:
 
 def window_for(times_ms: Ints, weight: float = 1) -> str:
     """The shortest with enough events. Each time stands for `weight` events."""
-    short = [each for each in _WINDOWS if np.ptp(times_ms) <= _MOST_WINDOWS * length_ms(each)]
-    full = (each for each in short if weight * typical_events(times_ms, each) >= ENOUGH_EVENTS)
-    return next((each for each in full if _is_unbroken(times_ms, each)), _WINDOWS[-1])
+    short = [window for window in _WINDOWS if np.ptp(times_ms) <= _MAX_WINDOWS * length_ms(window)]
+    full = (window for window in short if weight * typical_events(times_ms, window) >= ENOUGH_EVENTS)
+    return next((window for window in full if _is_unbroken(times_ms, window)), _WINDOWS[-1])
 
 
 def _is_unbroken(times_ms: Ints, window: str) -> bool:
@@ -57,11 +61,11 @@ def for_history(times_ms: Ints, weight: float) -> Timing | None:
     """From events that span all there is. None if they cannot fill a reference and some windows after it."""
     for window in _WINDOWS[_WINDOWS.index(window_for(times_ms, weight)) :: -1]:
         split = Tumbling(WindowSize.parse(window), "UTC").split(times_ms)
-        if len(split.windows) < _FEWEST_WINDOWS:
+        if len(split.windows) < _MIN_WINDOWS:
             continue
         step_ms, start_ms = length_ms(window), split.windows[0].start_ms
         # How many windows from the start each one ends, empty ones included.
-        ends = np.array([round((each.end_ms - start_ms) / step_ms) for each in split.windows])
+        ends = np.array([round((span.end_ms - start_ms) / step_ms) for span in split.windows])
         held = split.bounds[1:] * weight
         fewest = ends[np.searchsorted(held, min(ENOUGH_EVENTS, held[-1] / 2))]
         count = max(fewest, _reference_windows(ends, held / held[-1], step_ms))
@@ -82,14 +86,15 @@ def _reference_windows(ends: Ints, shares: Ints, step_ms: int) -> int:
 
 
 def _times(count: int, window: str) -> str:
-    """
+    """The length of `count` windows, in the largest unit that divides it.
+
     >>> _times(14, "1d"), _times(5, "15m"), _times(2, "3mo")
     ('2w', '75m', '6mo')
     """
     if (size := WindowSize.parse(window)).unit == "months":
         return f"{count * size.count}mo"
     total_ms = count * size.count
-    unit = next(each for each in "wdhm" if total_ms % duration_ms(f"1{each}") == 0)
+    unit = next(unit for unit in "wdhm" if total_ms % duration_ms(f"1{unit}") == 0)
     return f"{total_ms // duration_ms(f'1{unit}')}{unit}"
 
 
@@ -101,6 +106,7 @@ def for_live(times_ms: Ints) -> Timing:
 
 
 def for_rows(rows: int, sampled: int) -> Timing:
+    """Windows that count rows, for a file with no usable times. About a quarter is the reference."""
     size = max(min(200, rows // 2), int(float(f"{rows / 50:.1g}")), 1)
     first = size * max(1, rows // size // 4)
     return Timing(f"{size} rows", size, f"{first} rows", np.arange(sampled) * rows < first * sampled)
@@ -112,5 +118,6 @@ def disorder_ms(times_ms: Ints, partitions: Ints) -> Ints:
 
 
 def grace_for(behind_ms: Ints) -> str:
-    needed_ms = np.quantile(behind_ms, _IN_TIME)
-    return next((each for each in _GRACES if duration_ms(each) >= needed_ms), _GRACES[-1])
+    """The shortest of the usual graces that covers nearly all of the disorder."""
+    needed_ms = np.quantile(behind_ms, _SHARE_WITHIN_GRACE)
+    return next((grace for grace in _GRACES if duration_ms(grace) >= needed_ms), _GRACES[-1])

@@ -19,7 +19,8 @@ _COMMENT_COLUMN = 44
 
 
 def scalar(text: str) -> str:
-    r"""
+    r"""The text as a YAML scalar, quoted unless it is a plain name.
+
     >>> print(scalar("age"), scalar("no"), scalar("a: b\n"))
     age "no" "a: b\n"
     """
@@ -29,6 +30,7 @@ def scalar(text: str) -> str:
 
 
 def model_lines(name: str, draft: Draft, topic: str | None, reference_file: str | None) -> Iterator[str]:
+    """The `models` section of a config, with its comments aligned."""
     yield "models:"
     yield f"  {scalar(name)}:"
     for line in _model(draft, topic, reference_file):
@@ -83,7 +85,7 @@ def _fields(draft: Draft) -> Iterator[str]:
         yield f"{role}: {{from: {scalar(column.path)}, {more}" if more else f"{role}: {scalar(column.path)}"
     if draft.roles.scores:
         yield "scores:"
-        yield from (f"  {scalar(name)}: {scalar(each.path)}" for name, each in draft.roles.scores.items())
+        yield from (f"  {scalar(name)}: {scalar(column.path)}" for name, column in draft.roles.scores.items())
 
 
 def _features(draft: Draft) -> Iterator[str]:
@@ -107,11 +109,11 @@ def _groups(draft: Draft) -> Iterator[str]:
     if not decision or not groups or draft.roles.task == "regression":
         return
     known = sorted(decision.counts)
-    good = next((each for each in known if each.lower().startswith(_GOOD_WORDS)), known[-1])
+    good = next((name for name in known if name.lower().startswith(_GOOD_WORDS)), known[-1])
     yield "# To watch fairness, check these guesses and uncomment them."
     yield f"# favourable: {scalar(good)}\tthe decision that is good for the person"
     yield "# groups:"
-    yield from (f"#   {scalar(name)}: {_group(each)}" for name, each in groups.items())
+    yield from (f"#   {scalar(name)}: {_group(column)}" for name, column in groups.items())
 
 
 def _group(column: Profile) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detectors.values import simplified
+from detectors.values import simplified, to_arrow
 from stream.errors import InputError
 from stream.events.casts import to_numbers
-from stream.events.sql import compute, whole
+from stream.events.sql import compute
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.formats import Progress, explaining, is_json_lines, read_lines, read_table
 from stream.sources.files.parts import parts_of
@@ -22,6 +22,7 @@ _NUMBERS = {r"^(0|-?[1-9]\d{0,17})$": pa.int64(), r"^-?(0|[1-9]\d{0,14})(\.0|\.\
 
 
 def read_as_json(path: Path, progress: Progress) -> Iterator[list[bytes]]:
+    """A file's rows as batches of JSON messages. A CSV's plain numbers become JSON numbers."""
     with explaining(str(path)):
         if is_json_lines(path):
             for lines in read_lines(path, progress):
@@ -38,7 +39,9 @@ def read_as_json(path: Path, progress: Progress) -> Iterator[list[bytes]]:
 
 
 def to_json(table: pa.Table) -> list[bytes]:
-    rows = pa.StructArray.from_arrays([_for_json(whole(each)) for each in table.columns], table.column_names)
+    """One JSON object for each row, with NaN as null and times in ISO 8601."""
+    columns = [_for_json(to_arrow(column)) for column in table.columns]
+    rows = pa.StructArray.from_arrays(columns, table.column_names)
     return list(compute("to_json(v)::VARCHAR", rows).cast(pa.binary()).to_pylist())
 
 
@@ -51,8 +54,8 @@ def _as_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _for_json(values: pa.Array) -> pa.Array:
     if pa.types.is_struct(values.type) and values.type.num_fields:
-        inner = [_for_json(each) for each in values.flatten()]
-        return pa.StructArray.from_arrays(inner, [each.name for each in values.type], mask=values.is_null())
+        inner = [_for_json(child) for child in values.flatten()]
+        return pa.StructArray.from_arrays(inner, [field.name for field in values.type], mask=values.is_null())
     if pa.types.is_nested(values.type) or pa.types.is_decimal128(values.type):
         return values
     values = simplified(values)
@@ -62,6 +65,7 @@ def _for_json(values: pa.Array) -> pa.Array:
 
 
 def iso_times(values: pa.Array | pa.ChunkedArray) -> pa.Array:
-    encoded = whole(values).dictionary_encode()
+    """Timestamps as ISO 8601 text, in UTC if they have a zone."""
+    encoded = to_arrow(values).dictionary_encode()
     times = encoded.dictionary.cast(pa.timestamp(values.type.unit, values.type.tz and "UTC"))
     return pc.replace_substring(times.cast(pa.string()), " ", "T").take(encoded.indices)

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detectors.values import simplified
+from detectors.values import simplified, to_arrow
 from stream.config.parts import Column
 from stream.errors import ConfigError, InputError, suggest
-from stream.events.sql import whole
 from stream.sources.files.spelling import DateSpelling
 
 
 def plain(header: str) -> str:
-    """
+    """A header without its case, spaces, underscores and hyphens, for loose matching.
+
     >>> plain(" Credit Amount") == plain("credit_amount") == plain("creditAmount")
     True
     """
@@ -24,11 +24,11 @@ def plain(header: str) -> str:
 
 def may_go_by_name(column: Column, columns: Sequence[Column]) -> bool:
     """Whether a column that is not at its path may be looked for under its name: not if that is another's."""
-    return all(each.path == column.path or plain(each.path) != plain(column.name) for each in columns)
+    return all(other.path == column.path or plain(other.path) != plain(column.name) for other in columns)
 
 
 class ColumnPicker:
-    """With no columns it wants every header."""
+    """Matches the config's columns to a table's headers. With no columns it wants every header."""
 
     def __init__(self, columns: Sequence[Column], source: str, name_first: bool = False) -> None:
         self._columns = columns
@@ -60,19 +60,22 @@ class ColumnPicker:
         return [header for header in chosen if header in saved]
 
     def with_constants(self, table: pa.Table) -> pa.Table:
+        """The table with the columns that its key=value folders give."""
         for name, value in self.constants.items():
             if name not in table.column_names:
                 table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
         return table
 
     def numeric_headers(self) -> list[str]:
+        """The chosen headers that are read only as numbers."""
         others = {route[0] for column, route in self._routes.items() if column.type != "numeric"}
         return [route[0] for route in self._routes.values() if route[0] not in {*others, *self.constants}]
 
     def pick(self, table: pa.Table) -> dict[Column, pa.Array]:
+        """Each column's values in the table; nulls for an optional one that it lacks."""
         picked = dict.fromkeys(self._columns, pa.nulls(len(table), pa.string()))
         for column, (header, *inner) in self._routes.items():
-            values = whole(table.column(header))
+            values = to_arrow(table.column(header))
             try:
                 picked[column] = pc.struct_field(values, inner) if inner else values
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

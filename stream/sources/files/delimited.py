@@ -50,10 +50,8 @@ def read_delimited(
 ) -> Iterator[tuple[pa.Table, Dropped]]:
     """Tables of text, each with the rows that were left out of it."""
     header = _find_header(open_file().read(_HEAD_BYTES), picker.expected)
-    names = [
-        _QUOTED_AFTER_SPACE.sub(r"\1", name).strip() or f"column {at + 1}"
-        for at, name in enumerate(header.names)
-    ]
+    unquoted = [_QUOTED_AFTER_SPACE.sub(r"\1", name).strip() for name in header.names]
+    names = [name or f"column {number}" for number, name in enumerate(unquoted, 1)]
     chosen, numbers, dropped = picker.choose(names), NumberSpelling(header.separator), Counter[str]()
     is_spaced = len(names) > 1 and all(name.startswith(" ") for name in header.names[1:])
     read = _read_spaced if is_spaced else _read_plain
@@ -92,7 +90,7 @@ def _read_plain(file: pa.NativeFile, header: _Header, dropped: Counter[str]) -> 
     )
     for table in map(pa.table, batches):
         if header.quotes_text:
-            cells = [pc.if_else(pc.equal(each, ""), None, each) for each in table.columns]
+            cells = [pc.if_else(pc.equal(column, ""), None, column) for column in table.columns]
             table = pa.table(cells, header.names)
         yield table
     dropped["malformed_row"] += len(malformed)
@@ -121,14 +119,13 @@ def _find_header(head: bytes, expected: Collection[str]) -> _Header:
             continue
         widths = Counter(len(row) for _, row in rows)
         for at, (line, row) in enumerate(rows):
-            below = [each for _, each in rows[at + 1 :]]
+            below = [cells for _, cells in rows[at + 1 :]]
             if not at and _lacks_row_names(row, below):
                 row = ["", *row]
             matches = len({plain(cell).strip('"') for cell in row}.intersection(expected))
             usual = 2 * widths[len(row)] >= len(rows)
-            filled = sum(bool(cell.strip()) for cell in row) > len(row) / 2 or all(
-                row[1:]
-            )  # an index has no name
+            is_mostly_filled = sum(bool(cell.strip()) for cell in row) > len(row) / 2
+            filled = is_mostly_filled or all(row[1:])  # an index has no name
             candidates.append(_Header((matches, usual, filled, len(row), -line), separator, line, row, below))
     header = max(candidates, key=lambda header: header.rank, default=None)
     if not header or (not header.rank[0] and _is_data(header)):
@@ -143,20 +140,17 @@ def _find_header(head: bytes, expected: Collection[str]) -> _Header:
 
 def _lacks_row_names(row: list[str], below: list[list[str]]) -> bool:
     """R's write.table starts each row with its name, and gives that column no place in the header."""
-    is_short = len(row) > 1 and len(below) > 2 and all(len(each) == len(row) + 1 for each in below)
-    return is_short and all(map(_NUMBER.fullmatch, (each[0] for each in below)))
+    is_short = len(row) > 1 and len(below) > 2 and all(len(cells) == len(row) + 1 for cells in below)
+    return is_short and all(_NUMBER.fullmatch(cells[0]) for cells in below)
 
 
 def _is_data(header: _Header) -> bool:
     """Whether it is like the rows below it: a number where they have numbers, or one of their categories."""
     if header.names in ([*map(str, range(len(header.names)))], ["", *map(str, range(len(header.names) - 1))]):
         return False  # pandas' names for columns that have none
-    columns = list(
-        zip(header.names, *(row for row in header.below if len(row) == len(header.names)), strict=True)
-    )
-    numeric = [
-        first for first, *rest in columns if any(rest) and all(map(_NUMBER.fullmatch, filter(None, rest)))
-    ]
+    rows = [row for row in header.below if len(row) == len(header.names)]
+    columns = list(zip(header.names, *rows, strict=True))
+    numeric = [top for top, *rest in columns if any(rest) and all(map(_NUMBER.fullmatch, filter(None, rest)))]
     if any(numeric):
         return all(map(_NUMBER.fullmatch, filter(None, numeric)))
     return any(rest.count(first) > 1 for first, *rest in columns if first)

@@ -29,11 +29,9 @@ Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
 _BATCH_CELLS = 6_000_000
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-_JSON_LINES, _DELIMITED, _PARQUET = (
-    (".jsonl", ".ndjson", ".json"),
-    (".csv", ".tsv", ".txt"),
-    (".parquet", ".pq"),
-)
+_JSON_LINES = (".jsonl", ".ndjson", ".json")
+_DELIMITED = (".csv", ".tsv", ".txt")
+_PARQUET = (".parquet", ".pq")
 
 
 def no_progress(_: float) -> None:
@@ -60,6 +58,7 @@ def part_of(progress: Progress, done: int, parts: int) -> Progress:
 
 
 def is_json_lines(path: Path) -> bool:
+    """Whether the file, or a folder's first part, is named as JSON of any layout."""
     return _ending(parts_of(path)[0].path) in _JSON_LINES
 
 
@@ -70,20 +69,19 @@ def read_lines(path: Path, progress: Progress) -> Iterator[pa.Array]:
         opening = json.dumps(constants).removesuffix("}").replace("\\", "\\\\")
         with _as_utf8(part) as part, pa.OSFile(str(part)) as file:
             for rows in split_objects(_decompressed(part, file)):
-                yield (
-                    pc.replace_substring_regex(rows, r'^\s*\{(\s*")', rf"{opening},\1") if constants else rows
-                )
+                if constants:
+                    rows = pc.replace_substring_regex(rows, r'^\s*\{(\s*")', rf"{opening},\1")
+                yield rows
                 progress((done + _share_read(part, file)) / len(parts))
 
 
 def read_table(rows: Rows, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
     """Batches of the columns that the picker chooses, each with the rows that were left out of it."""
     if not isinstance(rows, Path):
-        table = (
-            rows.select(picker.choose(rows.column_names))
-            if isinstance(rows, pa.Table)
-            else _from_pandas(rows, picker)
-        )
+        if isinstance(rows, pa.Table):
+            table = rows.select(picker.choose(rows.column_names))
+        else:
+            table = _from_pandas(rows, picker)
         size = _batch_rows(table.num_columns)
         for start in range(0, len(table), size):
             yield table.slice(start, size), {}
@@ -108,23 +106,22 @@ def _from_pandas(frame: "pd.DataFrame", picker: ColumnPicker) -> pa.Table:
         if name is not None and name not in frame
     }
     headers, picker.index_names = [*map(str, frame.columns), *index], list(index)
-    return pa.table(
-        {
-            name: to_arrow(index[name] if name in index else frame.iloc[:, headers.index(name)])
-            for name in picker.choose(headers)
-        }
-    )
+    columns = {
+        name: to_arrow(index[name] if name in index else frame.iloc[:, headers.index(name)])
+        for name in picker.choose(headers)
+    }
+    return pa.table(columns)
 
 
 def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
     schema = pyarrow.parquet.read_schema(path)
-    if any((each.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.") for each in schema):
+    extensions = [(field.metadata or {}).get(b"ARROW:extension:name", b"") for field in schema]
+    if any(name.startswith(b"pandas.") for name in extensions):
         import pandas as pd
 
         pa.array(pd.period_range("2000", periods=0))  # this teaches Arrow pandas' periods and intervals
-    picker.index_names = [
-        each for each in (schema.pandas_metadata or {}).get("index_columns", ()) if each in schema.names
-    ]
+    index = (schema.pandas_metadata or {}).get("index_columns", ())
+    picker.index_names = [name for name in index if name in schema.names]
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
         # Some writers leave the footer's own count at 0.
         rows = sum(file.metadata.row_group(at).num_rows for at in range(file.num_row_groups))
@@ -169,10 +166,8 @@ def _as_utf8(path: Path) -> Iterator[Path]:
         yield path
         return
     with TemporaryDirectory() as folder:
-        with (
-            _decompressed(path, pa.OSFile(str(path))) as source,
-            (copy := Path(folder, "rows")).open("wb") as target,
-        ):
+        copy = Path(folder, "rows")
+        with _decompressed(path, pa.OSFile(str(path))) as source, copy.open("wb") as target:
             shutil.copyfileobj(pa.transcoding_input_stream(source, encoding, "utf-8"), target)
         yield copy
 

@@ -65,27 +65,27 @@ def _from_document(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
         raise InputError(f"row {done + 1:,} is not well-formed JSON, or is too large. Mend it.")
 
 
-def _as_object(row: bytes) -> dict[str, Any]:
+def parse_object(row: bytes | None) -> dict[str, Any] | None:
+    """The JSON object in those bytes; None for anything else."""
     try:
-        value = json.loads(row)
+        value = json.loads(row or b"")
     except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def _is_whole_table(row: bytes) -> bool:
     """As in {"rows": [...]}, or pandas' {"age": {"0": 31, ...}}."""
-    values = _as_object(row).values()
-    return any(isinstance(each, list) and each and isinstance(each[0], dict) for each in values) or any(
-        isinstance(each, dict) and "0" in each for each in values
-    )
+    values = (parse_object(row) or {}).values()
+    has_rows = any(isinstance(value, list) and value and isinstance(value[0], dict) for value in values)
+    return has_rows or any(isinstance(value, dict) and "0" in value for value in values)
 
 
 class JsonPicker:
     """Finds columns as a table's are found: whatever the case of the keys or the spelling of the dates."""
 
     def __init__(self, columns: Sequence[Column], first_rows: pa.Array) -> None:
-        rows = [_as_object(row) for row in first_rows[:_ROWS_FOR_KEYS].to_pylist()]
+        rows = [parse_object(row) or {} for row in first_rows[:_ROWS_FOR_KEYS].to_pylist()]
         keys = list(dict.fromkeys(key for row in rows for key in row))
         flat = {key for row in rows for key, value in row.items() if not isinstance(value, dict | None)}
         self._as_saved = {column: _as_saved(column, columns, keys, flat) for column in columns}
@@ -93,6 +93,7 @@ class JsonPicker:
         self._dates = DateSpelling()
 
     def pick(self, rows: pa.Array) -> RawBatch:
+        """Decodes a batch of rows into the config's columns, with dates in ISO 8601."""
         raw = self._decoder.decode(rows)
         found = {column: raw.columns[saved] for column, saved in self._as_saved.items()}
         for column in found:

@@ -14,7 +14,7 @@ _ROWS_BELOW = 20
 def without_margins(tables: Iterable[pa.Table], dropped: Counter[str]) -> Iterator[pa.Table]:
     """The tables are one file's batches, with every cell as text. Rows with text count in `dropped`."""
     held = None
-    for table in filter(len, (_without_headers(_without_empty_rows(each), dropped) for each in tables)):
+    for table in filter(len, (_without_headers(_without_empty_rows(batch), dropped) for batch in tables)):
         if held is not None:
             yield held
         elif _starts_with_units(table):
@@ -40,9 +40,8 @@ def _without_headers(table: pa.Table, dropped: Counter[str]) -> pa.Table:
     """A file that was appended to may repeat its header. An index has no name, so the last two cells tell."""
     if table.num_columns < 2:
         return table
-    is_header = pc.and_(
-        *(pc.equal(table.column(at), table.column_names[at]).fill_null(False) for at in (-2, -1))
-    )
+    matches = [pc.equal(table.column(at), table.column_names[at]).fill_null(False) for at in (-2, -1)]
+    is_header = pc.and_(*matches)
     repeats = pc.sum(is_header).as_py() or 0
     dropped["margin_row"] += repeats
     return table.filter(pc.invert(is_header)) if repeats else table
@@ -51,9 +50,7 @@ def _without_headers(table: pa.Table, dropped: Counter[str]) -> pa.Table:
 def _starts_with_units(table: pa.Table) -> bool:
     """No digit in the row, though several columns have one in every filled cell below."""
     columns = [column[: _ROWS_BELOW + 1].to_pylist() for column in table.columns]
-    numbered = [
-        first for first, *below in columns if any(below) and all(map(_has_digit, filter(None, below)))
-    ]
+    numbered = [top for top, *below in columns if any(below) and all(map(_has_digit, filter(None, below)))]
     if len(numbered) < 2 or any(_has_digit(first) for first, *_ in columns):
         return False
     # A row of data whose numbers are all missing still shares its categories with the others.

@@ -10,12 +10,14 @@ _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Part(NamedTuple):
+    """One file of a table, with the columns that its folders' names give."""
+
     path: Path
     constants: dict[str, str | None]
 
 
 def parts_of(path: Path) -> list[Part]:
-    """A file is its own only part. Names that start with _ or . hold no rows."""
+    """The files of a table, in order. A file is its only part. Names starting with _ or . are skipped."""
     if not path.is_dir():
         return [Part(path, {})]
     parts = []

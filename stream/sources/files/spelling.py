@@ -14,20 +14,11 @@ from stream.errors import InputError
 from stream.events.sql import compute, literal
 
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%z", "T%H:%M:%S")
-_NAMED_DATES = (
-    "%d %b %Y",
-    "%d %B %Y",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-    "%b %d %Y",
-    "%Y.%m.%d",
-)
+_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y")
 _ORDERS = {
     "day first": [f"%d{mark}%m{mark}{year}" for year, mark in product(("%y", "%Y"), "/.-")],
     "month first": [f"%m{mark}%d{mark}{year}" for year, mark in product(("%y", "%Y"), "/.-")],
-    "unambiguous": [*_NAMED_DATES, "%Y-%m-%d", "%Y/%m/%d"],
+    "unambiguous": [*_NAMED_MONTHS, "%Y.%m.%d", "%Y-%m-%d", "%Y/%m/%d"],
 }
 _STANDARD_TIME = r"^\s*(\d{4}[-/]\d.*[^Mm]|[\d.eE+]*)\s*$"
 _YEAR_FIRST_WITH_DOTS = r"^\s*\d+\.\d+\.\d"
@@ -53,6 +44,8 @@ def _are_plain_numbers(values: pa.ChunkedArray) -> bool:
 
 
 class DateSpelling:
+    """How one file writes its dates, settled by the first batch that has any."""
+
     def __init__(self) -> None:
         self._formats: list[str] | None = None
         self._is_serial = False
@@ -74,10 +67,8 @@ class DateSpelling:
 
 
 def _settle_dates(values: pa.Array) -> list[str]:
-    standard = pc.and_not(
-        pc.match_substring_regex(values, _STANDARD_TIME),
-        pc.match_substring_regex(values, _YEAR_FIRST_WITH_DOTS),
-    )
+    has_dots = pc.match_substring_regex(values, _YEAR_FIRST_WITH_DOTS)
+    standard = pc.and_not(pc.match_substring_regex(values, _STANDARD_TIME), has_dots)
     if pc.sum(standard).as_py() > len(values) / 2:
         return []
     sample = values.take(list(range(0, len(values), max(1, len(values) // 500))))
@@ -99,12 +90,15 @@ def _settle_dates(values: pa.Array) -> list[str]:
 
 def _parse(values: pa.Array, formats: Iterable[str]) -> pa.Array:
     """ISO text, with an offset only where the value had one."""
-    local, zoned = ([literal(each) for each in formats if ("%z" in each) == kind] for kind in (False, True))
-    readings = (f"try_strptime(trim(v), [{', '.join(each)}])::VARCHAR" for each in (local, zoned))
+    local = ", ".join(literal(form) for form in formats if "%z" not in form)
+    zoned = ", ".join(literal(form) for form in formats if "%z" in form)
+    readings = (f"try_strptime(trim(v), [{listed}])::VARCHAR" for listed in (local, zoned))
     return compute(f"coalesce({', '.join(readings)})", values)
 
 
 class NumberSpelling:
+    """Whether one file's decimal mark is a comma or a point, settled by the first batch that shows it."""
+
     def __init__(self, separator: str) -> None:
         self._separator = separator
         self._decimal_comma: bool | None = None
@@ -119,12 +113,10 @@ class NumberSpelling:
         marks = "[,' \\x{a0}\\x{202f}]"
         marked = [name for name in odd if pc.any(pc.match_substring_regex(table[name], marks)).as_py()]
         if self._decimal_comma is None and marked:
-            self._decimal_comma = self._settle(
-                pa.chunked_array([c for h in headers for c in table[h].chunks])
-            )
-        pattern, grouping = (
-            (_DECIMAL_COMMA, r"[^\d,eE+-]") if self._decimal_comma else (_DECIMAL_POINT, marks)
-        )
+            chunks = [chunk for name in headers for chunk in table[name].chunks]
+            self._decimal_comma = self._settle(pa.chunked_array(chunks))
+        pattern = _DECIMAL_COMMA if self._decimal_comma else _DECIMAL_POINT
+        grouping = r"[^\d,eE+-]" if self._decimal_comma else marks
         for name in headers if self._decimal_comma else marked:
             respelt = pc.replace_substring(pc.replace_substring_regex(table[name], grouping, ""), ",", ".")
             values = pc.if_else(pc.match_substring_regex(table[name], pattern), respelt, table[name])
@@ -132,10 +124,10 @@ class NumberSpelling:
         return table
 
     def _settle(self, values: pa.ChunkedArray) -> bool | None:
-        comma, point = (pc.match_substring_regex(values, each) for each in (_DECIMAL_COMMA, _DECIMAL_POINT))
-        only_comma, only_point = (
-            pc.sum(pc.and_not(*pair)).as_py() for pair in ((comma, point), (point, comma))
-        )
+        comma = pc.match_substring_regex(values, _DECIMAL_COMMA)
+        point = pc.match_substring_regex(values, _DECIMAL_POINT)
+        only_comma = pc.sum(pc.and_not(comma, point)).as_py()
+        only_point = pc.sum(pc.and_not(point, comma)).as_py()
         if only_comma != only_point:
             return bool(only_comma > only_point)
         either = values.filter(pc.and_(pc.and_(comma, point), pc.match_substring(values, ",")))

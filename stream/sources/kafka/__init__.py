@@ -9,7 +9,7 @@ from stream.sources.kafka.interface import Broker
 from stream.sources.kafka.security import check_security
 
 # Counting each record once depends on these.
-_OURS = (
+_RESERVED = (
     "isolation.level",
     "enable.auto.commit",
     "enable.auto.offset.store",
@@ -28,13 +28,15 @@ _DEFAULTS = {
 
 
 def broker_for(config: Config) -> Broker:
+    """The Kafka that the config names, through the client that it asks for."""
     return connect(config.kafka, config.kafka_client)
 
 
 def connect(properties: Mapping[str, str], client: str = "auto") -> Broker:
+    """Checks the settings and picks a client. Nothing is sent until a consumer or a producer is made."""
     if "bootstrap.servers" not in properties:
         raise ConfigError("kafka.bootstrap.servers: this key is required. Add it, as in localhost:9092.")
-    for name in _OURS:
+    for name in _RESERVED:
         if name in properties:
             raise ConfigError(
                 f"kafka.{name}: driftgauge sets this itself, to count each record once. Remove it."

@@ -15,18 +15,13 @@ from confluent_kafka.admin import AdminClient
 
 from stream.errors import BrokerError, ConfigError
 from stream.events.messages import Messages, pack, pack_headers
-from stream.sources.kafka.interface import (
-    FETCH_WAIT_MS,
-    REQUEST_TIMEOUT_S,
-    Offsets,
-    TopicPartition,
-    Wanted,
-)
+from stream.sources.kafka.interface import FETCH_WAIT_MS, REQUEST_TIMEOUT_S, Offsets, TopicPartition, Wanted
 from stream.sources.kafka.security import explain, is_refusal, mechanism_of, without_secrets
 
 log = logging.getLogger(__name__)
 # Few enough that the client's message objects are freed while they are still in the processor's cache.
-_POLL_RECORDS, _POLL_BYTES = 2000, 2**19
+_MAX_POLL_RECORDS = 2000
+_MAX_POLL_BYTES = 2**19
 _CONSUMER_DEFAULTS = {
     "fetch.wait.max.ms": FETCH_WAIT_MS,
     "fetch.queue.backoff.ms": 10,  # by default librdkafka sleeps a second whenever its queue fills
@@ -45,6 +40,8 @@ _CONSUMER_FIXED = {
 
 
 class ConfluentBroker:
+    """The `Broker` on librdkafka, which is the faster client."""
+
     name = "confluent-kafka"
 
     def __init__(self, properties: Mapping[str, str]) -> None:
@@ -68,9 +65,8 @@ class _Client:
         self._settings = settings
         self.last_error: str | None = None
         try:
-            self.handle = kind(
-                {**settings, "error_cb": self._remember, "logger": logging.getLogger("rdkafka")}
-            )
+            logger = logging.getLogger("rdkafka")
+            self.handle = kind({**settings, "error_cb": self._remember, "logger": logger})
         except ck.KafkaException as error:
             cause = without_secrets(settings, error.args[0].str())
             raise ConfigError(f"kafka: {cause}. Correct or remove that property.") from None
@@ -101,6 +97,8 @@ class _Client:
 
 
 class ConfluentConsumer:
+    """The `Consumer` on librdkafka. It sizes each poll by the messages of the last."""
+
     def __init__(self, client: _Client, wanted: Wanted, properties: Mapping[str, str]) -> None:
         self._properties = properties
         self._client = client
@@ -154,12 +152,11 @@ class ConfluentConsumer:
             records = [record for record in records if not record.error()]
         if not records:
             return {}
-        polled = {topic: self._columns(topic, each) for topic, each in self._by_topic(records).items()}
+        polled = {topic: self._columns(topic, group) for topic, group in self._by_topic(records).items()}
         # `consume` is bounded in records alone, and that many large ones would be gigabytes.
-        fitting = (
-            _POLL_BYTES * len(records) // sum(each.values.get_total_buffer_size() for each in polled.values())
-        )
-        self._poll_records = max(1, min(fitting, 2 * self._poll_records, _POLL_RECORDS))
+        size = sum(messages.values.get_total_buffer_size() for messages in polled.values())
+        fitting = _MAX_POLL_BYTES * len(records) // size
+        self._poll_records = max(1, min(fitting, 2 * self._poll_records, _MAX_POLL_RECORDS))
         return polled
 
     def _by_topic(self, records: list[ck.Message]) -> dict[Any, list[ck.Message]]:
@@ -196,10 +193,9 @@ class ConfluentConsumer:
             partitions, offsets = np.array(numbers), np.array(list(map(ck.Message.offset, records)))
             for number, offset in dict(zip(numbers, offsets.tolist(), strict=True)).items():
                 self._reach(TopicPartition(topic, number), offset + 1)
-        times_ms = (
-            np.array([record.timestamp()[1] for record in records]) if self._wanted.record_times else None
-        )
-        headers = pack_headers(map(ck.Message.headers, records), self._wanted.headers)
+        wanted = self._wanted
+        times_ms = np.array([record.timestamp()[1] for record in records]) if wanted.record_times else None
+        headers = pack_headers(map(ck.Message.headers, records), wanted.headers)
         return Messages(pack(list(map(ck.Message.value, records))), partitions, offsets, times_ms, headers)
 
     def assignment(self) -> list[TopicPartition]:
@@ -210,7 +206,7 @@ class ConfluentConsumer:
         with self._client.asking() as consumer:
             if offsets:
                 consumer.assign(_to_client(offsets))
-        self._topics = self._topics or list({each.topic for each in offsets})
+        self._topics = self._topics or list({partition.topic for partition in offsets})
         self._positions, self.needs_seek = dict(offsets), False
 
     def positions(self) -> Offsets:
@@ -221,10 +217,8 @@ class ConfluentConsumer:
 
     def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
         ends = self.end_offsets(partitions)
-        return {
-            each: at if at >= 0 else ends[each]
-            for each, at in self._list_offsets(partitions, time_ms).items()
-        }
+        found = self._list_offsets(partitions, time_ms)
+        return {partition: offset if offset >= 0 else ends[partition] for partition, offset in found.items()}
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
         return self._list_offsets(partitions, ck.OFFSET_END)
@@ -234,10 +228,9 @@ class ConfluentConsumer:
         if not partitions:
             return {}
         with self._client.asking() as consumer:
-            found = consumer.offsets_for_times(
-                _to_client(dict.fromkeys(partitions, which)), REQUEST_TIMEOUT_S
-            )
-            if error := next((each.error for each in found if each.error), None):
+            asked = _to_client(dict.fromkeys(partitions, which))
+            found = consumer.offsets_for_times(asked, REQUEST_TIMEOUT_S)
+            if error := next((partition.error for partition in found if partition.error), None):
                 raise ck.KafkaException(error)
         return _from_client(found)
 
@@ -253,6 +246,8 @@ class ConfluentConsumer:
 
 
 class ConfluentProducer:
+    """The `Producer` on librdkafka. A failed delivery is raised by a later `send`, or by `close`."""
+
     def __init__(self, client: _Client) -> None:
         self._client = client
         self._topics: set[str] = set()
@@ -286,8 +281,8 @@ class ConfluentProducer:
 
 
 def _to_client(offsets: Offsets) -> list[ck.TopicPartition]:
-    return [ck.TopicPartition(*each, offset) for each, offset in offsets.items()]
+    return [ck.TopicPartition(*partition, offset) for partition, offset in offsets.items()]
 
 
 def _from_client(partitions: list[ck.TopicPartition]) -> Offsets:
-    return {TopicPartition(each.topic, each.partition): each.offset for each in partitions}
+    return {TopicPartition(entry.topic, entry.partition): entry.offset for entry in partitions}

@@ -1,6 +1,6 @@
 """What the engine needs of a Kafka client. Failures are raised as `BrokerError`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
 from stream.errors import BrokerError
@@ -13,6 +13,8 @@ FETCH_WAIT_MS = 250
 
 
 class TopicPartition(NamedTuple):
+    """A partition's name, the same whichever client is in use."""
+
     topic: str
     partition: int
 
@@ -36,7 +38,8 @@ class Consumer(Protocol):
     def topic_id(self, topic: str) -> str | None:
         """It changes if the topic is deleted and made again. Brokers before Kafka 2.8 have none."""
 
-    def subscribe(self, topics: Collection[str]) -> None: ...
+    def subscribe(self, topics: Collection[str]) -> None:
+        """Joins the group for these topics. Partitions are assigned during later polls."""
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
         """The next few records, by topic. They are worthless if `needs_seek` is then true."""
@@ -45,7 +48,8 @@ class Consumer(Protocol):
     def needs_seek(self) -> bool:
         """Whether partitions changed hands, or a position left the log, since the last `seek`."""
 
-    def assignment(self) -> list[TopicPartition]: ...
+    def assignment(self) -> list[TopicPartition]:
+        """The partitions that this member owns now."""
 
     def seek(self, offsets: Offsets) -> None:
         """Read on from these offsets, one for each assigned partition. With no subscription, this assigns."""
@@ -53,7 +57,8 @@ class Consumer(Protocol):
     def positions(self) -> Offsets:
         """The next offset of each assigned partition, past transaction markers and aborted records."""
 
-    def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets: ...
+    def first_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
+        """The oldest offset that each partition still holds."""
 
     def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
         """Of the first record with that record time or a later one; the end if there is none."""
@@ -64,33 +69,34 @@ class Consumer(Protocol):
     def commit(self, offsets: Offsets) -> None:
         """Tells Kafka, for lag tools only, without waiting. The store holds the offsets that count."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Leaves the group without committing."""
 
 
 class Producer(Protocol):
-    def send(self, topic: str, values: Collection[bytes]) -> None: ...
+    """Writes messages, for `send` and the demo."""
+
+    def send(self, topic: str, values: Collection[bytes]) -> None:
+        """Sends the values without keys. They may still be in flight when it returns."""
 
     def close(self) -> None:
         """Waits until the broker has every message."""
 
 
 class Broker(Protocol):
+    """One Kafka cluster's settings, from which clients are made."""
+
     name: str
 
     def consumer(self, group: str, wanted: Wanted) -> Consumer:
         """`group` is used unless the settings name one."""
 
-    def producer(self) -> Producer: ...
-
-
-def unreachable(properties: Mapping[str, str], cause: object) -> str:
-    return (
-        f"Kafka at {properties['bootstrap.servers']} did not answer ({cause}). "
-        "Check that it is running, and the settings under kafka."
-    )
+    def producer(self) -> Producer:
+        """A new producer, which the caller must close."""
 
 
 def partitions_of(consumer: Consumer, topic: str) -> list[TopicPartition]:
+    """All of a topic's partitions. Raises `BrokerError` if there is no such topic."""
     if numbers := consumer.partitions(topic):
         return [TopicPartition(topic, number) for number in numbers]
     raise BrokerError(f'Kafka has no topic "{topic}". Create it, or correct the name in the config.')

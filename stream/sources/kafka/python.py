@@ -32,7 +32,7 @@ def _boolean(text: str) -> bool:
 
 # From librdkafka's name to kafka-python's, with the value's type.
 _PROPERTIES: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "bootstrap.servers": ("bootstrap_servers", lambda text: [each.strip() for each in text.split(",")]),
+    "bootstrap.servers": ("bootstrap_servers", lambda text: [server.strip() for server in text.split(",")]),
     "client.id": ("client_id", str),
     "client.rack": ("client_rack", str),
     "group.id": ("group_id", str),
@@ -67,39 +67,34 @@ _CONSUMER_FIXED = {
 
 
 class PythonBroker:
+    """The `Broker` on kafka-python, with librdkafka's property names translated to its own."""
+
     name = "kafka-python"
 
     def __init__(self, properties: Mapping[str, str]) -> None:
         self._properties = properties
         self._settings = _DEFAULTS | security_settings(properties)
-        self._settings |= dict(
-            _translate(*each) for each in properties.items() if each[0] not in TLS_PROPERTIES
-        )
+        others = {name: value for name, value in properties.items() if name not in TLS_PROPERTIES}
+        self._settings |= dict(_translate(name, value) for name, value in others.items())
 
     def consumer(self, group: str, wanted: Wanted) -> "PythonConsumer":
-        settings = {
-            "group_id": group,
-            "fetch_max_wait_ms": FETCH_WAIT_MS,
-            **self._settings,
-            **_CONSUMER_FIXED,
-        }
+        settings = {"group_id": group, "fetch_max_wait_ms": FETCH_WAIT_MS} | self._settings | _CONSUMER_FIXED
         with self.asking():
             return PythonConsumer(self, kafka.KafkaConsumer(**settings), wanted)
 
     def producer(self) -> "PythonProducer":
-        return PythonProducer(
-            self, self.client(kafka.KafkaProducer, linger_ms=20, batch_size=2**18, max_block_ms=_TIMEOUT_MS)
-        )
+        producer = self.client(kafka.KafkaProducer, linger_ms=20, batch_size=2**18, max_block_ms=_TIMEOUT_MS)
+        return PythonProducer(self, producer)
 
     def client(self, kind: Any, **own: object) -> Any:
         """With the settings that this kind of client has."""
+        settings = {name: value for name, value in self._settings.items() if name in kind.DEFAULT_CONFIG}
         with self.asking():
-            return kind(
-                **own, **{name: each for name, each in self._settings.items() if name in kind.DEFAULT_CONFIG}
-            )
+            return kind(**own, **settings)
 
     @contextmanager
     def asking(self) -> Iterator[None]:
+        """Turns the client's errors into a `BrokerError` that gives the underlying cause."""
         last_failure.forget()
         try:
             yield
@@ -132,6 +127,8 @@ class _Rebalances(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class PythonConsumer:
+    """The `Consumer` on kafka-python. It counts rebalances to know when a seek is due."""
+
     def __init__(self, broker: PythonBroker, consumer: Any, wanted: Wanted) -> None:
         self._broker = broker
         self._consumer = consumer
@@ -182,22 +179,22 @@ class PythonConsumer:
 
     def assignment(self) -> list[TopicPartition]:
         self._assigned_at = self._rebalances.count
-        return [TopicPartition(*each) for each in self._consumer.assignment()]
+        return [TopicPartition(*partition) for partition in self._consumer.assignment()]
 
     def seek(self, offsets: Offsets) -> None:
         if not self._consumer.subscription():
-            self._consumer.assign([kafka.TopicPartition(*each) for each in offsets])
+            self._consumer.assign([kafka.TopicPartition(*partition) for partition in offsets])
         # The I/O thread may have taken a partition since `assignment`; `needs_seek` then stays true.
         with suppress(ValueError, KeyError):
-            for each, offset in offsets.items():
-                self._consumer.seek(kafka.TopicPartition(*each), offset)
+            for partition, offset in offsets.items():
+                self._consumer.seek(kafka.TopicPartition(*partition), offset)
             self._sought, self._sought_at = list(offsets), self._assigned_at
 
     def positions(self) -> Offsets:
         with self._broker.asking():
             found = {
-                each: self._consumer.position(kafka.TopicPartition(*each), _TIMEOUT_MS)
-                for each in self._sought
+                partition: self._consumer.position(kafka.TopicPartition(*partition), _TIMEOUT_MS)
+                for partition in self._sought
             }
             if None in found.values():
                 raise KafkaError("a partition has no position")
@@ -212,7 +209,7 @@ class PythonConsumer:
             partitions,
             lambda asked, *timeout: self._consumer.offsets_for_times(dict.fromkeys(asked, time_ms), *timeout),
         )
-        return {each: getattr(found.get(each), "offset", end) for each, end in ends.items()}
+        return {partition: getattr(found.get(partition), "offset", end) for partition, end in ends.items()}
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:
         return self._list_offsets(partitions, self._consumer.end_offsets)
@@ -221,23 +218,24 @@ class PythonConsumer:
         if not partitions:
             return {}
         with self._broker.asking():
-            found = ask([kafka.TopicPartition(*each) for each in partitions], _TIMEOUT_MS)
-        return {TopicPartition(*each): offset for each, offset in found.items()}
+            found = ask([kafka.TopicPartition(*partition) for partition in partitions], _TIMEOUT_MS)
+        return {TopicPartition(*partition): offset for partition, offset in found.items()}
 
     def commit(self, offsets: Offsets) -> None:
+        committed = {
+            kafka.TopicPartition(*partition): kafka.OffsetAndMetadata(offset, "", -1)
+            for partition, offset in offsets.items()
+        }
         with suppress(KafkaError):
-            self._consumer.commit_async(
-                {
-                    kafka.TopicPartition(*each): kafka.OffsetAndMetadata(at, "", -1)
-                    for each, at in offsets.items()
-                }
-            )
+            self._consumer.commit_async(committed)
 
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=_TIMEOUT_MS)
 
 
 class PythonProducer:
+    """The `Producer` on kafka-python. Each `send` waits for its deliveries."""
+
     def __init__(self, broker: PythonBroker, producer: Any) -> None:
         self._broker = broker
         self._producer = producer

@@ -19,6 +19,7 @@ TLS_PROPERTIES = (
 
 
 def security_settings(properties: Mapping[str, str]) -> dict[str, Any]:
+    """The client's TLS context, if the protocol has one. Refuses a SASL mechanism that it lacks."""
     if (mechanism := mechanism_of(properties)) and mechanism not in PASSWORD_MECHANISMS:
         raise ConfigError(
             f"kafka.sasl.mechanism: {mechanism} needs confluent-kafka. Run {install('fast')} and leave "
@@ -64,9 +65,9 @@ class _LastFailure(logging.Filter):
         self.cause = None
 
     def filter(self, record: logging.LogRecord) -> bool:
-        for each in record.args or ():
-            if isinstance(each, BaseException) and (self.cause is None or is_refusal(each)):
-                self.cause = each
+        for argument in record.args or ():
+            if isinstance(argument, BaseException) and (self.cause is None or is_refusal(argument)):
+                self.cause = argument
         return logging.getLogger("kafka").isEnabledFor(record.levelno)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from stream.errors import ConfigError, suggest
-from stream.sources.kafka.interface import unreachable
 
 PASSWORD_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
 _LOGIN = ("sasl.username", "sasl.password", "sasl.mechanism", "security.protocol")
@@ -16,7 +15,6 @@ _SUSPECTS = {
     "SASL_SSL": _LOGIN,
 }
 """For each protocol, the properties that can make a broker hang up."""
-_PROTOCOLS = tuple(_SUSPECTS)
 _FILES = ("ssl.ca.location", "ssl.certificate.location", "ssl.key.location")
 _SECRET = re.compile(r"password|secret|passphrase|token$|\.pem$|jaas|oauthbearer\.config")
 # Neither client has a type for each of these, so they are told apart by the words of Kafka and OpenSSL.
@@ -41,20 +39,21 @@ _FAILURES = {
 
 
 def protocol_of(properties: Mapping[str, str]) -> str:
+    """The security protocol in capitals, by default PLAINTEXT."""
     return properties.get("security.protocol", "PLAINTEXT").upper()
 
 
 def mechanism_of(properties: Mapping[str, str]) -> str:
+    """The SASL mechanism in capitals, under either of librdkafka's names; empty if there is none."""
     return properties.get("sasl.mechanism", properties.get("sasl.mechanisms", "")).upper()
 
 
 def check_security(properties: Mapping[str, str]) -> None:
-    """Either client would ignore a login or a certificate that the protocol does not use."""
+    """Refuses settings that are incomplete, or that either client would silently ignore."""
     protocol = protocol_of(properties)
-    if protocol not in _PROTOCOLS:
-        raise ConfigError(
-            f"kafka.security.protocol: there is no such protocol. {suggest(protocol, _PROTOCOLS)}"
-        )
+    if protocol not in _SUSPECTS:
+        hint = suggest(protocol, _SUSPECTS)
+        raise ConfigError(f"kafka.security.protocol: there is no such protocol. {hint}")
     for layer, needed in (("SASL", "SASL_SSL"), ("SSL", "SSL or SASL_SSL")):
         unused = [name for name in properties if name.startswith(f"{layer.lower()}.")]
         if unused and layer not in protocol:
@@ -87,26 +86,28 @@ def is_refusal(cause: object) -> bool:
 
 def explain(properties: Mapping[str, str], cause: object) -> str:
     """One line on why the broker could not be used."""
-    told = without_secrets(properties, cause)
+    told, broker = without_secrets(properties, cause), f"Kafka at {properties['bootstrap.servers']}"
     for pattern, (what, fix) in _FAILURES.items():
         if re.search(pattern, str(cause), re.IGNORECASE):
-            return f"Kafka at {properties['bootstrap.servers']} {what} ({told}). {fix}"
+            return f"{broker} {what} ({told}). {fix}"
     # A broker hangs up on whoever it refuses, and kafka-python may see that before it reads the reason.
     if re.search(r"disconnected|reset by peer|broken pipe", told, re.IGNORECASE):
         suspects = ", ".join(f"kafka.{name}" for name in _SUSPECTS[protocol_of(properties)])
-        return (
-            f"Kafka at {properties['bootstrap.servers']} closed the connection ({told}). "
-            f"Unless it is restarting, check {suspects}."
-        )
+        return f"{broker} closed the connection ({told}). Unless it is restarting, check {suspects}."
     # To librdkafka, a port that speaks another protocol looks like one that is down.
-    return f"{unreachable(properties, told)} Is {protocol_of(properties)} its kafka.security.protocol?"
+    return (
+        f"{broker} did not answer ({told}). Check that it is running, and the settings under kafka. "
+        f"Is {protocol_of(properties)} its kafka.security.protocol?"
+    )
 
 
 def secrets_in(properties: Mapping[str, str]) -> list[str]:
+    """The values of the properties whose names mark them as secret."""
     return [value for name, value in properties.items() if value and _SECRET.search(name)]
 
 
 def without_secrets(properties: Mapping[str, str], cause: object) -> str:
+    """The cause as one line, with those properties' secrets masked."""
     text = str(cause)
     for secret in secrets_in(properties):
         text = text.replace(secret, "***")
