@@ -27,6 +27,14 @@ class BrokerError(DriftgaugeError):
     """Kafka did not answer, or refused."""
 
 
+class TopicError(BrokerError):
+    """One topic is missing, or may not be read. Other topics are not affected."""
+
+    def __init__(self, message: str, topic: str = "") -> None:
+        super().__init__(message)
+        self.topic = topic
+
+
 class RegistryError(DriftgaugeError):
     """The Schema Registry did not answer, or refused."""
 
