@@ -29,9 +29,8 @@ class AlertSet:
         self.label_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_labels}
         self.decision_keys, self.label_keys = tuple(self.decision_alerts), tuple(self.label_alerts)
         budget = plan.config.alerts.false_alerts_per_1000_windows / 1000
-        self.false_alerts_each = budget / (
-            len(limits) + sum(watch.weight for watch in (*on_decisions, *on_labels))
-        )
+        weight = len(limits) + sum(watch.weight for watch in (*on_decisions, *on_labels))
+        self.false_alerts_each = budget / weight
         self.decisions = ChannelBank(on_decisions, self.false_alerts_each)
         self.labels = ChannelBank(on_labels, self.false_alerts_each) if on_labels else None
 
@@ -41,7 +40,8 @@ def _as_accepted(plan: Plan, watches_for: Callable[[Plan], list[Watch]]) -> list
     watches = {watch.key: watch for watch in watches_for(plan) if not np.isnan(watch.reference.mean).any()}
     for accepted in plan.accepted:
         pinned = [
-            each.model_copy(update={"baseline": rates.baseline_of(plan, each)}) for each in plan.attributes
+            attribute.model_copy(update={"baseline": rates.baseline_of(plan, attribute)})
+            for attribute in plan.attributes
         ]
         newer = watches_for(plan.replace(reference_summary=accepted.summary, attributes=pinned))
         watches |= {

@@ -25,6 +25,7 @@ _FLAWS = (
 
 
 def blind_spots(found: Findings) -> Iterator[str]:
+    """Yields a sentence for each thing that the newest plan's windows could not have shown."""
     last = found.by_plan[-1]
     plan, verdict = last.alert_set.plan, last.verdicts[-1]
     floors_sd = verdict.on(*(Key("psi", field.name) for field in plan.fields)).floors_sd

@@ -19,11 +19,15 @@ _LEAST_DATED = 0.9
 
 
 class Pieces(NamedTuple):
+    """Summaries for a detector to study, each with its place in the calendar."""
+
     slots: list[Slot]
     summaries: Floats
 
 
 class Calendar:
+    """Places a plan's windows by the clocks of its zone."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         size = plan.config.window_size
@@ -33,6 +37,7 @@ class Calendar:
         self.cadence = WindowCadence(max(1, HOUR_MS / size.nominal_ms), follows_calendar)
 
     def slot(self, window: Window) -> Slot:
+        """The local day and hour in which the window starts."""
         day, within_ms = divmod(self._plan.tumbling.local_ms(window.start_ms), DAY_MS)
         return Slot(day, within_ms // HOUR_MS % self.hours, self.days_per_window)
 
@@ -44,9 +49,8 @@ class Calendar:
         days = np.clip(_MOST_STUDIED_CELLS // (self.hours * self._plan.layout.size), 56, _MOST_STUDIED_DAYS)
         # The quantile keeps a few stray dates from pushing the rest out.
         newest_ms = np.quantile(reference.times_ms[dated], 0.999)
-        studied = reference[
-            (reference.times_ms > newest_ms - days * DAY_MS) & (reference.times_ms < newest_ms + DAY_MS)
-        ]
+        times_ms = reference.times_ms
+        studied = reference[(times_ms > newest_ms - days * DAY_MS) & (times_ms < newest_ms + DAY_MS)]
         length_ms = int(np.clip(self._plan.config.window_size.nominal_ms, HOUR_MS, DAY_MS))
         split = Tumbling(WindowSize(length_ms, "ms"), self._plan.config.timezone).split(studied.times_ms)
         parts = summariser_for(self._plan).by_split(studied, split)

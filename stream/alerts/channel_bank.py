@@ -31,9 +31,7 @@ class ChannelBank:
             false_alerts_per_window=false_alerts_each
             * self._each(lambda watch: watch.weight * watch.budget_shares),
             tolerance_sd=self._each(lambda watch: watch.tolerance_sd),
-            sides=np.array(
-                [self._each(lambda watch: watch.sides[0]), self._each(lambda watch: watch.sides[1])]
-            ),
+            sides=np.repeat(np.array([watch.sides for watch in watches]).T, self._sizes, axis=1),
             is_abrupt=self._each(lambda watch: watch.is_abrupt),
             can_learn=self._each(lambda watch: watch.can_learn),
             families=np.repeat(np.arange(len(self.watches)), self._sizes),
@@ -46,10 +44,12 @@ class ChannelBank:
         self.leading = self._bounds[:-1] + [int(np.argmax(watch.budget_shares)) for watch in self.watches]
 
     def measure(self, summaries: Floats) -> tuple[Floats, Floats]:
+        """Every channel's mean and events, with a row for each summary."""
         means, events = zip(*(watch.measure(summaries) for watch in self.watches), strict=True)
         return np.hstack(means), np.hstack(events)
 
     def channels_of(self, watch: int) -> slice:
+        """Where the watch with that number lies among all the channels."""
         return slice(self._bounds[watch], self._bounds[watch + 1])
 
     def most(self, by_channel: ArrayLike) -> NDArray[Any]:
@@ -66,7 +66,8 @@ class ChannelBank:
         explained = np.zeros(self._bounds[-1], bool)
         for at, watch in enumerate(self.watches):
             if watch.explained_by:
-                explained[self.channels_of(at)] = [not fields.isdisjoint(each) for each in watch.explained_by]
+                by_channel = [not fields.isdisjoint(causes) for causes in watch.explained_by]
+                explained[self.channels_of(at)] = by_channel
         return explained
 
     def _each(self, part: Callable[[Watch], ArrayLike]) -> NDArray[Any]:

@@ -23,8 +23,9 @@ from stream.windows.outcomes import SAMPLE_ROWS, targets
 TOO_FEW_LABELS = -1.0
 _FEWEST_ROWS = 1000
 _RECENT_ROWS = 2 * SAMPLE_ROWS
-_TO_CONFIRM, _TO_KEEP = 0.002, 0.5
-"""Chances of a false finding. A suspicion is tested again and again, so each test gets a small one."""
+# Chances of a false finding. A suspicion is tested again and again, so each test gets a small one.
+_ALPHA_TO_CONFIRM = 0.002
+_ALPHA_TO_KEEP = 0.5
 _LONGEST_PAUSE_WINDOWS = 32
 _LEAST_OVERLAP = 0.2
 _PACING = ("untested_rows", "pause", "paused")
@@ -44,6 +45,7 @@ class LabelledRows:
 
     @classmethod
     def of(cls, plan: Plan, sample: DecisionRows, summary: Floats, start_ms: int = 0) -> "LabelledRows":
+        """Weighs the sample so that each side of the target adds up to its total in the summary."""
         assert plan.labelling
         sample = sample[np.argsort(sample.ids, kind="stable")]
         target, predicted = targets(plan, plan.labelling, sample)
@@ -75,9 +77,8 @@ class ConceptCheck:
         )
         self.evidence = float(state["evidence"]) if state else np.nan
         """The largest deviate over the one that confirms; NaN with no suspicion."""
-        self._untested_rows, self._pause, self._paused = (
-            float(state[name]) if state else 0 for name in _PACING
-        )
+        pacing = (float(state[name]) if state else 0 for name in _PACING)
+        self._untested_rows, self._pause, self._paused = pacing
 
     def state(self) -> State:
         """All that is needed to carry on."""
@@ -93,9 +94,8 @@ class ConceptCheck:
         """Drops the oldest whole windows that are not needed to make up the limit."""
         if sample:
             rows = self.recent + LabelledRows.of(self._plan, sample, summary, window.start_ms)
-            self.recent = (
-                rows[rows.starts_ms >= rows.starts_ms[-_RECENT_ROWS]] if len(rows) > _RECENT_ROWS else rows
-            )
+            is_over = len(rows) > _RECENT_ROWS
+            self.recent = rows[rows.starts_ms >= rows.starts_ms[-_RECENT_ROWS]] if is_over else rows
             self._untested_rows += len(sample)
 
     def confirms(self, suspected_since_ms: int | None) -> bool:
@@ -109,8 +109,8 @@ class ConceptCheck:
             self.evidence = TOO_FEW_LABELS
         elif not self.evidence >= 0 or (self._untested_rows >= len(rows) / 2 and self._paused > self._pause):
             deviates = np.abs(_deviates(self._plan, self.reference, rows))
-            self.evidence = deviates.max() / -special.ndtri(_TO_CONFIRM / 2 / len(deviates))
-            if was_confirmed and deviates.max() > -special.ndtri(_TO_KEEP / 2 / len(deviates)):
+            self.evidence = deviates.max() / -special.ndtri(_ALPHA_TO_CONFIRM / 2 / len(deviates))
+            if was_confirmed and deviates.max() > -special.ndtri(_ALPHA_TO_KEEP / 2 / len(deviates)):
                 self.evidence = max(self.evidence, 1)
             same = was_confirmed == (self.evidence >= 1)
             self._pause = min(1.5 * self._pause + 0.5, _LONGEST_PAUSE_WINDOWS) if same else 0
@@ -133,16 +133,13 @@ def _deviates(plan: Plan, reference: LabelledRows, current: LabelledRows) -> Flo
         or _overlap(axis, code[axis.field], weights, is_current) >= _LEAST_OVERLAP
     ]
     directions, controls = _inputs(plan.labelling, axes, code, predicted)
-    return change_deviates(
-        directions, controls, target, 1.0 * is_current, weights / np.quantile(weights, 0.1)
-    )
+    weights = weights / np.quantile(weights, 0.1)
+    return change_deviates(directions, controls, target, 1.0 * is_current, weights)
 
 
 def _overlap(axis: Axis, codes: Ints, weights: Floats, is_current: Mask) -> float:
-    first, second = (
-        shares(1.0 * np.bincount(codes, weights * side, len(axis.scores)))
-        for side in (is_current, ~is_current)
-    )
+    counts = (np.bincount(codes, weights * side, len(axis.scores)) for side in (is_current, ~is_current))
+    first, second = (shares(1.0 * by_code) for by_code in counts)
     return float(np.minimum(first, second).sum())
 
 
@@ -159,7 +156,7 @@ def _inputs(
             controls.append(indicators)
         else:
             is_common = indicators.mean(axis=1) >= 0.02
-            directions += [each - each.mean() for each in indicators[is_common]]
+            directions += [indicator - indicator.mean() for indicator in indicators[is_common]]
             controls.append(indicators[~is_common])
     paired = [scores[axis.field] for axis in labelling.paired if axis.field in scores]
     directions += [first * second for first, second in combinations(paired, 2)]

@@ -32,15 +32,15 @@ class AlertDetector:
         self.measure = bank.measure
         if state and state["watches"].tobytes() != bank.names:
             state = _carried_over(state, AlertDetector(plan, bank, None).state())
-        self._detector = BudgetedPageHinkley(
-            bank.channels, state, self._calendar.cadence, self._calendar.hours
-        )
+        cadence, hours = self._calendar.cadence, self._calendar.hours
+        self._detector = BudgetedPageHinkley(bank.channels, state, cadence, hours)
         shape = self._detector.sums.shape
         self._alerting = state["alerting"] if state else np.zeros(len(bank.watches), bool)
         self._began_ms = state["began_ms"].copy() if state else np.zeros(shape, np.int64)
 
     @property
     def floors_sd(self) -> Floats:
+        """For each watch, the smallest shift that its baseline can reveal."""
         return np.asarray(self._detector.floor_sd[self._bank.leading])
 
     @property
@@ -48,11 +48,13 @@ class AlertDetector:
         return self._detector.expected.is_provisional
 
     def study(self, pieces: Pieces | None) -> None:
+        """Learns cycles and wander from past summaries, and raises nothing."""
         if pieces:
             by_day = self._calendar.days_per_window > 1
             self._detector.study(pieces.slots, *self._bank.measure(pieces.summaries), by_day)
 
     def state(self) -> State:
+        """All that is needed to carry on, with the names of its watches."""
         return {
             **self._detector.state(),
             "watches": np.frombuffer(self._bank.names, np.uint8),
@@ -70,13 +72,10 @@ class AlertDetector:
         for at in np.flatnonzero(is_new).tolist():
             # The week's pattern and the wander cannot be learnt again at once, so they count as noise.
             was, now = self._bank.channels_of(at), bank.channels_of(at)
-            weekly = (
-                old["offsets"][..., was].mean(axis=1).var(axis=0) / self._bank.watches[at].reference.sd ** 2
-            )
-            noise = np.max(
-                old["window_variance"][was]
-                + weekly * self._calendar.hours * self._calendar.cadence.windows_per_hour
-            )
+            sd, calendar = self._bank.watches[at].reference.sd, self._calendar
+            weekly = old["offsets"][..., was].mean(axis=1).var(axis=0) / sd**2
+            weekly = weekly * calendar.hours * calendar.cadence.windows_per_hour
+            noise = np.max(old["window_variance"][was] + weekly)
             new["window_variance"][now] = np.maximum(new["window_variance"][now], noise)
             new["error"] = new["error"] + noise / len(since.slots) * bank.spread(np.arange(len(is_new)) == at)
             new["has_rhythm"][now] |= noise > 0
@@ -117,10 +116,9 @@ class AlertDetector:
             if confirms and not confirms(self._since_ms(at, window) if alerting[at] else None):
                 alerting[at], ratios[at] = False, min(ratios[at], _JUST_UNDER)
         # By key, since a watch that has started afresh may have left an incident open.
-        for key in [
-            key for key in incidents.open if key in bank.position and not alerting[bank.position[key]]
-        ]:
-            incidents.clear(key, window.end_ms)
+        for key in list(incidents.open):
+            if key in bank.position and not alerting[bank.position[key]]:
+                incidents.clear(key, window.end_ms)
         for at in np.flatnonzero(alerting & ~self._alerting).tolist():
             if bank.watches[at].key not in incidents.open:
                 incidents.add(self._incident(at, window, history))
@@ -130,19 +128,18 @@ class AlertDetector:
     def _since_ms(self, at: int, window: Window) -> int:
         """The change began in the window after a firing sum was last 0."""
         channels = self._bank.channels_of(at)
-        return min(
-            int(self._began_ms[..., channels][self._detector.firing[..., channels]].min()), window.start_ms
-        )
+        began_ms = self._began_ms[..., channels][self._detector.firing[..., channels]]
+        return min(int(began_ms.min()), window.start_ms)
 
     def _incident(self, at: int, window: Window, history: History) -> Incident:
         watch, began_ms = self._bank.watches[at], self._since_ms(at, window)
         (windows, summaries), usual = history(began_ms, window.end_ms), self._detector.expected
         means, events = watch.measure(summaries)
         events, channels = np.where(np.isnan(means), 0, events), self._bank.channels_of(at)
-        offsets = np.array([usual.offset(self._calendar.slot(each))[channels] for each in windows])
+        offsets = np.array([usual.offset(self._calendar.slot(past))[channels] for past in windows])
         expected, observed = (
-            ratio(np.nansum(events * each, axis=0), events.sum(axis=0))
-            for each in (usual.mean[channels] + offsets, means)
+            ratio(np.nansum(events * values, axis=0), events.sum(axis=0))
+            for values in (usual.mean[channels] + offsets, means)
         )
         change = watch.describe(summaries.sum(axis=0, keepdims=True), expected, observed)
         return Incident(watch.key, watch.kind, *change, began_ms, window.end_ms, self.is_provisional)
@@ -159,9 +156,5 @@ def _carried_over(old: State, fresh: State, afresh: Collection[Key] = ()) -> Sta
         name: np.concatenate([old[name], fresh[name]], axis=-1).take(columns, axis=-1) for name in _BY_CHANNEL
     }
     was_alerting = kept.intersection(compress(before, old["alerting"]))
-    return {
-        **old,
-        **by_channel,
-        "watches": fresh["watches"],
-        "alerting": np.array([key in was_alerting for key in now]),
-    }
+    alerting = np.array([key in was_alerting for key in now])
+    return {**old, **by_channel, "watches": fresh["watches"], "alerting": alerting}

@@ -1,6 +1,7 @@
 """Which kind of drift it is. The two kinds need different fixes."""
 
 from collections.abc import Sequence
+from math import nan
 from typing import Literal, NamedTuple
 
 from stream.alerts.concept_check import TOO_FEW_LABELS
@@ -34,6 +35,8 @@ _LISTED_FIELDS = 4
 
 
 class Diagnosis(NamedTuple):
+    """The kind of drift, with the evidence and the next step as sentences."""
+
     state: State
     evidence: str
     next_step: str
@@ -46,9 +49,9 @@ def diagnose(
     plan: Plan, still_open: Sequence[Incident], mature: JudgedWindows | None, now_end_ms: int
 ) -> Diagnosis:
     """`mature` is the newest window that was judged on its labels; the newest of all ends at `now_end_ms`."""
-    moved = [each for each in still_open if each.kind in ("data", "prediction")]
-    concept = next((each for each in still_open if each.kind == "concept"), None)
-    only_outputs = bool(moved and plan.config.features) and all(each.kind == "prediction" for each in moved)
+    moved = [incident for incident in still_open if incident.kind in ("data", "prediction")]
+    concept = next((incident for incident in still_open if incident.kind == "concept"), None)
+    only_outputs = bool(plan.config.features) and {incident.kind for incident in moved} == {"prediction"}
     if mature and labels_are_overdue(plan.config, mature.windows[-1].end_ms, now_end_ms):
         mature = None
     state: State
@@ -67,22 +70,19 @@ def diagnose(
         next_step = "Look for a new model version, a new cut-off, or an input that is not monitored."
     if state == "no_drift" and still_open:
         next_step = "Follow up the open alerts, which are not about drift."
-    elif unfair := sum(each.kind == "fairness" for each in still_open):
+    elif unfair := sum(incident.kind == "fairness" for incident in still_open):
         next_step += f" Review the {counted(unfair, 'open fairness alert')} too."
     return Diagnosis(state, f"{_what_moved(still_open, only_outputs)} {labels}{split}", next_step)
 
 
 def diagnosis_of(found: Findings) -> Diagnosis:
     """At the end of its last window."""
-    return diagnose(
-        found.by_plan[-1].alert_set.plan,
-        found.still_open,
-        found.newest_mature,
-        found.by_plan[-1].windows[-1].end_ms,
-    )
+    last = found.by_plan[-1]
+    return diagnose(last.alert_set.plan, found.still_open, found.newest_mature, last.windows[-1].end_ms)
 
 
 def diagnosis_now(snapshot: Snapshot) -> Diagnosis:
+    """As of a running model's newest judged window."""
     return diagnose(snapshot.alert_set.plan, snapshot.incidents, snapshot.mature, snapshot.judged_to_ms)
 
 
@@ -93,13 +93,14 @@ def _has_spoken(mature: JudgedWindows, moved: Sequence[Incident]) -> bool:
         and verdict.on(CONCEPT).ratios.item() >= 0
         and verdict.concept_evidence != TOO_FEW_LABELS
         and bool(concept_is_measurable(mature.alert_set.plan, mature.summaries)[-1])
-        and (not moved or mature.windows[-1].end_ms > min(each.began_ms for each in moved))
+        and (not moved or mature.windows[-1].end_ms > min(incident.began_ms for incident in moved))
     )
 
 
 def _what_moved(still_open: Sequence[Incident], only_outputs: bool) -> str:
     inputs, outputs, spoilt = (
-        [each for each in still_open if each.kind == kind] for kind in ("data", "prediction", "quality")
+        [incident for incident in still_open if incident.kind == kind]
+        for kind in ("data", "prediction", "quality")
     )
     if inputs:
         also = f", and so have outputs ({_fields(outputs)})" if outputs else ""
@@ -122,22 +123,19 @@ def _concept_now(mature: JudgedWindows | None) -> str:
 
 
 def _fields(moved: Sequence[Incident]) -> str:
-    names = [subject_of(each.key) for each in moved]
+    names = [subject_of(incident.key) for incident in moved]
     more = f" and {len(names) - _LISTED_FIELDS} more" if len(names) > _LISTED_FIELDS else ""
     return ", ".join(names[:_LISTED_FIELDS]) + more
 
 
 def _split(mature: JudgedWindows) -> str:
-    found = {
-        each.key.metric: each.value[-1] for each in split_change(mature.alert_set.plan, mature.summaries)
-    }
+    figures = split_change(mature.alert_set.plan, mature.summaries)
+    found = {figure.key.metric: figure.value[-1] for figure in figures}
     for name, subject, spell in (
         ("accuracy", "accuracy", lambda x: f"{points(x)} points"),
         ("mae", "the mean error", number),
     ):
-        inputs, concept = (
-            found.get(f"{name}_change_from_{cause}", float("nan")) for cause in ("inputs", "concept")
-        )
+        inputs, concept = (found.get(f"{name}_change_from_{cause}", nan) for cause in ("inputs", "concept"))
         if abs(inputs + concept) >= 0:
             return (
                 f" In the newest mature window, the input mix moved {subject} by {spell(inputs)}"

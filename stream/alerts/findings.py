@@ -28,22 +28,16 @@ class JudgedWindows:
     """None until a window's labels are mature."""
 
     def __getitem__(self, part: slice) -> "JudgedWindows":
-        return JudgedWindows(
-            self.alert_set,
-            self.windows[part],
-            self.summaries[part],
-            self.verdicts[part],
-            self.label_verdicts[part],
-        )
+        verdicts, on_labels = self.verdicts[part], self.label_verdicts[part]
+        return JudgedWindows(self.alert_set, self.windows[part], self.summaries[part], verdicts, on_labels)
 
     def alerting(self) -> dict[tuple[Key, Kind], Mask]:
         """For each alert, whether it was open after each window."""
         unjudged = np.zeros(len(self.alert_set.label_alerts), bool)
         on_labels = [unjudged if verdict is None else verdict.alerting for verdict in self.label_verdicts]
         columns = np.hstack([[verdict.alerting for verdict in self.verdicts], on_labels]).T
-        return dict(
-            zip((self.alert_set.decision_alerts | self.alert_set.label_alerts).items(), columns, strict=True)
-        )
+        alerts = self.alert_set.decision_alerts | self.alert_set.label_alerts
+        return dict(zip(alerts.items(), columns, strict=True))
 
     def pooled(self, size: WindowSize | None) -> "JudgedWindows":
         """Windows added up by where they start, with the last one's verdict; with no size, all in one."""
@@ -51,17 +45,12 @@ class JudgedWindows:
             split = Tumbling(size, self.alert_set.plan.config.timezone).split(np.array(self.windows)[:, 0])
             windows, bounds = split.windows, split.bounds
         else:
-            windows, bounds = (
-                [Window(self.windows[0].start_ms, self.windows[-1].end_ms)],
-                np.array([0, len(self.windows)]),
-            )
-        verdicts, on_labels = (
-            [self.verdicts[end - 1] for end in bounds[1:]],
-            [self.label_verdicts[end - 1] for end in bounds[1:]],
-        )
-        return JudgedWindows(
-            self.alert_set, windows, np.add.reduceat(self.summaries, bounds[:-1]), verdicts, on_labels
-        )
+            windows = [Window(self.windows[0].start_ms, self.windows[-1].end_ms)]
+            bounds = np.array([0, len(self.windows)])
+        summaries = np.add.reduceat(self.summaries, bounds[:-1])
+        verdicts = [self.verdicts[end - 1] for end in bounds[1:]]
+        on_labels = [self.label_verdicts[end - 1] for end in bounds[1:]]
+        return JudgedWindows(self.alert_set, windows, summaries, verdicts, on_labels)
 
 
 @dataclass(frozen=True)
@@ -78,14 +67,12 @@ class Findings:
     def still_open(self) -> list[Incident]:
         """At the end of the last window, which need not be the present."""
         end_ms = self.by_plan[-1].windows[-1].end_ms
-        return [
-            each
-            for each in self.incidents
-            if each.raised_ms <= end_ms and (each.cleared_ms or end_ms + 1) > end_ms
-        ]
+        raised = [incident for incident in self.incidents if incident.raised_ms <= end_ms]
+        return [incident for incident in raised if not incident.cleared_ms or incident.cleared_ms > end_ms]
 
     @property
     def newest_mature(self) -> JudgedWindows | None:
+        """The last window that has a verdict on its labels."""
         for judged in reversed(self.by_plan):
             for at in reversed(range(len(judged.windows))):
                 if judged.label_verdicts[at]:

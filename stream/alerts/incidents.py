@@ -41,9 +41,11 @@ class IncidentLog:
         self.open = {incident.key: incident for incident in self.all}
 
     def add(self, incident: Incident) -> None:
+        """Opens a new incident under its key."""
         self.all.append(incident)
         self.open[incident.key] = incident
 
     def clear(self, key: Key, time_ms: int) -> None:
+        """Closes the key's open incident, if it has one, and never before it was raised."""
         if incident := self.open.pop(key, None):
             incident.cleared_ms = max(time_ms, incident.raised_ms)

@@ -32,37 +32,34 @@ class DecisionJudge:
         self._alert_set = alert_set
         self._is_new = not (state and state["has_judged"])
         self._detector = AlertDetector(alert_set.plan, alert_set.decisions, _part(state, "sums"))
-        self._limits = {
-            f"limit.{attribute.name}": ImpactLimit(
-                alert_set, attribute, _part(state, f"limit.{attribute.name}")
-            )
-            for attribute in alert_set.plan.attributes
-        }
+        by_name = {f"limit.{attribute.name}": attribute for attribute in alert_set.plan.attributes}
+        self._limits = {name: ImpactLimit(alert_set, by_name[name], _part(state, name)) for name in by_name}
 
     def study(self, pieces: Pieces | None) -> "DecisionJudge":
+        """Learns the reference's cycles, and returns itself."""
         self._detector.study(pieces)
         return self
 
     def state(self) -> State:
+        """The detector's and the limits' state, each under its own prefix."""
         limits = {name: limit.state() for name, limit in self._limits.items()}
         return {"has_judged": np.array(not self._is_new), **_whole(sums=self._detector.state(), **limits)}
 
     def judge(
         self, windows: Sequence[Window], summaries: Floats, incidents: IncidentLog, history: History
     ) -> list[Verdict]:
+        """Returns a verdict for each window, and raises and clears incidents in the log."""
         keys = self._alert_set.decision_keys
         # What an earlier plan raised, or a metric that is gone, has no detector any more.
         for key in list(incidents.open):
             if self._is_new or not (key in keys or key in self._alert_set.label_alerts):
                 incidents.clear(key, windows[0].start_ms)
         self._is_new = False
-        verdicts = []
-        for window, summary, *measured in zip(
-            windows, summaries, *self._detector.measure(summaries), strict=True
-        ):
+        verdicts, (means, events) = [], self._detector.measure(summaries)
+        for window, summary, *measured in zip(windows, summaries, means, events, strict=True):
             parts = [self._detector.judge(window, summary, measured, incidents, history)]
             parts += [limit.judge(window, summary, incidents) for limit in self._limits.values()]
-            alerting, ratios = (np.concatenate(each) for each in zip(*parts, strict=True))
+            alerting, ratios = (np.concatenate(column) for column in zip(*parts, strict=True))
             floors_sd = np.append(self._detector.floors_sd, np.full(len(ratios) - len(parts[0][0]), np.nan))
             verdicts.append(Verdict(keys, alerting, ratios, floors_sd, self._detector.is_provisional))
         return verdicts
@@ -76,20 +73,20 @@ class LabelJudge:
         self.alert_set = alert_set
         self._detector = AlertDetector(alert_set.plan, alert_set.labels, _part(state, "sums"))
         self._check = ConceptCheck(alert_set.plan, _part(state, "check"))
-        self._gathered = (
-            alert_set.plan.layout.padded(state["gathered"]) if state else np.zeros(alert_set.plan.layout.size)
-        )
+        layout = alert_set.plan.layout
+        self._gathered = layout.padded(state["gathered"]) if state else np.zeros(layout.size)
         self._gathered_windows = int(state["gathered_windows"]) if state else 0
 
     def study(self, pieces: Pieces | None, sample: DecisionRows | None) -> "LabelJudge":
+        """Learns from the reference's labels, if it has any, and returns itself."""
         if sample:
             self._detector.study(pieces)
-            self._check.reference = LabelledRows.of(
-                self.alert_set.plan, sample, self.alert_set.plan.reference
-            )
+            plan = self.alert_set.plan
+            self._check.reference = LabelledRows.of(plan, sample, plan.reference)
         return self
 
     def state(self) -> State:
+        """The detector's and the concept check's state, and the baseline gathered so far."""
         gathering = {"gathered": self._gathered, "gathered_windows": np.array(self._gathered_windows)}
         return {**gathering, **_whole(sums=self._detector.state(), check=self._check.state())}
 
@@ -103,48 +100,26 @@ class LabelJudge:
     ) -> list[Verdict | None]:
         """A window in which no readable label came gets no verdict."""
         labelled = np.flatnonzero(rates.sample_scale(self.alert_set.plan, summaries)).tolist()
-        judged = self._judge(
-            [windows[at] for at in labelled],
-            summaries[labelled],
-            [samples[at] for at in labelled],
-            incidents,
-            history,
-        )
-        by_window = dict(zip(labelled, judged, strict=True))
-        return [by_window.get(at) for at in range(len(windows))]
-
-    def _judge(
-        self,
-        windows: Sequence[Window],
-        summaries: Floats,
-        samples: Sequence[DecisionRows | None],
-        incidents: IncidentLog,
-        history: History,
-    ) -> list[Verdict]:
-        verdicts: list[Verdict] = []
-        while len(verdicts) < len(windows) and not self.alert_set.plan.has_label_baseline:
-            at = len(verdicts)
-            verdicts.append(self._gather(windows[at], summaries[at], samples[at]))
-        if (start := len(verdicts)) < len(windows):
-            for at, *measured in zip(
-                range(start, len(windows)), *self._detector.measure(summaries[start:]), strict=True
-            ):
+        verdicts: list[Verdict | None] = [None] * len(windows)
+        while labelled and not self.alert_set.plan.has_label_baseline:
+            at = labelled.pop(0)
+            verdicts[at] = self._gather(windows[at], summaries[at], samples[at])
+        if labelled:
+            for at, *measured in zip(labelled, *self._detector.measure(summaries[labelled]), strict=True):
                 self._check.add(windows[at], summaries[at], samples[at])
                 alerting, ratios = self._detector.judge(
                     windows[at], summaries[at], measured, incidents, history, self._check.confirms
                 )
                 rest = self._detector.floors_sd, self._detector.is_provisional, self._check.evidence
-                verdicts.append(Verdict(self.alert_set.label_keys, alerting, ratios, *rest))
+                verdicts[at] = Verdict(self.alert_set.label_keys, alerting, ratios, *rest)
         return verdicts
 
     def _gather(self, window: Window, summary: Floats, sample: DecisionRows | None) -> Verdict:
         plan = self.alert_set.plan
         self._check.add(window, summary, sample)
         self._gathered, self._gathered_windows = self._gathered + summary, self._gathered_windows + 1
-        rows = plan.label_sum(self._gathered, Sum.ROWS)
-        if rows >= (
-            SAMPLE_ROWS if self._gathered_windows < _MOST_BASELINE_WINDOWS else _FEWEST_BASELINE_ROWS
-        ):
+        needed = SAMPLE_ROWS if self._gathered_windows < _MOST_BASELINE_WINDOWS else _FEWEST_BASELINE_ROWS
+        if plan.label_sum(self._gathered, Sum.ROWS) >= needed:
             reference = np.where(plan.layout.of_labels, self._gathered, plan.reference)
             fresh = LabelJudge(AlertSet(plan.replace(reference_summary=storable(reference))))
             fresh._check.reference = self._check.recent
@@ -154,7 +129,8 @@ class LabelJudge:
 
 def rebased(state: State, old: AlertSet, new: AlertSet, keys: Sequence[Key], since: Pieces) -> State:
     """A judge's state, in which those watches start afresh from the windows since their change."""
-    before, after = (each.labels if keys[0] in each.label_alerts else each.decisions for each in (old, new))
+    on_labels = keys[0] in old.label_alerts
+    before, after = (old.labels, new.labels) if on_labels else (old.decisions, new.decisions)
     assert before and after
     sums = AlertDetector(old.plan, before, _part(state, "sums")).rebased(after, keys, since)
     return {**state, **_whole(sums=sums)}
@@ -165,8 +141,5 @@ def _whole(**parts: State) -> State:
 
 
 def _part(state: State | None, prefix: str) -> State | None:
-    return state and {
-        name.removeprefix(f"{prefix}."): value
-        for name, value in state.items()
-        if name.startswith(f"{prefix}.")
-    }
+    start = f"{prefix}."
+    return state and {name.removeprefix(start): state[name] for name in state if name.startswith(start)}

@@ -34,6 +34,7 @@ class ImpactLimit:
         """Since each sum was last 0: the group's hits and events, and its rival's."""
 
     def state(self) -> State:
+        """All that is needed to carry on, by shortfall, group and rival."""
         return {
             "sums": self._sums,
             "firing": self._firing,
@@ -43,7 +44,7 @@ class ImpactLimit:
 
     def judge(self, window: Window, summary: Floats, incidents: IncidentLog) -> tuple[Mask, Floats]:
         """Whether each group but the baseline is alerting, and its largest sum over the threshold."""
-        hits, events = (each[0] for each in rates.favourable(self._plan, summary[None], self._attribute.name))
+        (hits,), (events,) = rates.favourable(self._plan, summary[None], self._attribute.name)
         if self._plan.is_reference(window, summary):
             hits, events = 0 * hits, 0 * events
         at_rest, was_alerting = self._sums == 0, self._firing.any(axis=(0, 2))

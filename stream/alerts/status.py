@@ -30,11 +30,14 @@ _OLD_MS = 2 * DAY_MS
 
 
 def labels_are_overdue(config: ModelConfig, labelled_to_ms: int, judged_to_ms: int) -> bool:
+    """Whether labels lag the judged windows by more than the wait and a margin."""
     return judged_to_ms - labelled_to_ms > config.wait_ms + max(config.expect_every_ms, config.wait_ms // 4)
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A running model as one read of the store found it."""
+
     config: ModelConfig
     alert_set: AlertSet
     """The newest plan's."""
@@ -61,11 +64,14 @@ class Snapshot:
 
     @property
     def judged_to_ms(self) -> int:
+        """The end of the newest judged window; 0 if there is none."""
         return self.newest.windows[-1].end_ms if self.newest else 0
 
     @property
     def lag(self) -> int | None:
-        ends = [(each.end_offset, each.next_offset) for each in (*self.partitions, *self.label_partitions)]
+        """The offsets yet to be read on both topics; None if no partition's are known."""
+        partitions = (*self.partitions, *self.label_partitions)
+        ends = [(partition.end_offset, partition.next_offset) for partition in partitions]
         known = [max(end - at, 0) for end, at in ends if end is not None and at is not None]
         return sum(known) if known else None
 
@@ -77,6 +83,7 @@ class Snapshot:
         return labels_are_overdue(self.config, self.labels_due_from_ms, self.newest.windows[-1].end_ms)
 
     def status(self, now_ms: int) -> Status:
+        """The first state that applies. Doubt about the monitor comes before any word on the model."""
         if now_ms - self.read_at_ms > _SILENT_MS:
             return "stale"
         if self._is_catching_up(now_ms):
@@ -88,7 +95,7 @@ class Snapshot:
         return "ok" if self.newest else "learning"
 
     def _is_catching_up(self, now_ms: int) -> bool:
-        event_at_ms = max((each.event_at_ms or 0 for each in self.partitions), default=0)
+        event_at_ms = max((partition.event_at_ms or 0 for partition in self.partitions), default=0)
         arriving = now_ms - event_at_ms < _ARRIVING_MS
         if arriving and self.lag and now_ms - caught_up_at_ms(self.partitions) > _BEHIND_MS:
             return True

@@ -21,6 +21,8 @@ Counts = Mapping[str, Mapping[str, int]]
 
 
 class Outcome(NamedTuple):
+    """One test's p-value, before and after Holm's correction."""
+
     key: Key
     test: str
     p_value: float
@@ -28,6 +30,7 @@ class Outcome(NamedTuple):
 
     @property
     def differs(self) -> bool:
+        """Whether the difference is more than chance, after the correction."""
         return self.corrected <= ALPHA
 
 
@@ -43,20 +46,20 @@ def holm(p_values: Floats) -> Floats:
 
 
 def two_sample_tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> list[Outcome]:
-    found = [each for each in _tests(plan, summary, before, now) if np.isfinite(each.p_value)]
-    corrected = holm(np.array([each.p_value for each in found]))
-    return [each._replace(corrected=float(value)) for each, value in zip(found, corrected, strict=True)]
+    """Tests the summary against the plan's reference, and leaves out tests that have no p-value."""
+    found = [test for test in _tests(plan, summary, before, now) if np.isfinite(test.p_value)]
+    corrected = holm(np.array([test.p_value for test in found]))
+    return [test._replace(corrected=float(value)) for test, value in zip(found, corrected, strict=True)]
 
 
 def _side_by_side(before: Mapping[str, int], now: Mapping[str, int]) -> Floats:
     """Both tables' rows in each category, however either spells it."""
-    known, names = (pa.array(list(each), pa.string()) for each in (before, now))
+    known, names = (pa.array(list(counts), pa.string()) for counts in (before, now))
     found = Categories(np.arange(len(now)), names).positions(known, unseen=-1, missing=-2)
     found = np.where(found == -1, len(before) + np.arange(len(now)), found)
     size, rows = len(before) + len(now), np.array(list(now.values()))
-    return np.array(
-        [[*before.values(), *[0] * len(now)], np.bincount(found[found >= 0], rows[found >= 0], size)]
-    )
+    now_rows = np.bincount(found[found >= 0], rows[found >= 0], size)
+    return np.array([[*before.values(), *[0] * len(now)], now_rows])
 
 
 def _tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> Iterator[Outcome]:

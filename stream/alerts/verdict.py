@@ -38,10 +38,5 @@ class Verdict:
         position = {key: at for at, key in enumerate(self.keys)}
         rows = [position.get(key, len(position)) for key in keys]
         ratios, floors_sd = (np.append(values, np.nan)[rows] for values in (self.ratios, self.floors_sd))
-        return replace(
-            self,
-            keys=keys,
-            alerting=np.append(self.alerting, False)[rows],
-            ratios=ratios,
-            floors_sd=floors_sd,
-        )
+        alerting = np.append(self.alerting, False)[rows]
+        return replace(self, keys=keys, alerting=alerting, ratios=ratios, floors_sd=floors_sd)

@@ -29,9 +29,8 @@ class Labels:
     @classmethod
     def stack(cls, parts: Sequence["Labels"]) -> "Labels":
         """One after another."""
-        return cls(
-            *(np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True))
-        )
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
 
 
 def labels_in(model: ModelConfig, events: Events, fitted: Labelling | None) -> tuple[Labels, Mask]:
@@ -66,9 +65,8 @@ class LabelIndex:
         """The rows of those ids that have a label by then, and the newest such label of each."""
         first = np.minimum(self._labels.ids.searchsorted(ids), len(self._labels) - 1)
         rows = np.flatnonzero(self._labels.ids[first] == ids)
-        end = self._keys.searchsorted(
-            self._key(first[rows], self._times_ms.searchsorted(deadline_ms, "right"))
-        )
+        deadline_rank = self._times_ms.searchsorted(deadline_ms, "right")
+        end = self._keys.searchsorted(self._key(first[rows], deadline_rank))
         has_unused = end > self._used_to[first[rows]]
         rows, end = rows[has_unused], end[has_unused]
         self._used_to[first[rows]] = end

@@ -24,7 +24,8 @@ class LabelGroup(NamedTuple):
 class Pending(Protocol):
     """Decisions that await their labels, by their window's start, and labels that await their decisions."""
 
-    def add_decisions(self, start_ms: int, decisions: DecisionRows, is_fresh: bool = True) -> None: ...
+    def add_decisions(self, start_ms: int, decisions: DecisionRows, is_fresh: bool = True) -> None:
+        """Decisions that are not fresh must be all of the window's, as they were taken."""
 
     def windows(self) -> dict[int, bool]:
         """The start of each window that has decisions here, oldest first, and whether any are fresh."""
@@ -35,7 +36,8 @@ class Pending(Protocol):
     def take_decisions(self, start_ms: int) -> DecisionRows | None:
         """Removes a window's decisions, and returns them sorted by id."""
 
-    def drop_decisions(self, start_ms: int) -> None: ...
+    def drop_decisions(self, start_ms: int) -> None:
+        """Removes a window's decisions without reading them."""
 
     def add_labels(self, chunk: Labels, is_fresh: bool = True, chunk_id: int | None = None) -> None:
         """With the id of a chunk that was taken, it gets that one's place in the order."""

@@ -19,9 +19,8 @@ _BACKFILL_QUIET_MS = 600_000  # longer than the pause between the batches of one
 
 def deadline_ms(config: ModelConfig, window: Window) -> int:
     """The last time at which a label counts. Record times and row windows say nothing of how late one is."""
-    has_times = config.window_size.unit != "rows" and any(
-        each.role == "time" for each in config.label_columns
-    )
+    has_time_column = any(column.role == "time" for column in config.label_columns)
+    has_times = has_time_column and config.window_size.unit != "rows"
     return window.end_ms + config.wait_ms if has_times else END_OF_TIME_MS
 
 
@@ -41,7 +40,8 @@ class Maturity:
 
     def is_ripe(self, life: WindowLife) -> bool:
         """Until a label has matched, the ids may be wrong, and no label cannot be taken to mean anything."""
-        label_time_ms = min(self.now_ms, max((each.newest_ms or 0 for each in self.partitions), default=0))
+        newest_ms = max((partition.newest_ms or 0 for partition in self.partitions), default=0)
+        label_time_ms = min(self.now_ms, newest_ms)
         return self.has_matched and label_time_ms >= life.window.end_ms + self.config.wait_ms
 
     def is_mature(self, life: WindowLife) -> bool:

@@ -17,14 +17,11 @@ from stream.plan.plan import Plan
 def group_figures(
     plan: Plan, attribute: Attribute, summaries: Floats, is_public: bool = False
 ) -> Iterator[Figure]:
+    """Each group's share and favourable rate, and how that compares with the baseline's."""
     sizes = plan.decided(summaries, attribute.name).sum(axis=-1)
     hits, events = rates.favourable(plan, summaries, attribute.name)
     baseline, windows = rates.baseline_of(plan, attribute), np.arange(len(summaries))
-    rival = (
-        baseline
-        if attribute.baseline is not None
-        else rates.best_treated(attribute, hits, events).astype(int)
-    )
+    rival = rates.best_treated(attribute, hits, events) if attribute.baseline is None else baseline
     hits = hits_to_show(plan, attribute, hits, events, is_public)
     best = hits[windows, rival], events[windows, rival]
     tolerated = 1 - plan.config.alerts.min_impact_ratio
@@ -38,10 +35,8 @@ def group_figures(
             yield _gap(Key("parity_gap", attribute.name, group), hits, events, at, baseline, exists)
         if at != attribute.baseline:
             value, (low, high) = ratio(ratio(*own), ratio(*best)), rate_ratio(*own, *best)
-            interval = (
-                np.where(rival == at, value, low),
-                np.where(rival == at, value, high),
-            )  # the best is 1 exactly
+            is_best = rival == at  # its ratio is 1 exactly
+            interval = np.where(is_best, value, low), np.where(is_best, value, high)
             yield Figure(Key("impact_ratio", attribute.name, group), own[1], value, interval, exists)
             # Too small: the interval could hold both parity and the limit, and has not settled on a side.
             settled = (low >= 1 - tolerated) | (high < 1 - tolerated) | (high - low < tolerated)
@@ -51,6 +46,7 @@ def group_figures(
 def group_label_figures(
     plan: Plan, attribute: Attribute, summaries: Floats, is_public: bool = False
 ) -> Iterator[Figure]:
+    """Each group's label rate, and its gaps in the rates that need labels."""
     sizes, baseline = plan.decided(summaries, attribute.name).sum(axis=-1), rates.baseline_of(plan, attribute)
     for metric, rate in rates.gaps_of(plan).items():
         if rate is rates.favourable:
@@ -60,9 +56,8 @@ def group_label_figures(
         for at, group in enumerate(attribute.groups):
             exists = sizes[:, at] > 0
             if rate is rates.label_rate:
-                yield rate_figure(
-                    Key("label_rate", attribute.name, group), hits[:, at], events[:, at], exists
-                )
+                key = Key("label_rate", attribute.name, group)
+                yield rate_figure(key, hits[:, at], events[:, at], exists)
             if at != baseline:
                 yield _gap(Key(metric, attribute.name, group), hits, events, at, baseline, exists)
 

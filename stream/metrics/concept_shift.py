@@ -31,25 +31,22 @@ def is_unclipped(plan: Plan, summaries: Floats) -> Mask:
     rows = plan.label_sum(summaries, Sum.ROWS)
     whole = -ratio(plan.label_sum(summaries, Sum.ERROR), rows)
     clipped = (ratio(plan.label_sum(summaries, Sum.TARGET), rows) - 0.5) * plan.label_units
-    return np.asarray(
-        np.abs(whole - clipped) <= _MOST_CLIPPED * np.maximum(np.abs(clipped), plan.labelling.error_sd)
-    )
+    scale = np.maximum(np.abs(clipped), plan.labelling.error_sd)
+    return np.asarray(np.abs(whole - clipped) <= _MOST_CLIPPED * scale)
 
 
 def along_axis(plan: Plan, summaries: Floats, axis: Axis) -> tuple[Floats, Floats]:
     """Labelled rows and their summed residuals, by window, half and bin."""
-    rows, residuals = (
-        summaries[:, part].reshape(len(summaries), 2, -1) for part in plan.layout.axes[axis.field]
-    )
+    parts = plan.layout.axes[axis.field]
+    rows, residuals = (summaries[:, part].reshape(len(summaries), 2, -1) for part in parts)
     return rows, residuals
 
 
 def change_by_bin(plan: Plan, summaries: Floats, axis: Axis) -> Floats:
     """By window and bin, in the label's units."""
-    now, before = (along_axis(plan, each, axis) for each in (summaries, plan.reference[None]))
-    return np.where(is_unclipped(plan, summaries), plan.label_units, np.nan)[:, None] * (
-        ratio(now[1].sum(1), now[0].sum(1)) - ratio(before[1].sum(1), before[0].sum(1))
-    )
+    now, before = (along_axis(plan, stack, axis) for stack in (summaries, plan.reference[None]))
+    change = ratio(now[1].sum(1), now[0].sum(1)) - ratio(before[1].sum(1), before[0].sum(1))
+    return np.where(is_unclipped(plan, summaries), plan.label_units, np.nan)[:, None] * change
 
 
 def label_change(task: str, amount: float) -> str:
@@ -75,23 +72,17 @@ def concept_figures(plan: Plan, summaries: Floats, _: bool = False) -> Iterator[
     is_measurable = (concept_is_measurable(plan, summaries) & is_unclipped(plan, summaries))[:, None, None]
     halves, weights = [], []
     for axis in plan.labelling.axes:
-        (rows, residuals), before = (
-            along_axis(plan, summaries, axis),
-            along_axis(plan, plan.reference[None], axis),
-        )
-        halves.append(
-            plan.label_units * (ratio(residuals, rows * is_measurable) - ratio(before[1], before[0]))
-        )
-        weights.append(before[0].sum(axis=1))
+        rows, residuals = along_axis(plan, summaries, axis)
+        rows_before, residuals_before = along_axis(plan, plan.reference[None], axis)
+        change = ratio(residuals, rows * is_measurable) - ratio(residuals_before, rows_before)
+        halves.append(plan.label_units * change)
+        weights.append(rows_before.sum(axis=1))
     yield Figure(Key("concept_shift_directional"), events, directional_shift(plan, summaries))
     yield Figure(CONCEPT, events, _absolute(halves, weights))
     for axis, changes in zip(plan.labelling.axes, halves, strict=True):
         if axis.widths:
-            yield Figure(
-                Key("concept_shift_uniform", axis.field),
-                events,
-                cross_fitted_shift(changes, np.array(axis.widths)),
-            )
+            shift = cross_fitted_shift(changes, np.array(axis.widths))
+            yield Figure(Key("concept_shift_uniform", axis.field), events, shift)
 
 
 def _absolute(halves: Sequence[Floats], weights: Sequence[Floats]) -> Floats:
@@ -104,6 +95,5 @@ def _absolute(halves: Sequence[Floats], weights: Sequence[Floats]) -> Floats:
         size = ratio(np.sum(both * np.abs(own), axis=-1), both.sum(axis=-1))
         picked.append(np.nan_to_num(size / np.maximum(np.sum(both > 0, axis=-1), 1) ** 0.25, nan=-1))
         measured.append(ratio(np.sum(both * np.sign(own) * own[:, ::-1], axis=-1), both.sum(axis=-1)))
-    return np.asarray(
-        np.take_along_axis(np.array(measured), np.argmax(picked, axis=0)[None], 0)[0].mean(axis=1)
-    )
+    best = np.argmax(picked, axis=0)[None]
+    return np.asarray(np.take_along_axis(np.array(measured), best, 0)[0].mean(axis=1))

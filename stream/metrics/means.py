@@ -55,7 +55,7 @@ def mean_watch(
     plan: Plan, metric: str, mean_of: Measure, square: Floats | None, unclipped: Unclipped | None = None
 ) -> Watch:
     """A mean of values in [0, 1], whose mean square in the reference is given."""
-    mean, events = (np.nan_to_num(each) for each in mean_of(plan.reference[None]))
+    mean, events = (np.nan_to_num(values) for values in mean_of(plan.reference[None]))
     rows = events + 2 * PRIOR_COUNT
     usual = (mean * events + PRIOR_COUNT) / rows
     dispersion = np.full(1, _AUC_DISPERSION)
@@ -68,7 +68,7 @@ def mean_watch(
         return means[:, None], events[:, None]
 
     def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
-        figure, in_units = unclipped or Unclipped(lambda each: mean_of(each)[0], float)
+        figure, in_units = unclipped or Unclipped(lambda stack: mean_of(stack)[0], float)
         before, now = figure(np.vstack([plan.reference, period]))
         now = now if plan.label_sum(period, Sum.ROWS)[0] >= rates.FEWEST_EVENTS else np.nan
         return Change(direction_of(expected[0], observed[0]), moved(before, now, in_units(expected[0])))

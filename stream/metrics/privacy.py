@@ -32,7 +32,7 @@ def hits_to_show(plan: Plan, attribute: Attribute, hits: Floats, events: Floats,
     if not is_public:
         return np.where(is_few, np.nan, hits)
     is_stray = is_few & (np.arange(events.shape[1]) >= len(attribute.named))
-    strays, stray_hits = (np.sum(each * is_stray, axis=1, keepdims=True) for each in (events, hits))
+    strays, stray_hits = (np.sum(counts * is_stray, axis=1, keepdims=True) for counts in (events, hits))
     takes_in = np.arange(events.shape[1]) == events.argmax(axis=1, keepdims=True)
     takes_in &= (strays > 0) & (strays <= STRAY_SHARE * events) & (not attribute.parts)
     shown = np.where(takes_in, events * ratio(hits + stray_hits, events + strays), hits)
@@ -54,6 +54,7 @@ def _withheld(plan: Plan, attribute: Attribute, events: Floats, is_withheld: Mas
 
 def _margins(plan: Plan, attribute: Attribute) -> list[Ints]:
     """For each part of an intersection, the groups that add up to each of the part's own."""
-    sizes = [len(each.named) for part in attribute.parts for each in plan.attributes if each.name == part]
+    groups = {other.name: len(other.named) for other in plan.attributes}
+    sizes = [groups[part] for part in attribute.parts]
     table = np.arange(np.prod(sizes, dtype=int)).reshape(sizes)
     return [np.moveaxis(table, axis, 0).reshape(size, -1) for axis, size in enumerate(sizes)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from detectors.arrays import Floats, Mask, ratio, shares
+from detectors.arrays import Floats, Ints, Mask, ratio, shares
 from stream.plan.fields.base import VALUES
 from stream.plan.groups import Attribute
 from stream.plan.layout import EVENTS, EVERYONE, Sum
@@ -13,8 +13,9 @@ from stream.plan.plan import Plan
 Counts = tuple[Floats, Floats]
 Rate = Callable[[Plan, Floats, str], Counts]
 LEAST_BASELINE_SHARE = 0.02
-_FAVOURABLE, _PREDICTS_ONE = [2, 4], [3, 4]  # decision states
-_TELLING_ABSENCE = 5
+_FAVOURABLE = [2, 4]  # decision states
+_PREDICTS_ONE = [3, 4]
+_TELLING_ABSENCE = 5  # where this many events were expected, none at all is not chance
 FEWEST_EVENTS = 5
 """A figure of fewer events would come close to showing one of them."""
 STRAY_SHARE = 0.01
@@ -23,34 +24,39 @@ _MOST_OFF_SCALE = 0.05  # of the scores; past it, the reference says too little 
 
 
 def favourable(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    """Decisions that are good for the person, of all decisions."""
     decided = plan.decided(summaries, attribute) * ~_are_recoded(plan, summaries)[:, None, None]
     return decided[..., _FAVOURABLE].sum(axis=-1), decided[..., 1:].sum(axis=-1)
 
 
 def label_rate(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    """Positive labels, of all labels."""
     table = _labelled(plan, summaries, attribute)
     return table[..., 1].sum(axis=-1), table.sum(axis=(-2, -1))
 
 
 def precision(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    """Positive labels, of the labelled decisions that predict one."""
     table = _labelled(plan, summaries, attribute)[:, :, _PREDICTS_ONE]
     table = table * decisions_are_readable(plan, summaries)[:, None, None, None]
     return table[..., 1].sum(axis=-1), table.sum(axis=(-2, -1))
 
 
 def recall(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    """Decisions that predict label 1, of those that got it."""
     return _predicted_one(plan, summaries, attribute, label=1)
 
 
 def false_positives(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    """Decisions that predict label 1, of those that got label 0."""
     return _predicted_one(plan, summaries, attribute, label=0)
 
 
 def accuracy(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts:
+    """Right decisions, of the labelled ones. It is always for everyone, whatever the attribute."""
     scale = (sample_scale(plan, summaries) * errors_are_known(plan, summaries))[:, None]
-    events, wrong = (
-        summaries[:, part].sum(axis=1, keepdims=True) for part in (plan.layout.measured, plan.layout.losses)
-    )
+    events = summaries[:, plan.layout.measured].sum(axis=1, keepdims=True)
+    wrong = summaries[:, plan.layout.losses].sum(axis=1, keepdims=True)
     return scale * np.maximum(events - wrong, 0), scale * events
 
 
@@ -87,10 +93,8 @@ def decisions_are_readable(plan: Plan, summaries: Floats) -> Mask:
 
 def _are_recoded(plan: Plan, summaries: Floats) -> Mask:
     """New decisions beside the known ones are just more kinds. In place of one, they are a new coding."""
-    if (
-        not (decision := plan.roles.decision)
-        or not (counts := plan.counts(summaries, decision.name))[:, decision.unseen].any()
-    ):
+    decision = plan.roles.decision
+    if not decision or not (counts := plan.counts(summaries, decision.name))[:, decision.unseen].any():
         return np.zeros(len(summaries), bool)
     expected = shares(plan.counts(plan.reference, decision.name)) * summaries[:, EVENTS, None]
     has_gone = ((counts == 0) & (expected >= _TELLING_ABSENCE))[:, : decision.unseen].any(axis=1)
@@ -98,6 +102,7 @@ def _are_recoded(plan: Plan, summaries: Floats) -> Mask:
 
 
 def errors_are_known(plan: Plan, summaries: Floats) -> Mask:
+    """False where wrong decisions cannot be counted: a coding is new, or some kind gets no labels."""
     readable = labels_are_readable(plan, summaries) & decisions_are_readable(plan, summaries)
     return readable & all_decisions_labelled(plan, summaries)
 
@@ -122,21 +127,16 @@ def all_decisions_labelled(plan: Plan, summaries: Floats) -> Mask:
 
 
 def can_be_baseline(attribute: Attribute, events: Floats) -> Mask:
+    """The named groups that hold enough of the events to be compared against."""
     is_named = np.arange(len(attribute.groups)) < len(attribute.named)
-    return np.asarray(
-        is_named & (events > 0) & (events >= LEAST_BASELINE_SHARE * events.sum(axis=-1, keepdims=True))
-    )
+    is_common = events >= LEAST_BASELINE_SHARE * events.sum(axis=-1, keepdims=True)
+    return np.asarray(is_named & (events > 0) & is_common)
 
 
-def best_treated(attribute: Attribute, hits: Floats, events: Floats) -> Floats:
-    return np.asarray(
-        np.argmax(
-            np.where(
-                can_be_baseline(attribute, events), ratio(hits, events) + (events >= FEWEST_EVENTS) * 2, -1
-            ),
-            axis=-1,
-        )
-    )
+def best_treated(attribute: Attribute, hits: Floats, events: Floats) -> Ints:
+    """The possible baseline with the highest rate. One with enough events to be shown comes first."""
+    merit = ratio(hits, events) + (events >= FEWEST_EVENTS) * 2
+    return np.asarray(np.argmax(np.where(can_be_baseline(attribute, events), merit, -1), axis=-1))
 
 
 def baseline_of(plan: Plan, attribute: Attribute) -> int:
@@ -157,10 +157,9 @@ def gaps_of(plan: Plan) -> dict[str, Rate]:
 
 
 def has_label_rate(plan: Plan) -> bool:
-    task = plan.config.task
-    return bool(
-        plan.labelling and (task == "binary" or (task == "multiclass" and plan.config.positive_labels))
-    )
+    """Whether some labels count as positive, which several classes need the config to say."""
+    task, positive = plan.config.task, plan.config.positive_labels
+    return bool(plan.labelling and (task == "binary" or (task == "multiclass" and positive)))
 
 
 def _labelled(plan: Plan, summaries: Floats, attribute: str) -> Floats:
@@ -168,7 +167,6 @@ def _labelled(plan: Plan, summaries: Floats, attribute: str) -> Floats:
 
 
 def _predicted_one(plan: Plan, summaries: Floats, attribute: str, label: int) -> Counts:
-    table = (
-        _labelled(plan, summaries, attribute)[..., label] * errors_are_known(plan, summaries)[:, None, None]
-    )
+    is_known = errors_are_known(plan, summaries)[:, None, None]
+    table = _labelled(plan, summaries, attribute)[..., label] * is_known
     return table[..., _PREDICTS_ONE].sum(axis=-1), table[..., 1:].sum(axis=-1)

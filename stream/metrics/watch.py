@@ -14,7 +14,8 @@ from stream.plan.fields.base import PRIOR_COUNT, Direction, Figures, direction_o
 
 Measure = Callable[[Floats], tuple[Floats, Floats]]
 """From a stack of summaries to each channel's mean and events, one row a window."""
-RISE, FALL = (True, False), (False, True)
+RISE = (True, False)
+FALL = (False, True)
 RATE_EFFECT_SD = 0.1  # five points, on a rate of a half
 SMALL_CATEGORY = 0.005
 """Categories with less of the events come and go in any real stream. Growing to this is no change."""

@@ -55,19 +55,13 @@ def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
     for key in one_sided:
         direction, side = ("down", "first") if key.metric == "missing_column" else ("up", "second")
         what = f"{category(key.field)} has values only in the {side} table"
-        incidents.append(
-            Incident(key, "quality", direction, {"words": what}, *_WINDOW, False, id=len(incidents) + 1)
-        )
+        number = len(incidents) + 1
+        incidents.append(Incident(key, "quality", direction, {"words": what}, *_WINDOW, False, id=number))
     verdict = Verdict.unmeasured(alert_set.decision_keys, {incident.key for incident in incidents})
     judged = JudgedWindows(alert_set, [_WINDOW], summary[None], [verdict], [None])
     name = f"{current.name} against {origin}" if isinstance(current, Path) else "current against reference"
-    return Comparison(
-        name,
-        Findings([judged], incidents, tally),
-        tests,
-        left_out,
-        [each for each in (reference, current) if isinstance(each, Path)],
-    )
+    inputs = [table for table in (reference, current) if isinstance(table, Path)]
+    return Comparison(name, Findings([judged], incidents, tally), tests, left_out, inputs)
 
 
 def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally]:
@@ -87,9 +81,9 @@ def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally]:
 
 def _incidents(plan: Plan, summary: Floats, tests: list[Outcome]) -> list[Incident]:
     """The largest difference first."""
-    differing = {each.key for each in tests if each.differs}
-    watches = [each for each in decision_watches(plan) if each.key in differing]
-    watches.sort(key=lambda each: -psi_of(plan, plan.by_name[each.key.field], summary[None])[0])
+    differing = {test.key for test in tests if test.differs}
+    watches = [watch for watch in decision_watches(plan) if watch.key in differing]
+    watches.sort(key=lambda watch: -psi_of(plan, plan.by_name[watch.key.field], summary[None])[0])
     incidents = []
     for number, watch in enumerate(watches, 1):
         change = watch.describe(summary[None], *watch.measure(np.array([plan.reference, summary]))[0])

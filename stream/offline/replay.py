@@ -28,6 +28,7 @@ def replay(
     labels: Sequence[Rows] = (),
     progress: Progress = no_progress,
 ) -> dict[str, Findings]:
+    """Judges each model and segment on the sources. A given `reference` replaces the models' own."""
     if labels and not any(model.labels_come_later for model in models.values()):
         raise ConfigError(
             "--labels: no model expects labels that come later. Add labels: {wait: 30d} to one."
@@ -38,7 +39,7 @@ def replay(
     for name, model in models.items():
         with about_model(name):
             check_replayable(model)
-        columns = frozenset(each for each in model.columns if each.role != "where")
+        columns = frozenset(column for column in model.columns if column.role != "where")
         alike.setdefault(columns, {})[name] = model
     found: dict[str, Findings] = {}
     for done, group in enumerate(alike.values()):
@@ -47,12 +48,15 @@ def replay(
 
 
 def numbered(found: dict[str, Findings]) -> dict[str, Findings]:
-    for number, incident in enumerate((each for model in found.values() for each in model.incidents), 1):
+    """Numbers the incidents from 1 across all models, in place."""
+    incidents = (incident for model in found.values() for incident in model.incidents)
+    for number, incident in enumerate(incidents, 1):
         incident.id = number
     return found
 
 
 def check_replayable(model: ModelConfig) -> None:
+    """Raises ConfigError if rows from a file cannot be put in the model's windows."""
     if not model.time_column and model.window_size.unit != "rows":
         raise ConfigError(
             'fields.timestamp: a file has no record times. Name the time column, or set window: "200 rows".'
@@ -80,7 +84,7 @@ def _replay_together(
 
     rows = for_each(lambda name: reference_file(models[name]) if reference is None else reference)
     with about_model(next(iter(models))):
-        periods = read_periods(sources, {name: each for name, each in models.items() if rows[name] is None})
+        periods = read_periods(sources, {name: models[name] for name in models if rows[name] is None})
     trained = for_each(fit)
     runs = {name: OfflineRun(trained[name], wall_clock_ms()) for name in models}
     with about_model(next(iter(models))):

@@ -43,12 +43,9 @@ class OfflineRun:
     def judged(self, source: str, labels: Sequence[Rows] = ()) -> Findings:
         """Every window is judged, however recent. `source` names the events, for errors."""
         tally = self.transaction.tally
-        if not tally.events and (
-            tally.refused or not tally.skipped["filter"]
-        ):  # a quiet segment is no mistake
-            reason = next(
-                (REFUSALS[reason] for reason, _ in tally.refused.most_common(1)), "there are no rows"
-            )
+        is_quiet_segment = tally.skipped["filter"] and not tally.refused
+        if not tally.events and not is_quiet_segment:
+            reason = REFUSALS[tally.refused.most_common(1)[0][0]] if tally.refused else "there are no rows"
             raise InputError(f"{source}: no event could be read: {reason}.")
         judge_complete_windows(self.transaction, Horizon(END_OF_TIME_MS, self._config.grace_ms))
         if tally.events and self._config.labels_come_later:
@@ -63,9 +60,8 @@ class OfflineRun:
             admitted = intake.admit(raw, self._now_ms)
             add_rest(self.transaction, admitted)
             newest_ms = int(admitted.events.times_ms.max(initial=newest_ms))
-        join_labels(
-            self.transaction, self._config, [Partition(newest_ms=newest_ms)], self._now_ms, is_final=True
-        )
+        partitions = [Partition(newest_ms=newest_ms)]
+        join_labels(self.transaction, self._config, partitions, self._now_ms, is_final=True)
         tally.expired_labels += self.transaction.pending.unmatched()
         if sources and not tally.matched_labels and not self._config.where:
             advice = "check that both hold the same ids, and that labels come within labels.wait"

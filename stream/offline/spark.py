@@ -40,6 +40,7 @@ _SETTINGS = {
 def replay_on_spark(
     master: str, files: Sequence[Path], models: Mapping[str, ModelConfig]
 ) -> dict[str, Findings]:
+    """Gives what `replay` does for Parquet files, with one Spark job for each model."""
     if not find_spec("pyspark"):
         raise ConfigError(f"--spark: this needs pyspark. Run: {install('spark')}")
     from pyspark.errors import PySparkException
@@ -58,16 +59,12 @@ def replay_on_spark(
     # A path drops the second slash of s3a://bucket.
     paths, found = [str(file).replace(":/", "://", 1) for file in files], {}
     try:
-        with (
-            SparkSession.builder.master(master)
-            .appName("driftgauge")
-            .config(map=dict(_SETTINGS))
-            .getOrCreate() as spark
-        ):
+        builder = SparkSession.builder.master(master).appName("driftgauge").config(map=dict(_SETTINGS))
+        with builder.getOrCreate() as spark:
             table = spark.read.parquet(*paths)
-            for name, each in trained.items():
+            for name in trained:
                 with about_model(name):
-                    found[name] = _run(table, each).judged(", ".join(paths))
+                    found[name] = _run(table, trained[name]).judged(", ".join(paths))
     except PySparkException as error:
         raise InputError(f"Spark failed: {str(error).strip().splitlines()[0]}") from None
     return numbered(found)
@@ -92,10 +89,7 @@ def _summarise(
     run = OfflineRun(Trained(AlertSet(Plan.model_validate_json(plan_json)), {}, {}), now_ms)
     for batch in batches:
         run.read(RawBatch(picker.pick(pa.table(batch)), np.arange(len(batch))))
-    summaries = [
-        WindowSummary(record.window, record.summary, record.sample)
-        for record in run.transaction.windows.oldest(Stage.FILLING)
-    ]
-    yield pa.record_batch(
-        {"totals": pa.array([pickle.dumps((summaries, run.transaction.tally))], pa.binary())}
-    )
+    records = run.transaction.windows.oldest(Stage.FILLING)
+    summaries = [WindowSummary(record.window, record.summary, record.sample) for record in records]
+    pickled = pickle.dumps((summaries, run.transaction.tally))
+    yield pa.record_batch({"totals": pa.array([pickled], pa.binary())})

@@ -30,6 +30,8 @@ Sample = tuple[str, dict[str, str], float]
 
 
 class StoreCollector(Collector):
+    """Turns the models' snapshots into Prometheus series."""
+
     def __init__(
         self,
         snapshots: Callable[[], Mapping[str, Snapshot]],
@@ -62,10 +64,10 @@ class StoreCollector(Collector):
             yield "store_up", {}, 0
             return
         yield "store_up", {}, 1
-        for model in (each for each in self._models if each not in snapshots):  # it has no plan yet
-            yield from (
-                ("status", {"model": model, "state": state}, state == "learning") for state in STATUSES
-            )
+        for model in self._models:
+            if model not in snapshots:  # it has no plan yet
+                for state in STATUSES:
+                    yield "status", {"model": model, "state": state}, state == "learning"
         for model, snapshot in snapshots.items():
             measured = self._figures(model, snapshot)
             for name, labels, value in chain(
@@ -76,8 +78,8 @@ class StoreCollector(Collector):
     def _figures(self, model: str, snapshot: Snapshot) -> list[Sample]:
         """They take most of a scrape's time, and most scrapes see the same judged windows as the last."""
         source = [
-            each and (each.alert_set, each.windows, each.summaries.tobytes())
-            for each in (snapshot.newest, snapshot.mature)
+            judged and (judged.alert_set, judged.windows, judged.summaries.tobytes())
+            for judged in (snapshot.newest, snapshot.mature)
         ]
         kept = self._measured.get(model)
         if not kept or kept[0] != source:
@@ -92,8 +94,8 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
     for kind in KINDS:
         yield "alerts_total", {"kind": kind}, snapshot.alerts[kind]
     diagnosis = diagnosis_now(snapshot).state
-    for each in DIAGNOSES if snapshot.newest and status != "stale" else ():
-        yield "diagnosis", {"state": each}, each == diagnosis
+    for state_of_drift in DIAGNOSES if snapshot.newest and status != "stale" else ():
+        yield "diagnosis", {"state": state_of_drift}, state_of_drift == diagnosis
     if snapshot.config.groups:
         yield "min_impact_ratio", {}, snapshot.config.alerts.min_impact_ratio
     if snapshot.open_window:
@@ -113,11 +115,8 @@ def _alerts(snapshot: Snapshot, measured: Iterable[Sample]) -> Iterator[Sample]:
     for incident in snapshot.incidents:
         about = {"incident": str(incident.id), "direction": incident.direction, "what": incident.what}
         about |= {"kind": incident.kind, "provisional": str(incident.is_provisional).lower()}
-        yield (
-            "incident_began_timestamp_seconds",
-            about | _watch_labels(incident.key),
-            incident.began_ms / 1000,
-        )
+        about |= _watch_labels(incident.key)
+        yield "incident_began_timestamp_seconds", about, incident.began_ms / 1000
 
 
 def _measured(snapshot: Snapshot) -> Iterator[Sample]:

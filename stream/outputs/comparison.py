@@ -24,6 +24,8 @@ _MOST_LISTED = 25
 
 
 class Comparison(Report):
+    """How one table differs from a reference table, field by field."""
+
     def __init__(
         self,
         name: str,
@@ -37,7 +39,7 @@ class Comparison(Report):
             by_reason.setdefault(reason, []).append(category(path))
         notes = [f"Not compared ({reason}): {', '.join(paths)}." for reason, paths in by_reason.items()]
         self._name, self._found, self._tests = name, replace(found, notes=notes), tests
-        self._one_sided = [each for each in found.incidents if each.key.metric not in METRICS]
+        self._one_sided = [incident for incident in found.incidents if incident.key.metric not in METRICS]
         super().__init__({name: self._found}, inputs)
 
     @property
@@ -50,26 +52,27 @@ class Comparison(Report):
         """One row for each test, with its p-value before and after the correction."""
         rows = [
             {
-                "field": each.key.field,
-                "of": "values" if each.key.metric == "psi" else "missing",
-                "test": each.test,
-                "p_value": each.p_value,
-                "corrected": each.corrected,
-                "differs": each.differs,
+                "field": test.key.field,
+                "of": "values" if test.key.metric == "psi" else "missing",
+                "test": test.test,
+                "p_value": test.p_value,
+                "corrected": test.corrected,
+                "differs": test.differs,
             }
-            for each in self._tests
+            for test in self._tests
         ]
         rows += [
-            {"field": each.key.field, "of": "column", "test": "presence", "differs": True}
-            for each in self._one_sided
+            {"field": incident.key.field, "of": "column", "test": "presence", "differs": True}
+            for incident in self._one_sided
         ]
         frame: pd.DataFrame = pa.Table.from_pylist(rows).to_pandas()
         return frame
 
     @property
     def verdict(self) -> str:
+        """One sentence on how many fields differ."""
         (judged,) = self._found.by_plan
-        plan, changed = judged.alert_set.plan, {each.key.field for each in self._tests if each.differs}
+        plan, changed = judged.alert_set.plan, {test.key.field for test in self._tests if test.differs}
         fields = counted(len(plan.fields), "field")
         rows = f"{int(judged.summaries[0, EVENTS]):,} rows against {int(plan.reference[EVENTS]):,}"
         columns = f" Only one table has {counted(len(self._one_sided), 'column')}." if self._one_sided else ""
@@ -84,8 +87,14 @@ class Comparison(Report):
         table = super()._results()
         shared = table.select(["model", "segment", "start", "end", "events"])[:1].to_pylist()[0]
         rows = [
-            {**shared, **each.key._asdict(), "count": shared["events"], "value": 1, "alert": each.kind}
-            for each in self._one_sided
+            {
+                **shared,
+                **incident.key._asdict(),
+                "count": shared["events"],
+                "value": 1,
+                "alert": incident.kind,
+            }
+            for incident in self._one_sided
         ]
         return pa.concat_tables([table, pa.Table.from_pylist(rows, table.schema)])
 
@@ -97,19 +106,15 @@ class Comparison(Report):
         return "\n".join([f"{self._name}: {self.verdict}", *self._differences(), "", method, *self.caveats()])
 
     def _differences(self) -> Iterator[str]:
-        (judged,), incidents = (
-            self._found.by_plan,
-            [each for each in self._found.incidents if each not in self._one_sided],
-        )
-        plan, corrected = judged.alert_set.plan, {each.key: each.corrected for each in self._tests}
+        (judged,) = self._found.by_plan
+        incidents = [incident for incident in self._found.incidents if incident not in self._one_sided]
+        plan, corrected = judged.alert_set.plan, {test.key: test.corrected for test in self._tests}
         if incidents:
             yield f"\n  {'PSI':>6}  {'p':>7}  what differs most"
-        for each in incidents[:_MOST_LISTED]:
-            (psi,), p_value = (
-                psi_of(plan, plan.by_name[each.key.field], judged.summaries),
-                corrected[each.key],
-            )
-            yield f"  {psi:6.3f}  {'<0.0001' if p_value < 1e-4 else f'{p_value:.4f}':>7}  {each.what}"
+        for incident in incidents[:_MOST_LISTED]:
+            (psi,) = psi_of(plan, plan.by_name[incident.key.field], judged.summaries)
+            p_value = corrected[incident.key]
+            yield f"  {psi:6.3f}  {'<0.0001' if p_value < 1e-4 else f'{p_value:.4f}':>7}  {incident.what}"
         if len(incidents) > _MOST_LISTED:
             yield f"  ... and {len(incidents) - _MOST_LISTED:,} more."
-        yield from (f"  {each.what}" for each in self._one_sided[:_MOST_LISTED])
+        yield from (f"  {incident.what}" for incident in self._one_sided[:_MOST_LISTED])

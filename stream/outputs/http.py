@@ -21,6 +21,7 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 def metrics_app(collector: Collector) -> WSGIApplication:
+    """Serves the collector's series and the process's own, from a registry of their own."""
     registry = CollectorRegistry()
     registry.register(collector)
     ProcessCollector(registry=registry)
@@ -28,6 +29,7 @@ def metrics_app(collector: Collector) -> WSGIApplication:
 
 
 def probe_app(passes: Callable[[], bool]) -> WSGIApplication:
+    """Answers 200 while the check passes, and otherwise 503."""
     return lambda _, respond: plain(respond, "200 OK" if passes() else "503 Service Unavailable")
 
 
@@ -58,5 +60,6 @@ def serving(listen: str, routes: Mapping[str, WSGIApplication]) -> Iterator[str]
 
 
 def plain(respond: StartResponse, status: str) -> list[bytes]:
+    """Answers with the status line as the whole body."""
     respond(status, [("Content-Type", "text/plain; charset=utf-8")])
     return [f"{status}\n".encode()]

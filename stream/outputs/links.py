@@ -4,10 +4,12 @@ from zlib import crc32
 
 
 def dashboard_uid(name: str) -> str:
+    """The id under which Grafana keeps the dashboard of that name."""
     return f"driftgauge-{name}"
 
 
 def dashboard_path(name: str) -> str:
+    """The dashboard's address, relative to Grafana's root."""
     return f"/d/{dashboard_uid(name)}"
 
 

@@ -24,16 +24,13 @@ def reference_lines(name: str, plans: Sequence[tuple[int, Plan]]) -> Iterator[st
         counts, total = plan.counts(plan.reference, field.name), plan.layout.sums.get(field.name)
         missing = counts[ABSENT].sum() / plan.reference[EVENTS]
         mean = np.nan if total is None else plan.reference[total] / counts[VALUES].sum()
-        yield f"  {field.name:<{width}}  {field.outline(counts[VALUES], mean)}" + (
-            f"; {percent(missing)} missing" if missing else ""
-        )
-    if plan.labelling:
-        yield (
-            "  It has labels."
-            if plan.has_label_baseline
-            else "  Its labels will be the first mature windows'."
-        )
-    if subjects := [subject_of(Key(*each.keys[0])) for each in plan.accepted]:
+        line = f"  {field.name:<{width}}  {field.outline(counts[VALUES], mean)}"
+        yield f"{line}; {percent(missing)} missing" if missing else line
+    if plan.has_label_baseline:
+        yield "  It has labels."
+    elif plan.labelling:
+        yield "  Its labels will be the first mature windows'."
+    if subjects := [subject_of(Key(*change.keys[0])) for change in plan.accepted]:
         yield f"  Watched from an accepted level: {', '.join(subjects)}."
     for earlier in plans[1:]:
         yield f"Before that: {_stamp(*earlier)}"

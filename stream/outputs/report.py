@@ -25,6 +25,8 @@ ENDINGS = (".html", *WRITERS)
 
 
 class Report:
+    """The findings of one or more models. Printed, it is a summary; in a notebook, it is the page."""
+
     def __init__(self, models: Mapping[str, Findings], inputs: Sequence[Path] = ()) -> None:
         """`inputs` are the files that it was made from, which `save` will not replace."""
         self._models, self._inputs = models, inputs
@@ -38,9 +40,8 @@ class Report:
     @cached_property
     def incidents(self) -> "pd.DataFrame":
         """One row for each alert."""
-        frame: pd.DataFrame = incidents_table(
-            {name: m.incidents for name, m in self._models.items()}
-        ).to_pandas()
+        incidents = {name: found.incidents for name, found in self._models.items()}
+        frame: pd.DataFrame = incidents_table(incidents).to_pandas()
         return frame
 
     @property

@@ -43,11 +43,13 @@ INCIDENTS = pa.schema(
 
 
 def results_table(models: Mapping[str, Findings]) -> pa.Table:
+    """One row for each model, window and figure, with the schema `RESULTS`."""
     parts = [_rows(name, judged) for name, found in models.items() for judged in found.by_plan]
     return pa.concat_tables(parts) if parts else RESULTS.empty_table()
 
 
 def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
+    """One row for each incident, with the schema `INCIDENTS`."""
     rows = [
         {
             "id": incident.id,
@@ -71,17 +73,16 @@ def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
 def _rows(model: str, judged: JudgedWindows) -> pa.Table:
     plan, count = judged.alert_set.plan, len(judged.windows)
     found = [*decision_figures(plan, judged.summaries), *label_figures(plan, judged.summaries)]
-    position, alerting = {each.key: at for at, each in enumerate(found)}, judged.alerting()
+    position, alerting = {figure.key: at for at, figure in enumerate(found)}, judged.alerting()
     marked = np.zeros((count, len(found)), np.int32)
     for at, ((key, _), is_open) in enumerate(alerting.items()):
         marked[is_open, position[key]] = at + 1
-    window, figure = np.nonzero(
-        np.column_stack([np.broadcast_to(each.exists, count) for each in found]) | (marked > 0)
-    )
+    exists = np.column_stack([np.broadcast_to(figure.exists, count) for figure in found])
+    window, which = np.nonzero(exists | (marked > 0))
     nothing = np.full(count, np.nan)
 
     def cells(columns: Iterable[Floats]) -> pa.Array:
-        return pa.array(np.column_stack(list(columns))[window, figure], from_pandas=True)
+        return pa.array(np.column_stack(list(columns))[window, which], from_pandas=True)
 
     starts_ms, ends_ms = np.array(judged.windows).T
     return pa.table(
@@ -90,11 +91,14 @@ def _rows(model: str, judged: JudgedWindows) -> pa.Table:
             starts_ms[window],
             ends_ms[window],
             judged.summaries[window, EVENTS].astype(np.int64),
-            *(pa.array(names).take(figure) for names in zip(*position, strict=True)),
-            cells(np.rint(each.events).astype(np.int64) for each in found),
-            cells(np.where(each.exists, each.value, np.nan) for each in found),
-            *(cells(each.interval[end] if each.interval else nothing for each in found) for end in (0, 1)),
-            pa.array(["", *(kind for _, kind in alerting)]).take(marked[window, figure]),
+            *(pa.array(names).take(which) for names in zip(*position, strict=True)),
+            cells(np.rint(figure.events).astype(np.int64) for figure in found),
+            cells(np.where(figure.exists, figure.value, np.nan) for figure in found),
+            *(
+                cells(figure.interval[end] if figure.interval else nothing for figure in found)
+                for end in (0, 1)
+            ),
+            pa.array(["", *(kind for _, kind in alerting)]).take(marked[window, which]),
         ],
         schema=RESULTS,
     )

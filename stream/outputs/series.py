@@ -8,6 +8,8 @@ PREFIX = "driftgauge_"
 
 
 class Series(NamedTuple):
+    """What a scrape says of a series in its HELP and TYPE lines."""
+
     help: str
     type: Literal["gauge", "counter"] = "gauge"
 

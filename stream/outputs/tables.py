@@ -13,9 +13,8 @@ from stream.sources.files.as_json import iso_times, to_json
 
 
 def _write_csv(table: pa.Table, path: Path) -> None:
-    pyarrow.csv.write_csv(
-        pa.table([_for_spreadsheets(each) for each in table.columns], table.column_names), path
-    )
+    columns = [_for_spreadsheets(column) for column in table.columns]
+    pyarrow.csv.write_csv(pa.table(columns, table.column_names), path)
 
 
 def _for_spreadsheets(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -53,6 +52,7 @@ def check_output(path: Path, endings: Collection[str], inputs: Iterable[Path] = 
 
 
 def write_table(table: pa.Table, path: Path) -> None:
+    """Writes CSV, JSON Lines or Parquet, and raises ConfigError for any other ending."""
     check_output(path, WRITERS)
     with writing(path):
         WRITERS[path.suffix.lower()](table, path)

@@ -23,6 +23,7 @@ _MOST_FIELDS = 10
 
 
 def summary(name: str, found: Findings) -> str:
+    """What `replay` prints: the diagnosis, incidents, PSI, groups and blind spots."""
     if not found.by_plan:
         return "\n".join([f"{name}: no judged window.", *losses(found.tally)])
     first, last = found.by_plan[0], found.by_plan[-1]
@@ -35,11 +36,7 @@ def summary(name: str, found: Findings) -> str:
         else f"from {when(first.windows[0].start_ms)} to {when(last.windows[-1].end_ms)}"
     )
     still_open = sum(incident.cleared_ms is None for incident in found.incidents)
-    verdict = (
-        f"{counted(len(found.incidents), 'incident')}, {still_open} still open:"
-        if found.incidents
-        else "No alert."
-    )
+    verdict = f"{counted(len(found.incidents), 'incident')}, {still_open} still open:"
     return "\n".join(
         [
             f"{name}: {counted(events, 'event')} in {windows} {period}.",
@@ -48,7 +45,7 @@ def summary(name: str, found: Findings) -> str:
             "",
             *textwrap.wrap(str(diagnosis_of(found)), 100),
             "",
-            verdict,
+            verdict if found.incidents else "No alert.",
             *incident_lines(found.incidents),
             "",
             *_psi_lines(last),
@@ -60,16 +57,14 @@ def summary(name: str, found: Findings) -> str:
 
 
 def status_line(name: str, snapshot: Snapshot) -> str:
-    judged = (
-        f"judged up to {when(snapshot.newest.windows[-1].end_ms)}" if snapshot.newest else "no window judged"
-    )
-    alerts = counted(len(snapshot.incidents), "open alert")
-    return "\n".join(
-        [f"{name}: {counted(snapshot.tally.events, 'event')}, {judged}, {alerts}.", *losses(snapshot.tally)]
-    )
+    """A running model's events, progress and open alerts in one line, then its losses."""
+    judged = f"judged up to {when(snapshot.judged_to_ms)}" if snapshot.newest else "no window judged"
+    events, alerts = counted(snapshot.tally.events, "event"), counted(len(snapshot.incidents), "open alert")
+    return "\n".join([f"{name}: {events}, {judged}, {alerts}.", *losses(snapshot.tally)])
 
 
 def losses(tally: Tally) -> Iterator[str]:
+    """Yields a sentence for each kind of record that was refused, late, unmatched or lost."""
     for reason, count in tally.refused.most_common():
         yield f"Refused {count:,} as {reason}: {REFUSALS[reason]}."
     if tally.late:
@@ -82,37 +77,35 @@ def losses(tally: Tally) -> Iterator[str]:
 
 def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTED) -> Iterator[str]:
     """Open incidents come first, then the newest."""
-    listed = sorted(incidents, key=lambda each: (each.cleared_ms is not None, -each.raised_ms))[:most]
-    for each in listed:
-        end = "open" if each.cleared_ms is None else f"cleared {when(each.cleared_ms)}"
-        yield f"  {f'#{each.id}':>4} {each.kind:<11} {each.what}"
-        end += f"; accepted: {each.note}" if each.note else ""
-        end += "; provisional" if each.is_provisional else ""
-        yield f"  {'':16} began {when(each.began_ms)}, raised {when(each.raised_ms)}, {end}"
+    ranked = sorted(incidents, key=lambda incident: (incident.cleared_ms is not None, -incident.raised_ms))
+    listed = ranked[:most]
+    for incident in listed:
+        end = "open" if incident.cleared_ms is None else f"cleared {when(incident.cleared_ms)}"
+        yield f"  {f'#{incident.id}':>4} {incident.kind:<11} {incident.what}"
+        end += f"; accepted: {incident.note}" if incident.note else ""
+        end += "; provisional" if incident.is_provisional else ""
+        yield f"  {'':16} began {when(incident.began_ms)}, raised {when(incident.raised_ms)}, {end}"
     if len(incidents) > len(listed):
         yield f"  ... and {len(incidents) - len(listed):,} more."
 
 
 def _psi_lines(judged: JudgedWindows) -> Iterator[str]:
     plan = judged.alert_set.plan
-    psi = {bins.name: psi_of(plan, bins, judged.summaries) for bins in plan.fields}
+    psi = {field.name: psi_of(plan, field, judged.summaries) for field in plan.fields}
     width = max(map(len, ["PSI", *psi]))
     yield f"  {'PSI':<{width}}  last window  by chance   median  highest"
-    for field in sorted(psi, key=lambda field: -psi[field][-1])[:_MOST_FIELDS]:
-        values, (noise,) = psi[field], noise_of(plan, plan.by_name[field], judged.summaries[-1:])
+    for name in sorted(psi, key=lambda name: -psi[name][-1])[:_MOST_FIELDS]:
+        values, (noise,) = psi[name], noise_of(plan, plan.by_name[name], judged.summaries[-1:])
         columns = f"{values[-1]:11.3f} {noise:10.3f} {np.median(values):8.3f} {values.max():8.3f}"
-        yield f"  {field:<{width}}  {columns}"
+        yield f"  {name:<{width}}  {columns}"
     if len(psi) > _MOST_FIELDS:
         yield f"  ... and {counted(len(psi) - _MOST_FIELDS, 'field')} with less."
 
 
 def _group_lines(last: JudgedWindows) -> Iterator[str]:
     plan = last.alert_set.plan
-    found = {
-        each.key: each
-        for each in decision_figures(plan, last.summaries)
-        if each.key.group and np.all(each.exists)
-    }
+    figures = decision_figures(plan, last.summaries)
+    found = {figure.key: figure for figure in figures if figure.key.group and np.all(figure.exists)}
     for attribute in plan.attributes:
         yield f"\n  {attribute.name + ', last window':<28} events  favourable     gap  impact ratio (95%)"
         for group in attribute.groups:
@@ -121,18 +114,11 @@ def _group_lines(last: JudgedWindows) -> Iterator[str]:
                 for metric in ("favourable_rate", "parity_gap", "impact_ratio", "too_small", "baseline")
             )
             if rate and rate.events[0]:
-                gap_text = (
-                    "baseline"
-                    if baseline
-                    else points(gap.value[0])
-                    if gap and np.isfinite(gap.value[0])
-                    else ""
-                )
-                line = f"  {category(group):<26} "
                 share = percent(rate.value[0]) if np.isfinite(rate.value[0]) else ""
-                line += f"{rate.events[0]:8,.0f} {share:>11} {gap_text:>8}"
+                gap_text = points(gap.value[0]) if gap and np.isfinite(gap.value[0]) else ""
+                line = f"  {category(group):<26} {rate.events[0]:8,.0f} {share:>11}"
+                line += f" {'baseline' if baseline else gap_text:>8}"
                 if impact and impact.interval and np.isfinite(impact.value[0]):
-                    line += (
-                        f" {impact.value[0]:.2f} ({impact.interval[0][0]:.2f} to {impact.interval[1][0]:.2f})"
-                    )
+                    low, high = impact.interval
+                    line += f" {impact.value[0]:.2f} ({low[0]:.2f} to {high[0]:.2f})"
                 yield line + (" too small to judge" if small and small.value[0] else "")

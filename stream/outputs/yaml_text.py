@@ -14,4 +14,5 @@ class _Dumper(yaml.SafeDumper):
 
 
 def to_yaml(content: Any) -> str:
+    """Writes plain values only, and folds no line under 1,000 characters."""
     return yaml.dump(content, Dumper=_Dumper, sort_keys=False, width=1000)

@@ -30,33 +30,29 @@ def accept(transaction: ModelTransaction, incident: Incident, note: str) -> list
     rows = rows[1:] or rows
     pooled, keys = since.summaries[rows].sum(axis=0), _affected(alert_set, incident.key)
     _check_bins(plan, incident, pooled)
-    earlier = [
-        each.model_copy(update={"keys": [key for key in each.keys if key not in keys]})
-        for each in plan.accepted
-    ]
     accepted = [
-        *(each for each in earlier if each.keys),
-        Accepted(keys=list(keys), summary=storable(pooled)),
+        Accepted(keys=others, summary=earlier.summary)
+        for earlier in plan.accepted
+        if (others := [key for key in earlier.keys if key not in keys])
     ]
+    accepted.append(Accepted(keys=list(keys), summary=storable(pooled)))
     revised = AlertSet(plan.replace(accepted=accepted))
     pieces = Pieces([Calendar(plan).slot(since.windows[at]) for at in rows], since.summaries[rows])
     judge: Judge = "label_state" if on_labels else "decision_state"
-    transaction.save_state(
-        plan_id, judge, rebased(transaction.state(plan_id, judge), alert_set, revised, keys, pieces)
-    )
+    state = rebased(transaction.state(plan_id, judge), alert_set, revised, keys, pieces)
+    transaction.save_state(plan_id, judge, state)
     transaction.revise_plan(plan_id, revised.plan)
-    closed = [each for each in transaction.incidents(only_open=True) if each.key in keys]
-    for each in closed:
-        each.cleared_ms, each.note = since.windows[-1].end_ms, note
+    closed = [other for other in transaction.incidents(only_open=True) if other.key in keys]
+    for other in closed:
+        other.cleared_ms, other.note = since.windows[-1].end_ms, note
     transaction.save_incidents(closed)
     return closed
 
 
 def _check(incident: Incident) -> None:
     if incident.cleared_ms is not None:
-        raise ConfigError(
-            f"incident {incident.id} cleared at {when(incident.cleared_ms)}. There is nothing to accept."
-        )
+        cleared = when(incident.cleared_ms)
+        raise ConfigError(f"incident {incident.id} cleared at {cleared}. There is nothing to accept.")
     if incident.key.metric == "impact_ratio":
         raise ConfigError(
             "a breached limit cannot be accepted. If the policy changed, set alerts.min_impact_ratio."
@@ -78,5 +74,5 @@ def _check_bins(plan: Plan, incident: Incident, pooled: Floats) -> None:
 def _affected(alert_set: AlertSet, key: Key) -> list[Key]:
     if key.group or key.field not in alert_set.plan.by_name:
         return [key]
-    keys = [each for each in alert_set.decision_alerts if each.field == key.field and not each.group]
+    keys = [other for other in alert_set.decision_alerts if other.field == key.field and not other.group]
     return [*keys, Key("joint_drift")] if key.field in alert_set.plan.ranks else keys

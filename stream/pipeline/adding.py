@@ -30,11 +30,10 @@ def add_summaries(transaction: ModelTransaction, additions: Iterable[Addition], 
     """Every event is counted in the tally, as an event or as refused."""
     remaining, tally = iter(additions), transaction.tally
     while some := list(islice(remaining, _WINDOWS_PER_STATEMENT)):
-        stored = {
-            record.window.start_ms: record
-            for record in transaction.windows.read([each.summary.window for each in some])
-        }
-        plans = {plan_id: transaction.alert_set(plan_id).plan for plan_id in {each.plan_id for each in some}}
+        windows = [addition.summary.window for addition in some]
+        stored = {record.window.start_ms: record for record in transaction.windows.read(windows)}
+        plan_ids = {addition.plan_id for addition in some}
+        plans = {plan_id: transaction.alert_set(plan_id).plan for plan_id in plan_ids}
         has_room, new = transaction.windows.has_room(), []
         for addition in some:
             window, events = addition.summary.window, int(addition.summary.summary[EVENTS])
@@ -43,14 +42,11 @@ def add_summaries(transaction: ModelTransaction, additions: Iterable[Addition], 
             elif window.start_ms not in stored and not has_room:
                 tally.refused["too_many_windows"] += events
             else:
-                if not (record := stored.get(window.start_ms)):
-                    nothing = np.zeros(plans[addition.plan_id].layout.size)
-                    new.append(
-                        record := WindowRecord(
-                            window, addition.plan_id, Filling(0, now_ms, False), summary=nothing
-                        )
-                    )
-                _add(transaction, plans[addition.plan_id], record, addition, now_ms)
+                plan, record = plans[addition.plan_id], stored.get(window.start_ms)
+                if not record:
+                    filling, nothing = Filling(0, now_ms, False), np.zeros(plan.layout.size)
+                    new.append(record := WindowRecord(window, addition.plan_id, filling, summary=nothing))
+                _add(transaction, plan, record, addition, now_ms)
         transaction.windows.insert(new)
         transaction.windows.update(list(stored.values()), "summary", "sample", "filling")
 

@@ -50,9 +50,8 @@ class Intake:
     ) -> Admitted:
         """With no time column, a row has its record's time or else the present. The arrays are by record."""
         model, dropped = self._model, dict(raw.dropped)
-        cast = events = cast_events(
-            raw, self.columns, model.timezone, self._stand_in_times(raw, now_ms, record_times_ms)
-        )
+        stand_in_ms = self._stand_in_times(raw, now_ms, record_times_ms)
+        cast = events = cast_events(raw, self.columns, model.timezone, stand_in_ms)
         if is_wanted is not None:
             events = events[is_wanted[raw.records]]
             dropped = {reason: records[is_wanted[records]] for reason, records in dropped.items()}
@@ -64,9 +63,7 @@ class Intake:
             "ambiguous_timestamp": is_ours & (events.times_ms == times.AMBIGUOUS),
             "future_timestamp": is_ours & (events.times_ms > now_ms + DAY_MS),
         }
-        dropped |= {
-            reason: raw.records[events.rows[found]] for reason, found in faults.items() if found.any()
-        }
+        dropped |= {reason: raw.records[events.rows[rows]] for reason, rows in faults.items() if rows.any()}
         events, labels = events[~np.any(list(faults.values()), axis=0)], None
         if self._of_labels:
             labels, is_label = labels_in(model, events, self._fitted)

@@ -26,10 +26,8 @@ def join_labels(
     is_final: bool = False,
 ) -> int:
     """Returns how many windows it moved on. `partitions` are the labels'; `is_final` means all is read."""
-    lives = sorted(
-        (life for stage in OPEN_TO_LABELS for life in transaction.windows.oldest(stage)),
-        key=attrgetter("window"),
-    )
+    lives = [life for stage in OPEN_TO_LABELS for life in transaction.windows.oldest(stage)]
+    lives.sort(key=attrgetter("window"))
     match_labels(transaction, config, lives)
     has_matched = transaction.tally.matched_labels > 0
     maturity = Maturity(config, partitions, transaction.watermark_ms or 0, has_matched, now_ms, is_final)
@@ -42,12 +40,11 @@ def match_labels(transaction: ModelTransaction, config: ModelConfig, lives: Sequ
     # A label comes after its decision, so one is given up once decisions are judged well past it.
     filling_ms = [life.window.start_ms for life in lives if life.stage is Stage.FILLING]
     expired_before_ms = min([transaction.watermark_ms or 0, *filling_ms]) - min(config.wait_ms, DAY_MS)
-    for start_ms, decisions in match(
-        transaction.pending,
-        lambda start_ms: deadline_ms(config, by_start[start_ms].window),
-        expired_before_ms,
-        transaction.tally,
-    ):
+
+    def deadline_of(start_ms: int) -> int:
+        return deadline_ms(config, by_start[start_ms].window)
+
+    for start_ms, decisions in match(transaction.pending, deadline_of, expired_before_ms, transaction.tally):
         life = by_start[start_ms]
         life.unlabelled, life.ripe_at_ms = int(np.isnan(decisions.labels).sum()), None
         transaction.windows.update([life], "unlabelled", "ripe_at_ms")
@@ -88,8 +85,7 @@ def ripen(transaction: ModelTransaction, maturity: Maturity, lives: Sequence[Win
 
 def _summarise(transaction: ModelTransaction, life: WindowLife, decisions: DecisionRows) -> None:
     (record,) = transaction.windows.read([life.window])
-    record.summary, sample = transaction.alert_set(life.plan_id).summariser.with_labels(
-        record.summary, decisions
-    )
+    summariser = transaction.alert_set(life.plan_id).summariser
+    record.summary, sample = summariser.with_labels(record.summary, decisions)
     record.sample = sample if life.stage in BEFORE_LABEL_VERDICT else None
     transaction.windows.update([record], "summary", "sample")

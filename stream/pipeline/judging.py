@@ -64,9 +64,8 @@ def _judge_labels(transaction: ModelTransaction, plan_id: int, records: list[Win
     alert_set, samples = transaction.alert_set(plan_id), [record.sample for record in records]
     judge = LabelJudge(alert_set, transaction.state(plan_id, "label_state"))
     with _incident_log(transaction, plan_id) as incidents:
-        verdicts = judge.judge(
-            *_columns(records), samples, incidents, partial(_history, transaction, plan_id)
-        )
+        history = partial(_history, transaction, plan_id)
+        verdicts = judge.judge(*_columns(records), samples, incidents, history)
     transaction.save_state(plan_id, "label_state", judge.state())
     if judge.alert_set is not alert_set:
         transaction.revise_plan(plan_id, judge.alert_set.plan)
@@ -89,9 +88,8 @@ def _columns(records: Sequence[WindowRecord]) -> tuple[list[Window], Floats]:
 def _history(
     transaction: ModelTransaction, plan_id: int, from_ms: int, to_ms: int
 ) -> tuple[list[Window], Floats]:
-    return _columns(
-        [record for record in transaction.windows.between(from_ms, to_ms) if record.plan_id == plan_id]
-    )
+    records = transaction.windows.between(from_ms, to_ms)
+    return _columns([record for record in records if record.plan_id == plan_id])
 
 
 @contextmanager

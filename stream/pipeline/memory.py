@@ -72,10 +72,8 @@ class MemoryPending:
 
     def add_decisions(self, start_ms: int, decisions: DecisionRows, is_fresh: bool = True) -> None:
         earlier = self.take_decisions(start_ms)
-        self._decisions[start_ms] = (
-            DecisionRows.gather(earlier, decisions) if is_fresh else decisions,
-            is_fresh,
-        )
+        whole = DecisionRows.gather(earlier, decisions) if is_fresh else decisions
+        self._decisions[start_ms] = whole, is_fresh
 
     def windows(self) -> dict[int, bool]:
         return {start_ms: self._decisions[start_ms][1] for start_ms in sorted(self._decisions)}
@@ -115,21 +113,21 @@ class MemoryTransaction:
         self.watermark_ms: int | None = None
         self.deleted_to_ms: int | None = None
         self.windows_at_once: int | None = None
-        self._trained = trained._asdict()
+        self._alert_set = trained.alert_set
+        self._states = {"decision_state": trained.decision_state, "label_state": trained.label_state}
         self._incidents: list[Incident] = []
 
     def alert_set(self, plan_id: int = PLAN_ID) -> AlertSet:
-        alert_set: AlertSet = self._trained["alert_set"]
-        return alert_set
+        return self._alert_set
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
-        self._trained["alert_set"] = AlertSet(plan)
+        self._alert_set = AlertSet(plan)
 
     def state(self, plan_id: int, judge: Judge) -> State:
-        return dict(self._trained[judge])
+        return dict(self._states[judge])
 
     def save_state(self, plan_id: int, judge: Judge, state: State) -> None:
-        self._trained[judge] = state
+        self._states[judge] = state
 
     def incidents(self, only_open: bool = False) -> list[Incident]:
         return [incident for incident in self._incidents if incident.cleared_ms is None or not only_open]

@@ -42,9 +42,11 @@ class WindowRecord(WindowLife):
 class Windows(Protocol):
     """One model's windows. Lists are oldest first."""
 
-    def oldest(self, stage: Stage, most: int | None = None) -> Sequence[WindowLife]: ...
+    def oldest(self, stage: Stage, most: int | None = None) -> Sequence[WindowLife]:
+        """The first `most` in that stage, or all of them. Their summaries may be left out."""
 
-    def newest(self, stages: Sequence[Stage]) -> WindowRecord | None: ...
+    def newest(self, stages: Sequence[Stage]) -> WindowRecord | None:
+        """The last in any of those stages. Its sample may be left out."""
 
     def read(self, wanted: Sequence[Window]) -> list[WindowRecord]:
         """Those that there are."""
@@ -55,9 +57,11 @@ class Windows(Protocol):
     def has_room(self) -> bool:
         """Whether more may be opened."""
 
-    def insert(self, records: Sequence[WindowRecord]) -> None: ...
+    def insert(self, records: Sequence[WindowRecord]) -> None:
+        """Adds windows that are not there yet."""
 
-    def update(self, records: Sequence[WindowLife], *attributes: str) -> None: ...
+    def update(self, records: Sequence[WindowLife], *attributes: str) -> None:
+        """Writes those attributes of the records, and no others."""
 
 
 class ModelTransaction(Protocol):
@@ -76,16 +80,20 @@ class ModelTransaction(Protocol):
     @property
     def pending(self) -> Pending: ...
 
-    def alert_set(self, plan_id: int) -> AlertSet: ...
+    def alert_set(self, plan_id: int) -> AlertSet:
+        """That of the plan's latest revision."""
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
         """Only in ways that keep its summaries' parts where they are."""
 
-    def state(self, plan_id: int, judge: Judge) -> State: ...
+    def state(self, plan_id: int, judge: Judge) -> State:
+        """What one of the plan's two judges last saved."""
 
-    def save_state(self, plan_id: int, judge: Judge, state: State) -> None: ...
+    def save_state(self, plan_id: int, judge: Judge, state: State) -> None:
+        """Replaces that judge's whole state."""
 
-    def incidents(self, only_open: bool = False) -> list[Incident]: ...
+    def incidents(self, only_open: bool = False) -> list[Incident]:
+        """In the order of their ids."""
 
     def save_incidents(self, changed: Iterable[Incident]) -> None:
         """Gives each new one its id."""
@@ -96,18 +104,12 @@ def judged_windows(transaction: ModelTransaction, records: Iterable[WindowRecord
     found = []
     for plan_id, group in groupby((record for record in records if record.verdict), attrgetter("plan_id")):
         alert_set, same_plan = transaction.alert_set(plan_id), list(group)
-        found.append(
-            JudgedWindows(
-                alert_set,
-                [record.window for record in same_plan],
-                np.array([record.summary for record in same_plan]),
-                [record.verdict.on(*alert_set.decision_keys) for record in same_plan if record.verdict],
-                [
-                    record.label_verdict and record.label_verdict.on(*alert_set.label_keys)
-                    for record in same_plan
-                ],
-            )
-        )
+        windows = [record.window for record in same_plan]
+        summaries = np.array([record.summary for record in same_plan])
+        verdicts = [record.verdict.on(*alert_set.decision_keys) for record in same_plan if record.verdict]
+        on_labels = [record.label_verdict for record in same_plan]
+        on_labels = [verdict and verdict.on(*alert_set.label_keys) for verdict in on_labels]
+        found.append(JudgedWindows(alert_set, windows, summaries, verdicts, on_labels))
     return found
 
 
@@ -115,15 +117,12 @@ def findings_in(
     transaction: ModelTransaction, from_ms: int | None = None, to_ms: int | None = None
 ) -> Findings:
     """The judged windows that start in [from_ms, to_ms), and the incidents that were open in that time."""
-    from_ms, to_ms = (
-        -END_OF_TIME_MS if from_ms is None else from_ms,
-        END_OF_TIME_MS if to_ms is None else to_ms,
-    )
+    from_ms = -END_OF_TIME_MS if from_ms is None else from_ms
+    to_ms = END_OF_TIME_MS if to_ms is None else to_ms
     incidents = [
         incident
         for incident in transaction.incidents()
         if incident.began_ms < to_ms and (incident.cleared_ms is None or incident.cleared_ms > from_ms)
     ]
-    return Findings(
-        judged_windows(transaction, transaction.windows.between(from_ms, to_ms)), incidents, transaction.tally
-    )
+    judged = judged_windows(transaction, transaction.windows.between(from_ms, to_ms))
+    return Findings(judged, incidents, transaction.tally)

@@ -73,9 +73,8 @@ def _decisions(decision: CategoricalField, key: str, named: tuple[str, ...] | No
     """The codes of the decisions that are named under `key`; by default, of 1 and true."""
     known, wanted = decision.categories[:OWN_BIN_CATEGORIES], with_twins(category_names(named or TRUE))
     if named and not set(wanted) & set(known):
-        raise ConfigError(
-            f'{key}: no decision in the reference is "{wanted[0]}". {suggest(wanted[0], known)}'
-        )
+        hint = suggest(wanted[0], known)
+        raise ConfigError(f'{key}: no decision in the reference is "{wanted[0]}". {hint}')
     return [code for code, value in enumerate(known) if value in wanted]
 
 

@@ -32,12 +32,10 @@ def fit_labelling(plan: Plan, codes: Mapping[str, Ints], reference: Events) -> L
     guide = labels if model.task != "multiclass" and not np.isnan(labels).all() else predictions
     axes.sort(key=lambda axis: -_explained(axis.bins[codes[axis.field]], guide))
     outputs = [column.name for column in model.watched if column.role in ("score", "decision")]
+    output_axes = [plan.by_name[name].axis(reference, is_feature=False) for name in outputs[:1]]
     is_scored = model.task != "regression" and score
     return Labelling(
-        axes=[
-            *(plan.by_name[name].axis(reference, is_feature=False) for name in outputs[:1]),
-            *axes[:MAX_AXES],
-        ],
+        axes=[*output_axes, *axes[:MAX_AXES]],
         classes=_classes(decision, given) if decision and model.task == "multiclass" else [],
         negatives=_negatives(reference, labels) if model.task == "binary" and model.positive_labels else [],
         is_probability=bool(is_scored and np.nanmin(predictions) >= 0 and np.nanmax(predictions) <= 1),
@@ -66,17 +64,12 @@ def _negatives(reference: Events, labels: Floats) -> list[str]:
 
 
 def _classes(decision: CategoricalField, labels: Mapping[str, int]) -> list[str]:
-    decided = set(by_value(pa.array(decision.categories, pa.string())).to_pylist())
+    known = {*by_value(pa.array(decision.categories, pa.string())).to_pylist(), *NO_VALUE}
     values = by_value(pa.array(list(labels), pa.string())).to_pylist()
-    classes = [
-        *decision.categories,
-        *(name for name, value in zip(labels, values, strict=True) if value not in {*decided, *NO_VALUE}),
-    ]
-    if len(classes) > MAX_CLASSES:
-        raise ConfigError(
-            f"task: the reference has {len(classes):,} classes, and the limit is {MAX_CLASSES}."
-        )
-    return classes
+    never_decided = [name for name, value in zip(labels, values, strict=True) if value not in known]
+    if (count := len(decision.categories) + len(never_decided)) > MAX_CLASSES:
+        raise ConfigError(f"task: the reference has {count:,} classes, and the limit is {MAX_CLASSES}.")
+    return [*decision.categories, *never_decided]
 
 
 def _error_sd(labels: Floats, predictions: Floats) -> float:

@@ -18,11 +18,14 @@ from stream.events.casts import category_names, with_twins
 from stream.plan.fields.base import Stored
 
 MAX_GROUPS = 200
-OTHER, UNKNOWN = "other", "unknown"
+OTHER = "other"
+UNKNOWN = "unknown"
 JOINER = " & "
 
 
 class Attribute(Stored):
+    """A protected attribute or an intersection, with the groups that the reference or its cuts give."""
+
     name: str
     named: list[str]
     """The groups that can be compared against. `other` and `unknown` follow them."""
@@ -36,6 +39,7 @@ class Attribute(Stored):
 
     @cached_property
     def groups(self) -> list[str]:
+        """Every group's name, by code."""
         return [*self.named, OTHER if OTHER not in self.named else f"{OTHER} (new)", UNKNOWN]
 
     @cached_property
@@ -43,6 +47,7 @@ class Attribute(Stored):
         return pa.array([*self.named, UNKNOWN], pa.string())
 
     def codes(self, events: Events) -> Ints:
+        """Each event's position in `groups`. Intersections need `group_codes`."""
         other, unknown = len(self.named), len(self.named) + 1
         if self.cuts:  # a missing value's code is that of `other`, and an invalid one's that of `unknown`
             codes = bin_codes(events.numbers[self.name], np.array(self.thresholds or self.cuts))
@@ -54,6 +59,7 @@ class Attribute(Stored):
 
 
 def group_codes(attributes: list[Attribute], events: Events) -> dict[str, Ints]:
+    """Each event's group, by attribute. An intersection must come after its parts."""
     codes: dict[str, Ints] = {}
     by_name = {attribute.name: attribute for attribute in attributes}
     for attribute in attributes:
@@ -66,12 +72,13 @@ def _crossed(parts: list[Attribute], codes: Mapping[str, Ints]) -> Ints:
     """Unknown in any part is unknown in the intersection; failing that, the same for other."""
     sizes = [len(part.named) for part in parts]
     every = np.indices([size + 2 for size in sizes])
-    beyond = np.max([each - size for each, size in zip(every, sizes, strict=True)], axis=0)
+    beyond = np.max([indices - size for indices, size in zip(every, sizes, strict=True)], axis=0)
     table = np.where(beyond < 0, np.ravel_multi_index(tuple(every), sizes, mode="clip"), prod(sizes) + beyond)
     return np.asarray(table.astype(np.uint8)[tuple(codes[part.name] for part in parts)])
 
 
 def fit_attributes(model: ModelConfig, reference: Events) -> list[Attribute]:
+    """The config's attributes, then its intersections. Raises ConfigError for one that is unusable."""
     plain = {name: _fit(name, group, reference) for name, group in model.groups.items()}
     return [*plain.values(), *(_intersect([plain[name] for name in names]) for names in model.intersections)]
 
@@ -91,21 +98,21 @@ def _fit(name: str, group: Group, reference: Events) -> Attribute:
             f"groups.{name}: the reference has {len(named):,} groups, and the limit is {MAX_GROUPS}. "
             "If it is a number, give it cuts, as in {cuts: [30]}."
         )
-    baseline = group.baseline and (
-        group.baseline.replace(" ", "") if group.cuts else category_names([group.baseline])[0]
-    )
-    baseline = baseline and next((each for each in with_twins([baseline]) if each in named), baseline)
-    if baseline and baseline not in named:
-        raise ConfigError(
-            f'groups.{name}.baseline: there is no group "{baseline}". {suggest(baseline, named)}'
-        )
-    position = named.index(baseline) if baseline else None
+    baseline = _baseline(name, group, named)
     if not group.cuts:
-        return Attribute(name=name, named=named, baseline=position)
-    cut_at = thresholds(np.array(group.cuts), in_order(reference.numbers[name]))
-    return Attribute(
-        name=name, named=named, baseline=position, cuts=[*group.cuts], thresholds=cut_at.tolist()
-    )
+        return Attribute(name=name, named=named, baseline=baseline)
+    cut_at = thresholds(np.array(group.cuts), in_order(reference.numbers[name])).tolist()
+    return Attribute(name=name, named=named, baseline=baseline, cuts=[*group.cuts], thresholds=cut_at)
+
+
+def _baseline(name: str, group: Group, named: list[str]) -> int | None:
+    given = group.baseline
+    if not (wanted := given and (given.replace(" ", "") if group.cuts else category_names([given])[0])):
+        return None
+    for spelling in with_twins([wanted]):
+        if spelling in named:
+            return named.index(spelling)
+    raise ConfigError(f'groups.{name}.baseline: there is no group "{wanted}". {suggest(wanted, named)}')
 
 
 def _intersect(parts: list[Attribute]) -> Attribute:

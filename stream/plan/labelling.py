@@ -36,6 +36,8 @@ ERROR_RANGE_SD = 10
 
 
 class Labelling(Stored):
+    """What the reference says of labels: how they are spelt, and along what they are compared."""
+
     axes: list[Axis]
     """The score, if there is one, then the features that say most about the label."""
     classes: list[str] = []
@@ -46,6 +48,7 @@ class Labelling(Stored):
 
     @cached_property
     def class_codes(self) -> Floats:
+        """The label that stands for each of `classes`."""
         return class_code(pa.array(self.classes, pa.string()))
 
     @property
@@ -76,21 +79,20 @@ def read_labels(
     values, classes = events.labels, fitted.classes if fitted else []
     if not isinstance(values, Categories):
         return np.full(len(events), np.nan) if values is None else _finite(values)
-    each = Categories(np.arange(len(values.labels)), values.labels)
-    is_given = flags(each.labels.is_valid()) & ~among(
-        each, [word for word in NO_VALUE if word not in classes]
-    )
+    distinct = Categories(np.arange(len(values.labels)), values.labels)
+    blanks = [word for word in NO_VALUE if word not in classes]
+    is_given = flags(distinct.labels.is_valid()) & ~among(distinct, blanks)
     if model.task == "multiclass":
-        labels = np.where(is_given, class_code(each.labels), np.nan)
+        labels = np.where(is_given, class_code(distinct.labels), np.nan)
     elif positive := (field and field.positive) or model.positive_labels:
-        labels = np.select([among(each, positive), is_given], [1.0, 0.0], np.nan)
+        labels = np.select([among(distinct, positive), is_given], [1.0, 0.0], np.nan)
         # Labels that come later with a `positive` of their own need not be spelt as the reference's are.
         if fitted and fitted.negatives and (field is model.fields.label or not (field and field.positive)):
-            labels[(labels == 0) & ~among(each, fitted.negatives)] = MISCODED
+            labels[(labels == 0) & ~among(distinct, fitted.negatives)] = MISCODED
     else:
-        labels = np.select([among(each, TRUE), among(each, FALSE)], [1.0, 0.0], np.nan)
+        labels = np.select([among(distinct, TRUE), among(distinct, FALSE)], [1.0, 0.0], np.nan)
         if (is_odd := is_given & np.isnan(labels)).any():
-            labels[is_odd & np.isfinite(to_numbers(each.labels))] = MISCODED
+            labels[is_odd & np.isfinite(to_numbers(distinct.labels))] = MISCODED
     return labels.take(values.indices)
 
 
@@ -111,6 +113,7 @@ def absent_label(model: ModelConfig) -> float:
 
 
 def can_be_labelled(model: ModelConfig, events: Events) -> Mask:
+    """The events that meet `labels.where`; with none given, all of them."""
     return matching(events, model.labels.where if model.labels else {})
 
 

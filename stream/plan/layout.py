@@ -47,14 +47,10 @@ class Layout:
         self.shared: set[str] = set()
         for name, size in {"events": 1, **plan.part_sizes}.items():
             self._append(name, size)
-        part, labelling = self._shared, plan.labelling
+        part, fields, labelling = self._shared, plan.fields, plan.labelling
         part("events", 1)
-        self.counts = {
-            field.name: part(f"counts:{field.name}", field.value_bins + 2) for field in plan.fields
-        }
-        self.sums = {
-            field.name: part(f"sum:{field.name}", 1).start for field in plan.fields if field.is_ordered
-        }
+        self.counts = {field.name: part(f"counts:{field.name}", field.value_bins + 2) for field in fields}
+        self.sums = {field.name: part(f"sum:{field.name}", 1).start for field in fields if field.is_ordered}
         cells = {EVERYONE: DECISION_STATES}
         cells |= {attribute.name: len(attribute.groups) * DECISION_STATES for attribute in plan.attributes}
         self.decided = {name: part(f"decided:{name}", size) for name, size in cells.items()}
@@ -81,9 +77,8 @@ class Layout:
             self.measured = part("labels.measured", labelling.leading.size)
             self.losses = part("labels.losses", labelling.leading.size)
         self.sizes = {name: where.stop - where.start for name, where in self.parts.items()}
-        self.of_labels: Mask = np.repeat(
-            [name.startswith(OF_LABELS) for name in self.sizes], [*self.sizes.values()]
-        )
+        is_of_labels = [name.startswith(OF_LABELS) for name in self.sizes]
+        self.of_labels: Mask = np.repeat(is_of_labels, [*self.sizes.values()])
 
     def padded(self, summary: Floats) -> Floats:
         """A summary that may be from before the last parts were added."""

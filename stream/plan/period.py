@@ -17,26 +17,28 @@ from stream.events.identity import Hashes, hash_text, mix
 from stream.moments import moment
 from stream.plan.tumbling import Tumbling, Window
 
-MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS = 500_000, 10_000_000
+MOST_SAMPLE_ROWS = 500_000
+_MOST_SAMPLE_CELLS = 10_000_000
 _FEWEST_ROWS = 30
 
 
 def content_hashes(events: Events) -> Hashes:
     """Stands in for ids where there are none."""
     state = events.times_ms.view(np.uint64)
-    words = [
-        hash_text(by_value(each.labels)).take(each.indices)
-        if isinstance(each, Categories)
-        else np.nan_to_num(each).view(np.uint64)
-        for each in (*events.numbers.values(), *events.categories.values(), events.labels)
-        if each is not None
-    ]
-    for word in words:
+    for column in (*events.numbers.values(), *events.categories.values(), events.labels):
+        if column is None:
+            continue
+        if isinstance(column, Categories):
+            word = hash_text(by_value(column.labels)).take(column.indices)
+        else:
+            word = np.nan_to_num(column).view(np.uint64)
         state = state * np.uint64(0x100000001B3) + (word ^ (word >> np.uint64(32)))
     return mix(state, state >> np.uint64(1))
 
 
 class Period:
+    """Gathers the events of a reference that is given as dates, or as the first part of the stream."""
+
     def __init__(self, model: ModelConfig, reference: Reference) -> None:
         self._tumbling = Tumbling(model.window_size, model.timezone)
         self._first = WindowSize.parse(reference.first) if reference.first else None
@@ -46,9 +48,7 @@ class Period:
         self.span: Window | None = None
         """With `first`, it starts with the window of the oldest event so far."""
         if reference.start and reference.end:
-            self.span = Window(
-                moment_ms(reference.start, model.timezone), moment_ms(reference.end, model.timezone)
-            )
+            self.span = Window(*(moment_ms(end, model.timezone) for end in (reference.start, reference.end)))
 
     def add(self, events: Events) -> int:
         """Returns how many of the events fall in the period."""
@@ -63,6 +63,7 @@ class Period:
         return len(inside)
 
     def events(self) -> Events:
+        """The sample so far. Raises ConfigError if it is too small to be a reference."""
         sample = self._sample() if self._parts else None
         if sample is None or len(sample) < _FEWEST_ROWS:
             raise ConfigError(
@@ -72,7 +73,7 @@ class Period:
         return sample
 
     def __str__(self) -> str:
-        start, end = (f"{moment(each):%Y-%m-%d %H:%M} UTC" for each in self.span or (0, 0))
+        start, end = (f"{moment(time_ms):%Y-%m-%d %H:%M} UTC" for time_ms in self.span or (0, 0))
         if self._first and (self._first.unit == "rows" or not self.span):
             return "the first part of the stream"
         return f"the stream from {start} to {end}"
@@ -83,11 +84,9 @@ class Period:
         if first.unit == "rows":
             end_ms = max(int(events.times_ms.max()) + 1, self.span.end_ms if self.span else start_ms)
         else:  # as many of the model's own windows as come nearest, whatever their lengths
-            length_ms = first.mean_ms
-            last = self._tumbling.at(start_ms + length_ms)
-            end_ms = min(
-                (each for each in last if each > start_ms), key=lambda each: abs(each - start_ms - length_ms)
-            )
+            ideal_ms = start_ms + first.mean_ms
+            ends_ms = [end_ms for end_ms in self._tumbling.at(ideal_ms) if end_ms > start_ms]
+            end_ms = min(ends_ms, key=lambda end_ms: abs(end_ms - ideal_ms))
         self.span = Window(start_ms, end_ms)
 
     def _inside(self, events: Events) -> Events:
@@ -99,6 +98,6 @@ class Period:
         if len(events) > self._limit:
             hashes = content_hashes(events)
             events = events[hashes <= np.partition(hashes, self._limit - 1)[self._limit - 1]]
-        categories = {name: each.compact() for name, each in events.categories.items()}
+        categories = {name: values.compact() for name, values in events.categories.items()}
         labels = events.labels.compact() if isinstance(events.labels, Categories) else events.labels
         return replace(events, categories=categories, labels=labels)

@@ -25,7 +25,7 @@ from stream.plan.layout import DECISION_STATES, EVERYONE, Layout, Sum
 from stream.plan.tumbling import Tumbling, Window
 
 STATE = "(decision state)"
-_LIKELY_SHARE = 0.02
+_LIKELY_POSITIVE_SHARE = 0.02
 
 
 class Accepted(Stored):
@@ -80,6 +80,7 @@ class Plan(Stored):
 
     @cached_property
     def reference(self) -> Floats:
+        """The reference's summary, with NaN for parts that were added since."""
         return self.layout.padded(np.array(self.reference_summary))
 
     @cached_property
@@ -101,6 +102,7 @@ class Plan(Stored):
 
     @cached_property
     def ranks(self) -> dict[str, Floats]:
+        """`centred_ranks` as arrays."""
         return {name: np.array(ranks) for name, ranks in self.centred_ranks.items()}
 
     @cached_property
@@ -111,6 +113,7 @@ class Plan(Stored):
 
     @property
     def has_label_baseline(self) -> bool:
+        """Whether the reference has labels, its own or those of the first mature windows."""
         return bool(self.labelling and self.label_sum(self.reference, Sum.ROWS))
 
     @property
@@ -127,6 +130,7 @@ class Plan(Stored):
         return known is not None and known == self.fingerprint(summary)
 
     def fingerprint(self, summary: Floats) -> int:
+        """A checksum of the fields' counts, by which a window of the reference is known again."""
         counts = np.concatenate([self.counts(summary, field.name) for field in self.fields])
         return zlib.crc32(counts.astype("<i8").tobytes())
 
@@ -138,7 +142,7 @@ class Plan(Stored):
     def codes(self, events: Events) -> dict[str, Ints]:
         """Each event's code for every field, every attribute (named in brackets), and STATE."""
         codes = {field.name: field.codes(events) for field in self.fields}
-        codes |= {f"({name})": each for name, each in group_codes(self.attributes, events).items()}
+        codes |= {f"({name})": groups for name, groups in group_codes(self.attributes, events).items()}
         codes[STATE] = np.zeros(len(events), np.uint8)
         if decision := self.roles.decision:
             known = np.arange(decision.value_bins)
@@ -172,15 +176,15 @@ class Plan(Stored):
         """The codes that are kept of a decision until its label comes."""
         axes = [axis.field for axis in self.labelling.axes] if self.labelling else []
         decision = [self.roles.decision.name] if self.roles.decision else []
-        return list(dict.fromkeys([*decision, *axes, STATE, *(f"({each.name})" for each in self.attributes)]))
+        groups = [f"({attribute.name})" for attribute in self.attributes]
+        return list(dict.fromkeys([*decision, *axes, STATE, *groups]))
 
     def decided_class(self, codes: Mapping[str, Ints]) -> Ints:
         """The classes start with the decision's own, so their codes agree up to the unseen ones."""
         assert self.labelling and self.roles.decision
         decided, classes = codes[self.roles.decision.name], len(self.labelling.classes)
-        return np.where(
-            decided < min(len(self.roles.decision.categories), classes), decided.astype(np.intp), classes
-        )
+        is_known = decided < min(len(self.roles.decision.categories), classes)
+        return np.where(is_known, decided.astype(np.intp), classes)
 
     @cached_property
     def unreadable_decision(self) -> int | None:
@@ -190,13 +194,14 @@ class Plan(Stored):
         return None if positive_decisions(self.config, decision.categories) else decision.unseen
 
     def is_positive(self, labels: Floats) -> Mask:
+        """Which labels are 1 or, with several classes, among those that the config calls positive."""
         if self.config.task == "binary":
             return np.asarray(labels == 1)
-        return np.isin(
-            labels, class_code(pa.array(category_names(self.config.positive_labels or ()), pa.string()))
-        )
+        positive = pa.array(category_names(self.config.positive_labels or ()), pa.string())
+        return np.isin(labels, class_code(positive))
 
     def probabilities(self, scores: Floats) -> Floats:
+        """The scores as chances in [0, 1], turned round where the config says they are inverted."""
         return np.clip(1 - scores if self.config.score_is_inverted else scores, 0, 1)
 
     def likely_positive(self, codes: Mapping[str, Ints], events: int) -> Mask:
@@ -205,7 +210,8 @@ class Plan(Stored):
             return np.zeros(events, bool)
         counts = self.counts(self.reference, score.name)[VALUES]
         beyond = np.cumsum(counts) if self.config.score_is_inverted else np.cumsum(counts[::-1])[::-1]
-        return np.append(beyond <= _LIKELY_SHARE * counts.sum(), [False, False]).take(codes[score.name])
+        is_likely = beyond <= _LIKELY_POSITIVE_SHARE * counts.sum()
+        return np.append(is_likely, [False, False]).take(codes[score.name])
 
 
 def storable(summary: Floats) -> list[float]:

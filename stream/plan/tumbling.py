@@ -18,6 +18,8 @@ FIRST_MONDAY_MS = 4 * DAY_MS
 
 
 class Window(NamedTuple):
+    """The event times from `start_ms` up to, but not including, `end_ms`."""
+
     start_ms: int
     end_ms: int
 
@@ -36,12 +38,15 @@ class Split:
 
 
 class Tumbling:
+    """Cuts time into windows of one size, with no gap or overlap."""
+
     def __init__(self, size: WindowSize, zone: str) -> None:
         self.size = size
         self._zone = ZoneInfo("UTC" if size.unit == "rows" else zone)
 
     def at(self, time_ms: int) -> Window:
-        """
+        """The window that holds the moment.
+
         >>> Tumbling(WindowSize.parse("1m"), "UTC").at(90_000)
         Window(start_ms=60000, end_ms=120000)
         """
@@ -61,6 +66,7 @@ class Tumbling:
         return Window(self._start_ms(number), end_ms)
 
     def split(self, times_ms: Ints) -> Split:
+        """Groups rows by the windows of their times. There must be at least one row."""
         first = self.at(int(times_ms.min()))
         if times_ms.max() < first.end_ms:
             return Split([first], slice(None), np.array([0, len(times_ms)]), np.zeros(len(times_ms), np.intp))

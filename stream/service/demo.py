@@ -21,6 +21,7 @@ _SEND_EVERY_MS = 250
 
 
 def write_reference(path: Path, seed: int) -> None:
+    """Writes the lender's reference as Parquet, and refuses to replace a file with other columns."""
     table = lender.reference(seed)
     with explaining(str(path)):
         if path.exists() and pyarrow.parquet.read_schema(path).names != table.column_names:

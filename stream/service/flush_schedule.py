@@ -18,13 +18,12 @@ class FlushSchedule:
 
     def __init__(self, started_ms: int, ended_ms: int, closings_ms: Iterable[int] = ()) -> None:
         self._ended_ms = ended_ms
-        self._rested_at_ms = ended_ms + min(
-            max(TICK_MS, _REST_PER_WORK * (ended_ms - started_ms)), _IDLE_MS // 2
-        )
+        rest_ms = max(TICK_MS, _REST_PER_WORK * (ended_ms - started_ms))
+        self._rested_at_ms = ended_ms + min(rest_ms, _IDLE_MS // 2)
         # A window that has not closed within two ticks of its time waits for something else.
         tries_ms = [
-            max(each, ended_ms + TICK_MS // 2) if each > started_ms - 2 * TICK_MS else self._rested_at_ms
-            for each in closings_ms
+            max(at_ms, ended_ms + TICK_MS // 2) if at_ms > started_ms - 2 * TICK_MS else self._rested_at_ms
+            for at_ms in closings_ms
         ]
         self._due_at_ms = min([ended_ms + _IDLE_MS, *tries_ms])
 

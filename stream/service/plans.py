@@ -15,9 +15,8 @@ log = logging.getLogger(__name__)
 
 def needs_plan(model: ModelConfig, transaction: SqlTransaction) -> bool:
     """The stored plan wins until the model's config changes."""
-    return transaction.plan_id is None or model.needs_new_plan(
-        transaction.alert_set(transaction.plan_id).plan.config
-    )
+    plan_id = transaction.plan_id
+    return plan_id is None or model.needs_new_plan(transaction.alert_set(plan_id).plan.config)
 
 
 def add_new_parts(transaction: SqlTransaction) -> None:
@@ -28,16 +27,14 @@ def add_new_parts(transaction: SqlTransaction) -> None:
 
 
 def adopt(name: str, trained: Trained, store: Store, only_if_needed: bool = True) -> None:
+    """Stores the plan as the model's newest; by default, only if its config still calls for one."""
     plan = trained.alert_set.plan
     with store.write(name) as transaction:
-        if not only_if_needed or needs_plan(
-            plan.config, transaction
-        ):  # another replica may have been quicker
+        # Another replica may have been quicker.
+        if not only_if_needed or needs_plan(plan.config, transaction):
             transaction.add_plan(trained)
-            transaction.read_at_ms, transaction.judged_at_ms = (
-                plan.fitted_at_ms,
-                transaction.judged_at_ms or plan.fitted_at_ms,
-            )
+            transaction.read_at_ms = plan.fitted_at_ms
+            transaction.judged_at_ms = transaction.judged_at_ms or plan.fitted_at_ms
             log.info("%s: fitted a new plan to %s", name, plan.origin)
 
 
@@ -46,11 +43,8 @@ def stored_segments(config: Config, store: Store, add_new: bool = False) -> Conf
     names = store.model_names()
 
     def values_of(name: str, model: ModelConfig, field: str) -> list[str]:
-        stored = [
-            each.removeprefix(prefix_of(name, field))
-            for each in names
-            if each.startswith(prefix_of(name, field))
-        ]
+        prefix = prefix_of(name, field)
+        stored = [segment.removeprefix(prefix) for segment in names if segment.startswith(prefix)]
         with store.read(name) as transaction:
             is_new = add_new and (not stored or needs_plan(model, transaction))
         return values_in()(name, model, field) if is_new else stored

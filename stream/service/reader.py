@@ -58,14 +58,12 @@ class TopicReader:
         starts = np.zeros(messages.partitions.max() + 1, np.int64)
         for number, partition in partitions.items():
             starts[number : number + 1] = partition.next_offset
-        admitted = self.intake.admit(
-            raw, now_ms, messages.record_times_ms, messages.offsets >= starts[messages.partitions]
-        )
+        is_unread = messages.offsets >= starts[messages.partitions]
+        admitted = self.intake.admit(raw, now_ms, messages.record_times_ms, is_unread)
         self._log_refusals(messages, admitted.dropped, now_ms)
         events = admitted.events
-        arrival = arrival_of(
-            events.times_ms, messages.partitions[raw.records[events.rows]], partitions, self._grace_ms
-        )
+        numbers = messages.partitions[raw.records[events.rows]]
+        arrival = arrival_of(events.times_ms, numbers, partitions, self._grace_ms)
         return Batch(admitted, arrival, list(self._additions(messages, raw, events, arrival)))
 
     def _additions(
@@ -76,17 +74,14 @@ class TopicReader:
             own, events, config = events[~older], events[older], span.alert_set.plan.config
             if len(own) and span.id != self.plan_id:
                 records = np.unique(raw.records[own.rows])
-                rows, again = (
-                    np.flatnonzero(np.isin(raw.records, records)),
-                    self._decoders[span.id].decode(messages.take(records)),
-                )
+                rows = np.flatnonzero(np.isin(raw.records, records))
+                again = self._decoders[span.id].decode(messages.take(records))
                 is_own, times_ms = np.isin(rows, own.rows), own.times_ms
                 own = replace(cast_events(again, config.columns, config.timezone)[is_own], times_ms=times_ms)
             for summary in span.alert_set.summariser.by_window(own):
                 clipped = summary.window._replace(start_ms=max(summary.window.start_ms, span.starts_ms))
-                yield Addition(
-                    summary._replace(window=clipped), span.id, arrival.is_out_of_order(summary.window)
-                )
+                is_out_of_order = arrival.is_out_of_order(summary.window)
+                yield Addition(summary._replace(window=clipped), span.id, is_out_of_order)
             if not len(events):
                 return
 

@@ -26,6 +26,8 @@ _SERIES_A_GROUP = 40
 
 
 class ModelRegistry:
+    """Enrols the config's models in the store, fitting or gathering a reference where one is needed."""
+
     def __init__(self, config: Config, store: Store, broker: Broker, clock: Clock) -> None:
         self._config, self._store, self._clock, self._formats = config, store, clock, Formats(config)
         check_runnable(config)
@@ -34,9 +36,8 @@ class ModelRegistry:
         for name, model in config.models.items():
             with about_model(name):
                 self._enrol(name, model, broker)
-        if (
-            series := sum(_series(each.reader.plan) for each in self.trackers if not each.of_labels)
-        ) > MAX_SERIES:
+        series = sum(_series(tracker.reader.plan) for tracker in self.trackers if not tracker.of_labels)
+        if series > MAX_SERIES:
             raise ConfigError(
                 f"models: they would export about {series:,} series, and the limit is {MAX_SERIES:,}. "
                 "Watch fewer segments or intersections, or split the models over several services."
@@ -46,11 +47,8 @@ class ModelRegistry:
         with self._store.write(name) as transaction:
             transaction.added_at_ms = transaction.added_at_ms or self._clock()
             add_new_parts(transaction)
-            is_stale, has_plan, start_ms = (
-                needs_plan(model, transaction),
-                transaction.plan_id is not None,
-                start_ms_of(model, transaction),
-            )
+            is_stale, has_plan = needs_plan(model, transaction), transaction.plan_id is not None
+            start_ms = start_ms_of(model, transaction)
         if is_stale and (file := reference_file(model)):
             adopt(name, fit_rows(model, file, self._clock()), self._store)
         elif is_stale and model.reference:
@@ -81,6 +79,7 @@ class ModelRegistry:
 
     @property
     def topics(self) -> dict[str, Format]:
+        """Every topic that a model reads, with its format."""
         return {topic: form for model in self._config.models.values() for topic, _, form, _ in model.feeds}
 
     def decoders(self) -> dict[str, Decoder]:
@@ -88,32 +87,31 @@ class ModelRegistry:
         columns: dict[str, list[Column]] = {}
         for tracker in self.trackers:
             columns.setdefault(tracker.topic, []).extend(tracker.reader.intake.columns)
-        return {topic: self._formats.decoder(self.topics[topic], each) for topic, each in columns.items()}
+        return {topic: self._formats.decoder(self.topics[topic], columns[topic]) for topic in columns}
 
     def wanted(self) -> Wanted:
         """For the plans that there are, and for those that the config will bring."""
-        feeds = [
-            (form, columns) for model in self._config.models.values() for _, _, form, columns in model.feeds
-        ]
+        models = self._config.models.values()
+        feeds = [(form, columns) for model in models for _, _, form, columns in model.feeds]
         feeds += [(self.topics[tracker.topic], tracker.reader.intake.columns) for tracker in self.trackers]
-        headers = [self._formats.decoder(*feed).headers for feed in feeds] + [
-            each.reader.headers for each in self.trackers
-        ]
+        headers = [self._formats.decoder(*feed).headers for feed in feeds]
+        headers += [tracker.reader.headers for tracker in self.trackers]
         has_times = all(any(column.type == "time" for column in columns) for _, columns in feeds)
         return Wanted(not has_times, frozenset().union(*headers))
 
     def close(self) -> None:
+        """Closes the consumers of unfinished warm-ups."""
         for warmup in self.warmups.values():
             warmup.close()
 
 
 def _series(plan: Plan) -> int:
-    return _SERIES_A_FIELD * len(plan.fields) + _SERIES_A_GROUP * sum(
-        len(attribute.named) for attribute in plan.attributes
-    )
+    groups = sum(len(attribute.named) for attribute in plan.attributes)
+    return _SERIES_A_FIELD * len(plan.fields) + _SERIES_A_GROUP * groups
 
 
 def check_runnable(config: Config) -> None:
+    """Raises ConfigError for the first thing that keeps a model from being served."""
     for name, model in config.models.items():
         with about_model(name):
             for obstacle in obstacles(model):

@@ -28,12 +28,15 @@ T = TypeVar("T")
 _BATCH_RECORDS = 60_000
 _BATCH_BYTES = 16 * 2**20
 _TIDY_EVERY_MS = 30_000
-_JOIN_EVERY_MS, _JOIN_REST = 1000, 10
+_JOIN_EVERY_MS = 1000
+_REST_PER_JOIN = 10
 _RETRY_S = 2
 _UNHEALTHY_AFTER_MS = 120_000
 
 
 class Service:
+    """One replica: a consumer in the store's group, and the loop that drives every model from it."""
+
     def __init__(self, config: Config, store: Store, broker: Broker, clock: Clock = wall_clock_ms) -> None:
         self._clock = clock
         self._registry = ModelRegistry(config, store, broker, clock)
@@ -65,6 +68,7 @@ class Service:
         return self._is_working and self.is_healthy()
 
     def run(self, stop: Event) -> None:
+        """Steps until stopped, and keeps trying while the broker, registry or store is down."""
         while not stop.is_set():
             try:
                 self.step()
@@ -74,12 +78,13 @@ class Service:
 
     def run_once(self, stop: Event, progress: Callable[[float], None]) -> None:
         """Reads to the present end, and judges every window that ended more than the grace ago."""
-        while not all(each.is_caught_up for each in self._registry.warmups.values()) and not stop.is_set():
+        warmups = self._registry.warmups
+        while not all(warmup.is_caught_up for warmup in warmups.values()) and not stop.is_set():
             self._warm_up(is_final=True)
         started_ms, ends, most = self._clock(), self._consumer.end_offsets(self._partitions), 0
         trackers = self._registry.trackers
         while not stop.is_set() and (
-            unread := sum(each.unread(_of_topic(ends, each.topic)) for each in trackers)
+            unread := sum(tracker.unread(_of_topic(ends, tracker.topic)) for tracker in trackers)
         ):
             most = max(most, unread)
             progress(1 - unread / most)
@@ -100,8 +105,8 @@ class Service:
             for topic, messages in polled.items():
                 self._buffers[topic].add(messages)
             fill = sum(
-                max(each.bytes / _BATCH_BYTES, each.records / _BATCH_RECORDS)
-                for each in self._buffers.values()
+                max(buffer.bytes / _BATCH_BYTES, buffer.records / _BATCH_RECORDS)
+                for buffer in self._buffers.values()
             )
             if fill < 1 and self._wait_ms() and (polled or not in_haste):
                 return False
@@ -132,10 +137,11 @@ class Service:
         first, ends = self._consumer.first_offsets(assigned), self._ends.restart(assigned, self._clock())
         offsets = dict(ends)  # a topic whose models are all warming up is not read yet
         for tracker in self._registry.trackers:
-            mine = [each for each in assigned if each.topic == tracker.topic]
+            mine = [partition for partition in assigned if partition.topic == tracker.topic]
             starts = first if tracker.start_ms is None else self._consumer.offsets_at(mine, tracker.start_ms)
-            logs = {each.partition: range(first[each], ends[each]) for each in mine}
-            for number, offset in tracker.resume(logs, _of_topic(starts, tracker.topic)).items():
+            held = {partition: range(first[partition], ends[partition]) for partition in mine}
+            resumed = tracker.resume(_of_topic(held, tracker.topic), _of_topic(starts, tracker.topic))
+            for number, offset in resumed.items():
                 partition = TopicPartition(tracker.topic, number)
                 offsets[partition] = min(offset, offsets[partition])
         self._decoders = self._registry.decoders()
@@ -144,35 +150,34 @@ class Service:
 
     def _flush(self) -> None:
         now_ms = self._clock()
-        batches = {
-            topic: buffer.messages() for topic, buffer in self._buffers.items() if topic in self._decoders
-        }
+        buffers, trackers = self._buffers, self._registry.trackers
+        batches = {topic: buffer.messages() for topic, buffer in buffers.items() if topic in self._decoders}
         self._buffers.clear()
         readings = self._ends.readings(now_ms)
         if self._consumer.needs_seek:  # the positions may be another assignment's
             raise OvertakenError
         started_ms = self._clock()
-        decoded = {
-            topic: (messages, self._decoders[topic].decode(messages)) for topic, messages in batches.items()
-        }
-        for tracker in self._registry.trackers:
+        decoded = {topic: (batch, self._decoders[topic].decode(batch)) for topic, batch in batches.items()}
+        for tracker in trackers:
             tracker.advance(decoded.get(tracker.topic), _of_topic(readings, tracker.topic), now_ms)
-        positions = {each: reading.position for each, reading in readings.items()}
+        positions = {partition: reading.position for partition, reading in readings.items()}
         if positions and positions != self._committed:
             self._consumer.commit(positions)
-        self._unsettled = bool(batches) or any(each.position < each.end_offset for each in readings.values())
+        is_behind = any(reading.position < reading.end_offset for reading in readings.values())
+        self._unsettled = bool(batches) or is_behind
         self._committed, self._is_working = positions, True
-        self._must_join |= bool(batches) and any(each.of_labels for each in self._registry.trackers)
-        closings = [each.closes_at_ms for each in self._registry.trackers if each.closes_at_ms is not None]
+        self._must_join |= bool(batches) and any(tracker.of_labels for tracker in trackers)
+        closings = [tracker.closes_at_ms for tracker in trackers if tracker.closes_at_ms is not None]
         self._schedule = FlushSchedule(started_ms, self._clock(), closings)
 
     def _do_chores(self) -> None:
         started_ms = self._clock()
         if started_ms >= self._join_at_ms:
-            moved = [each.join(started_ms) for each in self._registry.trackers if each.of_labels]
+            moved = [tracker.join(started_ms) for tracker in self._registry.trackers if tracker.of_labels]
             self._must_join = any(moved)
             # A join looks through all that is pending, so the longer it takes the less often it runs.
-            self._join_at_ms = self._clock() + max(_JOIN_EVERY_MS, _JOIN_REST * (self._clock() - started_ms))
+            rest_ms = max(_JOIN_EVERY_MS, _REST_PER_JOIN * (self._clock() - started_ms))
+            self._join_at_ms = self._clock() + rest_ms
         if started_ms - self._listed_at_ms > _TIDY_EVERY_MS:
             self._list_partitions()
             for tracker in self._registry.trackers:
@@ -186,18 +191,15 @@ class Service:
 
     def _list_partitions(self, assigned: Collection[TopicPartition] = ()) -> None:
         self._listed_at_ms = self._clock()
-        found = {
-            *assigned,
-            *(each for topic in self._registry.topics for each in partitions_of(self._consumer, topic)),
-        }
-        topic_ids = {topic: self._consumer.topic_id(topic) for topic in self._registry.topics}
+        topics = self._registry.topics
+        found = set(assigned).union(*(partitions_of(self._consumer, topic) for topic in topics))
+        topic_ids = {topic: self._consumer.topic_id(topic) for topic in topics}
         if (found, topic_ids) != (self._partitions, self._topic_ids):
             for tracker in self._registry.trackers:
-                tracker.expect_partitions(
-                    _of_topic(dict.fromkeys(found), tracker.topic), topic_ids[tracker.topic]
-                )
+                numbers = [number for topic, number in found if topic == tracker.topic]
+                tracker.expect_partitions(numbers, topic_ids[tracker.topic])
             self._partitions, self._topic_ids = found, topic_ids
 
 
 def _of_topic(by_partition: Mapping[TopicPartition, T], topic: str) -> dict[int, T]:
-    return {each.partition: value for each, value in by_partition.items() if each.topic == topic}
+    return {number: value for (name, number), value in by_partition.items() if name == topic}

@@ -54,9 +54,10 @@ class Tracker:
             self.reader = TopicReader(name, config, transaction.plans(), formats, of_labels)
 
     def expect_partitions(self, numbers: Iterable[int], topic_id: str | None) -> None:
+        """Gives new partitions their rows. A topic that was made anew loses its stored offsets."""
         with self._store.write(self.name) as transaction:
             stored = transaction.partitions(self.topic).values()
-            if topic_id and any(each.topic_id not in (None, topic_id) for each in stored):
+            if topic_id and any(partition.topic_id not in (None, topic_id) for partition in stored):
                 transaction.tally.lost += len(stored)  # at least: what the old one still held cannot be known
                 transaction.forget_partitions(self.topic)
                 log.error("%s: the topic %s was made anew. Reading it from its start", self.name, self.topic)
@@ -67,9 +68,8 @@ class Tracker:
         offsets = {}
         with self._store.write(self.name) as transaction:
             if transaction.plan_id != self.reader.plan_id:
-                self.reader = TopicReader(
-                    self.name, self.config, transaction.plans(), self._formats, self.of_labels
-                )
+                plans = transaction.plans()
+                self.reader = TopicReader(self.name, self.config, plans, self._formats, self.of_labels)
             stored = transaction.partitions(self.topic)
             if not stored.keys() >= logs.keys():
                 raise OvertakenError
@@ -94,14 +94,8 @@ class Tracker:
         nearest = min(max(stored, held.start), held.stop)
         transaction.tally.lost += abs(nearest - stored)
         cause = "expired unread" if stored < held.start else "were cut from the log"
-        log.error(
-            "%s: in partition %d the records at offset %d %s. Reading on from %d",
-            self.name,
-            number,
-            stored,
-            cause,
-            nearest,
-        )
+        message = "%s: in partition %d the records at offset %d %s. Reading on from %d"
+        log.error(message, self.name, number, stored, cause, nearest)
         return nearest
 
     def advance(
@@ -141,10 +135,9 @@ class Tracker:
 
     def _close_windows(self, transaction: SqlTransaction, partitions: list[Partition], now_ms: int) -> None:
         grace_ms, last_end_ms = self.config.grace_ms, transaction.windows.last_end_ms()
-        transaction.watermark_ms = watermark.advance(
-            transaction.watermark_ms, partitions, last_end_ms, grace_ms, now_ms
-        )
-        oldest = _judge(transaction, Horizon(transaction.watermark_ms, grace_ms, partitions, now_ms))
+        reached_ms = watermark.advance(transaction.watermark_ms, partitions, last_end_ms, grace_ms, now_ms)
+        transaction.watermark_ms = reached_ms
+        oldest = _judge(transaction, Horizon(reached_ms, grace_ms, partitions, now_ms))
         # Just after some were judged, the next may be waiting for nothing but its turn.
         self.closes_at_ms = None
         if oldest:
@@ -155,12 +148,9 @@ class Tracker:
         """Retention counts back from the watermark, never from the wall clock, so old data is kept whole."""
         with self._store.write(self.name) as transaction:
             if transaction.watermark_ms is not None:
-                end_ms = transaction.windows.delete_before(
-                    transaction.watermark_ms - self.config.retention_ms
-                )
-                transaction.deleted_to_ms = max(
-                    filter(None, (end_ms, transaction.deleted_to_ms)), default=None
-                )
+                keep_from_ms = transaction.watermark_ms - self.config.retention_ms
+                ends_ms = transaction.windows.delete_before(keep_from_ms), transaction.deleted_to_ms
+                transaction.deleted_to_ms = max(filter(None, ends_ms), default=None)
 
     def join(self, now_ms: int, is_final: bool = False) -> bool:
         """Returns whether it moved any window on, so that more may be waiting."""
@@ -182,9 +172,8 @@ class Tracker:
         """How many offsets lie before these ends, whichever replica is to read them."""
         with self._store.read(self.name) as transaction:
             stored = transaction.partitions(self.topic)
-        return sum(
-            max(0, end - (stored.get(number, Partition()).next_offset or 0)) for number, end in ends.items()
-        )
+        offsets = {number: partition.next_offset for number, partition in stored.items()}
+        return sum(max(0, end - (offsets.get(number) or 0)) for number, end in ends.items())
 
     @contextmanager
     def _writing(self) -> Iterator[SqlTransaction]:

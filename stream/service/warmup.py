@@ -29,10 +29,13 @@ from stream.windows.watermark import Partition, arrival_of, note_arrival
 
 log = logging.getLogger(__name__)
 _BATCH_BYTES = 8 * 2**20
-_POLL_S, _TURN_MS = 0.05, 1000
+_POLL_S = 0.05
+_TURN_MS = 1000
 
 
 class Warmup:
+    """Gathers one model's reference a step at a time, so that the other models go on meanwhile."""
+
     def __init__(
         self,
         model: ModelConfig,
@@ -46,15 +49,14 @@ class Warmup:
         self._model, self._clock, self._topic = model, clock, model.topic or ""
         self._period, self._intake = Period(model, reference), Intake(model)
         self._decoder = formats.decoder(model.format, model.columns)
-        self._consumer = broker.consumer(
-            "driftgauge-reference", Wanted(not model.time_column, self._decoder.headers)
-        )
+        wanted = Wanted(not model.time_column, self._decoder.headers)
+        self._consumer = broker.consumer("driftgauge-reference", wanted)
         everything = partitions_of(self._consumer, self._topic)
         self._ends = EndWatch(self._consumer)
         self._ends.restart(everything, clock())
         first = self._consumer.first_offsets(everything)
         self._consumer.seek(first if since_ms is None else self._consumer.offsets_at(everything, since_ms))
-        self._partitions = {each.partition: Partition() for each in everything}
+        self._partitions = {number: Partition() for _, number in everything}
         self._buffer = MessageBuffer(_BATCH_BYTES)
         self._refused: set[str] = set()
         self._events, self._filling = 0, Filling(0, clock(), out_of_order=False)
@@ -70,21 +72,21 @@ class Warmup:
             pass
         now_ms, grace_ms, span = self._clock(), self._model.grace_ms, self._period.span
         readings = self._ends.readings(now_ms)
-        for each, reading in readings.items():
-            self._partitions[each.partition].move_to(reading)
+        for (_, number), reading in readings.items():
+            self._partitions[number].move_to(reading)
         self.is_caught_up = all(reading.caught_up_at_ms for reading in readings.values())
         if not span or not self.is_caught_up:
             return None
-        partitions = None if is_final else [*self._partitions.values()]
-        reached_ms = (
-            now_ms
-            if partitions is None
-            else watermark.advance(None, partitions, span.end_ms, grace_ms, now_ms)
-        )
-        is_complete = Horizon(reached_ms, grace_ms, partitions, now_ms).is_complete(span, self._filling)
+        horizon = Horizon(now_ms, grace_ms)
+        if not is_final:
+            partitions = [*self._partitions.values()]
+            reached_ms = watermark.advance(None, partitions, span.end_ms, grace_ms, now_ms)
+            horizon = Horizon(reached_ms, grace_ms, partitions, now_ms)
+        is_complete = horizon.is_complete(span, self._filling)
         return fit_period(self._model, self._period, now_ms) if is_complete else None
 
     def close(self) -> None:
+        """Closes its consumer."""
         self._consumer.close()
 
     def _read(self) -> bool:
@@ -97,7 +99,7 @@ class Warmup:
         if self._consumer.needs_seek:  # retention overtook it
             positions = self._consumer.positions()
             first = self._consumer.first_offsets(positions)
-            self._consumer.seek({each: max(at, first[each]) for each, at in positions.items()})
+            self._consumer.seek({partition: max(at, first[partition]) for partition, at in positions.items()})
         if buffer.records:
             self._take(buffer.messages(), self._clock())
             self._buffer = MessageBuffer(_BATCH_BYTES)
@@ -108,9 +110,8 @@ class Warmup:
         events, dropped, *_ = self._intake.admit(raw, now_ms, messages.record_times_ms)
         for reason in (dropped.keys() & REFUSALS) - self._refused:
             self._refused.add(reason)
-            log.warning(
-                "%s: refusing events for the reference as %s: %s", self._topic, reason, REFUSALS[reason]
-            )
+            message = "%s: refusing events for the reference as %s: %s"
+            log.warning(message, self._topic, reason, REFUSALS[reason])
         numbers = messages.partitions[raw.records[events.rows]]
         arrival = arrival_of(events.times_ms, numbers, self._partitions, self._model.grace_ms)
         note_arrival(self._partitions, arrival, now_ms)
@@ -120,6 +121,7 @@ class Warmup:
 
 
 def fit_past_period(config: Config, model: ModelConfig, from_ms: int, to_ms: int, clock: Clock) -> Trained:
+    """Fits a plan to that period of the topic. Raises ConfigError if the period is not over."""
     period = Reference.model_validate({"from": moment(from_ms), "to": moment(to_ms)})
     with closing(Warmup(model, period, broker_for(config), Formats(config), clock)) as warmup:
         while not (trained := warmup.step(is_final=True)):

@@ -35,6 +35,7 @@ _END_FROZEN_HOLDER = text("""
 
 
 def engine_for(url: URL) -> Engine:
+    """An engine for SQLite or else PostgreSQL, with the settings that `begin` relies on."""
     return _sqlite_engine(url) if url.get_backend_name() == "sqlite" else postgres_engine(url)
 
 
@@ -49,6 +50,7 @@ def begin(connection: Connection, lock: str | None) -> None:
 
 
 def lock_key(name: str) -> int:
+    """The number of PostgreSQL's advisory lock for that name."""
     return _LOCK_SPACE << 32 | zlib.crc32(name.encode())
 
 
@@ -59,6 +61,7 @@ def _take_lock(connection: Connection, key: int) -> None:
 
 
 def parse_url(url: str) -> URL:
+    """Raises ConfigError for a bad URL, without quoting it: it may hold a password."""
     with suppress(ArgumentError, ValueError):
         parsed = make_url(url)
         # After a bare @ in a password, the rest of it would pass for the host, and be printed.
@@ -73,6 +76,7 @@ def name_of(url: URL) -> str:
 
 
 def failure(name: str, error: Exception) -> StoreError:
+    """A driver's error, as one that says what to check."""
     original = getattr(error, "orig", error)
     code = getattr(original, "sqlstate", None) or getattr(original, "sqlite_errorcode", None)
     if code in (_LOCK_NOT_AVAILABLE, sqlite3.SQLITE_BUSY):
@@ -111,6 +115,7 @@ def _switch_to_wal(connection: sqlite3.Connection) -> None:
 
 
 def postgres_engine(url: URL) -> Engine:
+    """An engine on psycopg, with timeouts that the URL may override."""
     if not find_spec("psycopg"):
         raise ConfigError(f"store: PostgreSQL needs psycopg. Run: {install('postgres')}")
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_SETTINGS, **url.query})

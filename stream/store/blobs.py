@@ -20,10 +20,12 @@ _CACHED_KEYS = 2048  # two lists for each plan of a large fleet
 
 
 def pack_floats(values: Floats) -> bytes:
+    """As little-endian doubles, compressed."""
     return zlib.compress(np.asarray(values, "<f8").tobytes(), 1)
 
 
 def unpack_floats(blob: bytes) -> Floats:
+    """The inverse of `pack_floats`. The array is read-only."""
     return np.frombuffer(zlib.decompress(blob), "<f8")
 
 
@@ -35,12 +37,12 @@ def pack_verdict(verdict: Verdict) -> bytes:
 
 
 def unpack_verdict(blob: bytes) -> Verdict:
+    """The inverse of `pack_verdict`."""
     end = _LENGTH_BYTES + int.from_bytes(blob[:_LENGTH_BYTES])
     values = unpack_floats(blob[end:])
     alerting, ratios, floors_sd = values[2:].reshape(3, -1)
-    return Verdict(
-        _unpack_keys(blob[_LENGTH_BYTES:end]), alerting > 0, ratios, floors_sd, bool(values[0]), values[1]
-    )
+    keys = _unpack_keys(blob[_LENGTH_BYTES:end])
+    return Verdict(keys, alerting > 0, ratios, floors_sd, bool(values[0]), values[1])
 
 
 @lru_cache(_CACHED_KEYS)
@@ -56,25 +58,30 @@ def _unpack_keys(packed: bytes) -> tuple[Key, ...]:
 
 def pack_state(state: State) -> bytes:
     """As safetensors, which is many times quicker than .npz. It takes every array to be contiguous."""
-    return safetensors.numpy.save({name: np.asarray(each, order="C") for name, each in state.items()})
+    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in state.items()})
 
 
 def unpack_state(blob: bytes) -> State:
+    """The inverse of `pack_state`."""
     return safetensors.numpy.load(blob)
 
 
 def pack_decisions(decisions: DecisionRows) -> bytes:
+    """As safetensors, with each column under its attribute's name."""
     return pack_state(vars(decisions))
 
 
 def unpack_decisions(blob: bytes) -> DecisionRows:
+    """The inverse of `pack_decisions`."""
     arrays: dict[str, Any] = dict(unpack_state(blob))
     return DecisionRows(cutoff=float(arrays.pop("cutoff")), **arrays)
 
 
 def pack_labels(labels: Labels) -> bytes:
+    """As safetensors, with each column under its attribute's name."""
     return pack_state(vars(labels))
 
 
 def unpack_labels(blob: bytes) -> Labels:
+    """The inverse of `pack_labels`."""
     return Labels(**unpack_state(blob))

@@ -15,6 +15,8 @@ from stream.store.transaction import AlertSetCache, SqlTransaction
 
 
 class Store:
+    """A SQLite or PostgreSQL database. Opening it migrates it or, with `create`, makes it."""
+
     def __init__(self, url: str, create: bool = True) -> None:
         parsed = parse_url(url)
         self._engine = engine_for(parsed)
@@ -35,6 +37,7 @@ class Store:
 
     @contextmanager
     def write(self, model: str) -> Iterator[SqlTransaction]:
+        """Holds the model's lock, and commits all or nothing as the block ends."""
         with self._transaction(lock=model) as connection:
             transaction = SqlTransaction(connection, model, self._alert_sets)
             yield transaction
@@ -47,10 +50,12 @@ class Store:
             yield SqlTransaction(connection, model, self._alert_sets)
 
     def model_names(self) -> list[str]:
+        """Every stored model, segments included, sorted."""
         with self._transaction() as connection:
             return sorted(connection.scalars(select(tables.models.c.name)))
 
     def close(self) -> None:
+        """Closes the pooled connections."""
         self._engine.dispose()
 
     @contextmanager

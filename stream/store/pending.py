@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
 from stream.events.identity import Hashes
 from stream.labels.arrived import Labels
 from stream.labels.join import LabelGroup
 from stream.store import blobs
-from stream.store.tables import cohorts, labels
+from stream.store.tables import decision_chunks, labels
 from stream.windows.decision_rows import DecisionRows
 
 _GROUP_ROWS = 1_000_000
@@ -25,71 +25,59 @@ class SqlPending:
 
     def add_decisions(self, start_ms: int, decisions: DecisionRows, is_fresh: bool = True) -> None:
         # Ids have a column of their own, as most joins need nothing else of most windows.
-        ids, rest = (
-            decisions.ids.astype("<u8").tobytes(),
-            blobs.pack_decisions(replace(decisions, ids=decisions.ids[:0])),
-        )
+        ids = decisions.ids.astype("<u8").tobytes()
+        rest = blobs.pack_decisions(replace(decisions, ids=decisions.ids[:0]))
         row = {"model": self._model, "start_ms": start_ms, "is_fresh": is_fresh, "ids": ids, "rest": rest}
-        self._db.execute(insert(cohorts), row)
+        self._db.execute(insert(decision_chunks), row)
 
     def windows(self) -> dict[int, bool]:
-        query = (
-            select(cohorts.c.start_ms, cohorts.c.is_fresh).where(cohorts.c.model == self._model).distinct()
-        )
-        return {
-            row.start_ms: row.is_fresh for row in self._db.execute(query.order_by(*query.selected_columns))
-        }
+        columns = decision_chunks.c.start_ms, decision_chunks.c.is_fresh
+        query = select(*columns).where(decision_chunks.c.model == self._model)
+        rows = self._db.execute(query.distinct().order_by(*columns))
+        return {row.start_ms: row.is_fresh for row in rows}
 
     def ids(self, start_ms: int) -> Hashes:
-        query = select(cohorts.c.ids).where(cohorts.c.model == self._model, cohorts.c.start_ms == start_ms)
+        query = select(decision_chunks.c.ids).where(self._of_window(start_ms))
         return np.frombuffer(self._db.execute(query).scalar_one(), "<u8")
 
     def take_decisions(self, start_ms: int) -> DecisionRows | None:
-        mine = (cohorts.c.model == self._model, cohorts.c.start_ms == start_ms)
+        query = select(decision_chunks.c.id).where(self._of_window(start_ms))
         joined = None
-        for chunk_id in self._db.scalars(select(cohorts.c.id).where(*mine).order_by(cohorts.c.id)).all():
-            row = self._db.execute(
-                select(cohorts.c.ids, cohorts.c.rest, cohorts.c.is_fresh).where(cohorts.c.id == chunk_id)
-            ).one()
+        for chunk_id in self._db.scalars(query.order_by(decision_chunks.c.id)).all():
+            row = self._db.execute(select(decision_chunks).where(decision_chunks.c.id == chunk_id)).one()
             part = replace(blobs.unpack_decisions(row.rest), ids=np.frombuffer(row.ids, "<u8"))
             joined = DecisionRows.gather(joined, part) if joined or row.is_fresh else part
         self.drop_decisions(start_ms)
         return joined
 
     def drop_decisions(self, start_ms: int) -> None:
-        self._db.execute(
-            delete(cohorts).where(cohorts.c.model == self._model, cohorts.c.start_ms == start_ms)
-        )
+        self._db.execute(delete(decision_chunks).where(self._of_window(start_ms)))
 
     def add_labels(self, chunk: Labels, is_fresh: bool = True, chunk_id: int | None = None) -> None:
         if len(chunk):
-            row = {
-                "model": self._model,
-                "is_fresh": is_fresh,
-                "rows": len(chunk),
-                "body": blobs.pack_labels(chunk),
-            }
-            row |= {"oldest_ms": int(chunk.times_ms.min())} | ({} if chunk_id is None else {"id": chunk_id})
-            self._db.execute(insert(labels), row)
+            body, oldest_ms = blobs.pack_labels(chunk), int(chunk.times_ms.min())
+            row = {"is_fresh": is_fresh, "rows": len(chunk), "oldest_ms": oldest_ms, "body": body}
+            place = {} if chunk_id is None else {"id": chunk_id}
+            self._db.execute(insert(labels), {"model": self._model, **row, **place})
 
     def label_groups(self) -> Iterator[LabelGroup]:
         query = select(labels.c.id, labels.c.is_fresh, labels.c.rows, labels.c.oldest_ms)
         chunks = self._db.execute(query.where(labels.c.model == self._model).order_by(labels.c.id)).all()
         group_of = np.cumsum([chunk.rows for chunk in chunks]) // _GROUP_ROWS
         for group in np.unique(group_of):
-            ids, fresh, _, oldest_ms = zip(
-                *(chunks[at] for at in np.flatnonzero(group_of == group).tolist()), strict=True
-            )
+            members = [chunks[at] for at in np.flatnonzero(group_of == group).tolist()]
+            ids, fresh, _, oldest_ms = zip(*members, strict=True)
             yield LabelGroup(list(ids), any(fresh), min(oldest_ms))
 
     def take_labels(self, chunk_ids: Sequence[int]) -> Labels:
-        bodies = self._db.scalars(
-            select(labels.c.body).where(labels.c.id.in_(chunk_ids)).order_by(labels.c.id)
-        )
-        found = Labels.stack([blobs.unpack_labels(body) for body in bodies])
+        query = select(labels.c.body).where(labels.c.id.in_(chunk_ids)).order_by(labels.c.id)
+        found = Labels.stack([blobs.unpack_labels(body) for body in self._db.scalars(query)])
         self._db.execute(delete(labels).where(labels.c.id.in_(chunk_ids)))
         return found
 
     def unmatched(self) -> int:
         query = select(func.sum(labels.c.rows)).where(labels.c.model == self._model, ~labels.c.is_fresh)
         return int(self._db.scalar(query) or 0)
+
+    def _of_window(self, start_ms: int) -> ColumnElement[bool]:
+        return (decision_chunks.c.model == self._model) & (decision_chunks.c.start_ms == start_ms)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, create_engine, inspect, select, text
+from sqlalchemy import URL, Connection, Engine, create_engine, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from stream.config.model import ModelConfig
@@ -23,23 +23,13 @@ def stored_configs(url: str, models: Collection[str]) -> tuple[str, dict[str, Mo
     try:
         with engine.connect() as connection:
             if not (version := migrations.stored_version(connection)):
-                if is_sqlite and inspect(connection).get_table_names():
-                    raise StoreError(
-                        f"{name} is a database, but not driftgauge's. Name another file in store."
-                    )
-                if not is_sqlite and not connection.scalar(
-                    text("SELECT has_schema_privilege(current_schema, 'CREATE')")
-                ):
-                    raise StoreError(
-                        f"the user of {name} may not create tables. Grant it CREATE on the schema."
-                    )
+                _check_can_be_made(connection, name)
                 return name, None
             migrations.refuse_if_newer(version, name)
             # Every format keeps the config in its plan's JSON, so an older store need not be migrated.
-            query = select(tables.models.c.name, tables.plans.c.plan).where(
-                tables.plans.c.id == tables.models.c.plan_id
-            )
-            rows = connection.execute(query.where(tables.models.c.name.in_(list(models))))
+            names, plans = tables.models.c.name, tables.plans.c
+            query = select(names, plans.plan).where(plans.id == tables.models.c.plan_id)
+            rows = connection.execute(query.where(names.in_(list(models))))
             return name, {model: Plan.model_validate_json(plan).config for model, plan in rows}
     except DBAPIError as error:
         raise failure(name, error) from None
@@ -47,12 +37,20 @@ def stored_configs(url: str, models: Collection[str]) -> tuple[str, dict[str, Mo
         engine.dispose()
 
 
+def _check_can_be_made(connection: Connection, name: str) -> None:
+    if connection.dialect.name == "sqlite":
+        if inspect(connection).get_table_names():
+            raise StoreError(f"{name} is a database, but not driftgauge's. Name another file in store.")
+    elif not connection.scalar(text("SELECT has_schema_privilege(current_schema, 'CREATE')")):
+        raise StoreError(f"the user of {name} may not create tables. Grant it CREATE on the schema.")
+
+
 def _read_only(path: Path) -> Engine | None:
     if not path.parent.is_dir():
         raise StoreError(f"there is no folder {path.parent}. Create it, or change store.")
-    for each in (path.parent, path):
-        if each.exists() and not os.access(each, os.W_OK):
-            raise StoreError(f"{each} cannot be written. Change its permissions, or change store.")
+    for place in (path.parent, path):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise StoreError(f"{place} cannot be written. Change its permissions, or change store.")
     if not path.exists():
         return None
     # Even a reader would leave a write-ahead log behind. Where there is none, nobody is writing.

@@ -1,24 +1,10 @@
 """The tables. Times are milliseconds since the epoch: wall time in `_at_ms` columns, else event time."""
 
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-)
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
-identity = Table(
-    "driftgauge_store",
-    metadata,
-    Column("id", Text, primary_key=True),
-)
+identity = Table("driftgauge_store", metadata, Column("id", Text, primary_key=True))
 
 models = Table(
     "driftgauge_models",
@@ -81,7 +67,8 @@ windows = Table(
 
 _ROW_ID = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers only INTEGER keys by itself
 
-cohorts = Table(
+# Decisions that await their labels. The table keeps the name that the first format gave it.
+decision_chunks = Table(
     "driftgauge_cohorts",
     metadata,
     Column("id", _ROW_ID, primary_key=True),

@@ -33,9 +33,8 @@ _TALLY = TypeAdapter(Tally)
 _MODEL = select(models).where(models.c.name == bindparam("model_name"))
 _SAVE_MODEL = update(models).where(models.c.name == bindparam("model_name"))
 _OF_TOPIC = (partitions.c.model == bindparam("model_name")) & (partitions.c.topic == bindparam("topic_name"))
-_PARTITIONS = select(partitions.c.number, *(partitions.c[each.name] for each in fields(Partition))).where(
-    _OF_TOPIC
-)
+_PROGRESS = [partitions.c[field.name] for field in fields(Partition)]
+_PARTITIONS = select(partitions.c.number, *_PROGRESS).where(_OF_TOPIC)
 _SAVE_PARTITION = update(partitions).where(_OF_TOPIC & (partitions.c.number == bindparam("partition_number")))
 
 
@@ -71,6 +70,7 @@ class SqlTransaction:
         self.cleared: list[Incident] = []
 
     def save(self) -> None:
+        """Writes the model's row, and makes it if the model is new."""
         values = {
             "plan_id": self.plan_id,
             "watermark_ms": self.watermark_ms,
@@ -94,15 +94,9 @@ class SqlTransaction:
 
     def plans(self) -> list[PlanSpan]:
         """Newest first."""
-        query = (
-            select(plans.c.id, plans.c.starts_ms)
-            .where(plans.c.model == self.model)
-            .order_by(plans.c.id.desc())
-        )
-        return [
-            PlanSpan(row.id, row.starts_ms, self.alert_set(row.id))
-            for row in self.connection.execute(query).all()
-        ]
+        query = select(plans.c.id, plans.c.starts_ms).where(plans.c.model == self.model)
+        rows = self.connection.execute(query.order_by(plans.c.id.desc())).all()
+        return [PlanSpan(row.id, row.starts_ms, self.alert_set(row.id)) for row in rows]
 
     def add_plan(self, trained: Trained) -> None:
         """It starts after the newest window that holds events."""
@@ -118,42 +112,38 @@ class SqlTransaction:
         self.plan_id = self.connection.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
-        text = plan.model_dump_json(by_alias=True)
-        self.connection.execute(
-            update(plans).where(plans.c.id == plan_id).values(plan=text, revision=plans.c.revision + 1)
-        )
+        values = {"plan": plan.model_dump_json(by_alias=True), "revision": plans.c.revision + 1}
+        self.connection.execute(update(plans).where(plans.c.id == plan_id).values(values))
 
     def state(self, plan_id: int, judge: Judge) -> State:
-        return blobs.unpack_state(
-            self.connection.execute(select(plans.c[judge]).where(plans.c.id == plan_id)).scalar_one()
-        )
+        query = select(plans.c[judge]).where(plans.c.id == plan_id)
+        return blobs.unpack_state(self.connection.execute(query).scalar_one())
 
     def save_state(self, plan_id: int, judge: Judge, state: State) -> None:
-        self.connection.execute(
-            update(plans).where(plans.c.id == plan_id).values({judge: blobs.pack_state(state)})
-        )
+        values = {judge: blobs.pack_state(state)}
+        self.connection.execute(update(plans).where(plans.c.id == plan_id).values(values))
 
     def partitions(self, topic: str) -> dict[int, Partition]:
+        """The model's progress through the topic, by partition number."""
         rows = self.connection.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
         return {number: Partition(*rest) for number, *rest in rows}
 
     def add_partitions(self, topic: str, numbers: Iterable[int], topic_id: str | None) -> None:
+        """Adds those that have no row yet, with no offset."""
         if new := set(numbers) - set(self.partitions(topic)):
-            rows = [
-                {"model": self.model, "topic": topic, "number": number, "topic_id": topic_id}
-                for number in new
-            ]
-            self.connection.execute(insert(partitions), rows)
+            row = {"model": self.model, "topic": topic, "topic_id": topic_id}
+            self.connection.execute(insert(partitions), [{**row, "number": number} for number in new])
 
     def forget_partitions(self, topic: str) -> None:
-        self.connection.execute(
-            delete(partitions).where(_OF_TOPIC), {"model_name": self.model, "topic_name": topic}
-        )
+        """Deletes the model's progress through the topic."""
+        where = {"model_name": self.model, "topic_name": topic}
+        self.connection.execute(delete(partitions).where(_OF_TOPIC), where)
 
     def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
+        """Writes the progress of partitions that have a row already."""
         if changed:
             where = {"model_name": self.model, "topic_name": topic}
-            rows = [{**where, "partition_number": number, **vars(each)} for number, each in changed.items()]
+            rows = [{**where, "partition_number": number, **vars(changed[number])} for number in changed]
             self.connection.execute(_SAVE_PARTITION, rows)
 
     def incidents(self, only_open: bool = False) -> list[Incident]:
@@ -177,12 +167,12 @@ class SqlTransaction:
                 self.connection.execute(clear.values(cleared_ms=incident.cleared_ms, note=incident.note))
 
     def alerts_by_kind(self) -> Counter[str]:
+        """How many incidents of each kind were ever raised."""
         query = select(incidents.c.kind, func.count()).where(incidents.c.model == self.model)
         return Counter({row[0]: row[1] for row in self.connection.execute(query.group_by(incidents.c.kind))})
 
 
 def _incident(row: Row[Any]) -> Incident:
-    plain = {each.name: getattr(row, each.name) for each in fields(Incident) if each.name != "key"}
-    return Incident(
-        Key(row.metric, row.field, row.group_name), **plain | {"figures": json.loads(row.figures)}
-    )
+    plain = {field.name: getattr(row, field.name) for field in fields(Incident) if field.name != "key"}
+    plain["figures"] = json.loads(row.figures)
+    return Incident(Key(row.metric, row.field, row.group_name), **plain)

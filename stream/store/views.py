@@ -23,18 +23,19 @@ def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | None:
         windows = transaction.windows
         mature = windows.newest_mature() if config.has_labels else None
         filling, horizon = windows.newest([Stage.FILLING]), Horizon(transaction.watermark_ms, config.grace_ms)
+        due_from_ms = None
+        if config.has_labels:
+            due_from_ms = mature.window.end_ms if mature else windows.first_end_ms()
+        label_topic = (config.labels and config.labels.topic) or ""
+        oldest = windows.oldest(Stage.FILLING, 1)
         return Snapshot(
             config=config,
             alert_set=transaction.alert_set(transaction.plan_id),
             newest=_judged(transaction, windows.newest(JUDGED)),
             mature=_judged(transaction, mature),
-            labels_due_from_ms=(mature.window.end_ms if mature else windows.first_end_ms())
-            if config.has_labels
-            else None,
+            labels_due_from_ms=due_from_ms,
             unmatched_labels=transaction.pending.unmatched() if config.labels_come_later else 0,
-            label_partitions=list(
-                transaction.partitions((config.labels and config.labels.topic) or "").values()
-            ),
+            label_partitions=list(transaction.partitions(label_topic).values()),
             open_window=(transaction.alert_set(filling.plan_id), filling.summary) if filling else None,
             incidents=transaction.incidents(only_open=True),
             alerts=transaction.alerts_by_kind(),
@@ -42,9 +43,7 @@ def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | None:
             partitions=list(transaction.partitions(config.topic or "").values()),
             judged_at_ms=transaction.judged_at_ms,
             read_at_ms=transaction.read_at_ms,
-            has_closed_windows=any(
-                horizon.has_passed(life.window) for life in windows.oldest(Stage.FILLING, 1)
-            ),
+            has_closed_windows=any(horizon.has_passed(life.window) for life in oldest),
         )
 
 

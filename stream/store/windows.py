@@ -125,26 +125,15 @@ def _newest_among(*stages: Stage) -> Select[Any]:
 
 
 def _life(row: Row[Any]) -> tuple[Window, int, Filling, Stage, int, int | None]:
-    filling = Filling(row.grew_to, row.grew_at_ms, row.out_of_order)
-    return (
-        Window(row.start_ms, row.end_ms),
-        row.plan_id,
-        filling,
-        Stage(row.stage),
-        row.unlabelled,
-        row.ripe_at_ms,
-    )
+    window, filling = Window(row.start_ms, row.end_ms), Filling(row.grew_to, row.grew_at_ms, row.out_of_order)
+    return window, row.plan_id, filling, Stage(row.stage), row.unlabelled, row.ripe_at_ms
 
 
 def _columns(record: WindowLife, attributes: Iterable[str]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for name in attributes:
         if isinstance(value := getattr(record, name), Filling):
-            columns |= {
-                "grew_to": value.events,
-                "grew_at_ms": value.grew_at_ms,
-                "out_of_order": value.out_of_order,
-            }
+            columns.update(grew_to=value.events, grew_at_ms=value.grew_at_ms, out_of_order=value.out_of_order)
         else:
             columns[name] = None if value is None else _PACKERS[name](value)
     return columns

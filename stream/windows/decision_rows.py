@@ -37,11 +37,12 @@ class DecisionRows:
         return len(self.ids)
 
     def __getitem__(self, rows: Mask | Ints | slice) -> "DecisionRows":
-        columns = {name: each[..., rows] for name, each in vars(self).items() if name != "cutoff"}
+        columns = {name: column[..., rows] for name, column in vars(self).items() if name != "cutoff"}
         return DecisionRows(**columns, cutoff=self.cutoff)
 
     @property
     def priorities(self) -> Floats:
+        """Each decision's place in the sample, from its hash. The lowest are kept."""
         return np.asarray(self.ids / 2.0**64 / np.where(self.is_likely, LIKELY_DENSITY, 1))
 
     @property
@@ -63,6 +64,7 @@ class DecisionRows:
 
     @classmethod
     def stack(cls, parts: Sequence["DecisionRows"]) -> "DecisionRows":
+        """One after another, with the lowest of their cutoffs. Repeated ids stay."""
         return cls(
             np.concatenate([part.ids for part in parts]),
             np.concatenate([part.codes for part in parts], axis=1),
@@ -81,4 +83,5 @@ class DecisionRows:
         return updated
 
     def with_absent(self, label: float) -> "DecisionRows":
+        """A copy in which decisions with no label have that one."""
         return replace(self, labels=np.where(np.isnan(self.labels), label, self.labels))

@@ -104,6 +104,10 @@ class Horizon:
             return caught_up_at_ms(self.partitions) >= filling.grew_at_ms + self.grace_ms
         # An idle mark outlives its owner for a while, so only one made since the window filled will do.
         closes_ms = window.end_ms + self.grace_ms
-        behind = [each for each in self.partitions if each.newest_ms is None or each.newest_ms < closes_ms]
+        behind = [
+            partition
+            for partition in self.partitions
+            if partition.newest_ms is None or partition.newest_ms < closes_ms
+        ]
         quiet_at_ms = filling.grew_at_ms + min(self.grace_ms, QUIET_MS)
         return (caught_up_at_ms(behind) if behind else self.now_ms) >= quiet_at_ms

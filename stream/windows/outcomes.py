@@ -63,9 +63,8 @@ def targets(plan: Plan, labelling: Labelling, decisions: DecisionRows) -> tuple[
     predicted = np.nan_to_num(plan.probabilities(decisions.predictions)) if labelling.is_probability else 0
     if model.task == "binary":
         return decisions.labels, predicted + np.zeros(len(decisions))
-    is_right = labelling.class_of(decisions.labels) == plan.decided_class(
-        dict(zip(plan.kept_codes, decisions.codes, strict=True))
-    )
+    code = dict(zip(plan.kept_codes, decisions.codes, strict=True))
+    is_right = labelling.class_of(decisions.labels) == plan.decided_class(code)
     return is_right.astype(float), predicted + np.zeros(len(decisions))
 
 
@@ -86,9 +85,8 @@ def summarise_labels(
     assert labelling
     summaries = np.zeros((windows, layout.size))
     if (is_miscoded := decisions.labels == MISCODED).any():
-        summaries[:, layout.miscoded.start] = np.bincount(
-            window_of_row, decisions.weights * is_miscoded, windows
-        )
+        miscoded = decisions.weights * is_miscoded
+        summaries[:, layout.miscoded.start] = np.bincount(window_of_row, miscoded, windows)
         decisions, window_of_row = decisions[~is_miscoded], window_of_row[~is_miscoded]
     weights, code = decisions.weights, dict(zip(plan.kept_codes, decisions.codes, strict=True))
 
@@ -116,8 +114,9 @@ def summarise_labels(
         Sum.SQUARED_WEIGHT: weights,
         Sum.TARGET: target,
         Sum.SQUARED_RESIDUAL: residual**2,
+        Sum.SCORED: has_score,
+        Sum.HIGH: 1.0 * (target > 0.5),
     }
-    sums |= {Sum.SCORED: has_score, Sum.HIGH: 1.0 * (target > 0.5)}
     if task == "regression":
         with np.errstate(over="ignore"):
             sums |= {Sum.ERROR: error, Sum.SQUARED_ERROR: error**2, Sum.CLIPPED_ERROR: 2 * np.abs(residual)}
@@ -136,12 +135,8 @@ def summarise_labels(
     add(layout.measured, leading, 1.0 * measured)
     add(layout.losses, leading, loss)
     if task == "multiclass":
-        size = len(labelling.classes) + 1
-        add(
-            layout.confusion,
-            plan.decided_class(code) * size + labelling.class_of(decisions.labels),
-            1.0 * measured,
-        )
+        cells = plan.decided_class(code) * (len(labelling.classes) + 1) + labelling.class_of(decisions.labels)
+        add(layout.confusion, cells, 1.0 * measured)
     if task != "regression":
         positive = plan.is_positive(decisions.labels).astype(np.intp)
         for name, where in layout.labelled.items():

@@ -52,9 +52,8 @@ class Summariser:
     def __init__(self, plan: Plan, parts: Iterable[SummaryPart] = ()) -> None:
         self.plan, layout = plan, plan.layout
         self._parts = {part.name: part for part in parts if part.name in layout.parts}
-        self._unknown = [
-            layout.parts[name] for name in layout.parts.keys() - layout.shared - self._parts.keys()
-        ]
+        unknown = layout.parts.keys() - layout.shared - self._parts.keys()
+        self._unknown = [layout.parts[name] for name in unknown]
 
     def by_window(self, events: Events) -> Iterator[WindowSummary]:
         """For each window that the events fall in, a bounded number at a time."""
@@ -136,9 +135,8 @@ def _summarise_decisions(plan: Plan, events: Events, codes: Mapping[str, Ints], 
             values = events.numbers[field.name]
             values = np.where(np.isfinite(values), values, 0) if counts[:, ABSENT].any() else values
             with np.errstate(over="ignore", invalid="ignore"):  # a sum that overflows is reported as no value
-                summaries[:, layout.sums[field.name]] = np.add.reduceat(
-                    values[split.order], split.bounds[:-1]
-                )
+                sums = np.add.reduceat(values[split.order], split.bounds[:-1])
+            summaries[:, layout.sums[field.name]] = sums
     for name, where in layout.decided.items():
         count(where, codes[STATE] + (codes[f"({name})"] * np.uint16(DECISION_STATES) if name else 0))
     return summaries

@@ -37,18 +37,16 @@ def _confusion(plan: Plan, summaries: Floats) -> Floats:
 
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
     eligible = summaries[:, plan.layout.eligible]
-    yield Figure(
-        Key("label_coverage"), eligible, np.minimum(ratio(plan.label_sum(summaries, Sum.ROWS), eligible), 1)
-    )
+    coverage = np.minimum(ratio(plan.label_sum(summaries, Sum.ROWS), eligible), 1)
+    yield Figure(Key("label_coverage"), eligible, coverage)
     for metric, rate in _rates(plan).items():
         hits, events = rate(plan, summaries, EVERYONE)
         yield rate_figure(Key(metric), hits[:, 0], events[:, 0])
     if plan.config.task == "multiclass":
         table = _confusion(plan, summaries)
         has_new_class = table[:, -1].any(axis=1) | table[:, :, -1].any(axis=1)  # how many cannot be told
-        yield Figure(
-            Key("macro_f1"), table.sum(axis=(1, 2)), np.where(has_new_class, np.nan, macro_f1(table))
-        )
+        value = np.where(has_new_class, np.nan, macro_f1(table))
+        yield Figure(Key("macro_f1"), table.sum(axis=(1, 2)), value)
 
 
 def _watches(plan: Plan) -> Iterator[Watch]:
@@ -62,13 +60,11 @@ def _watches(plan: Plan) -> Iterator[Watch]:
 def _rate_watch(plan: Plan, metric: str, rate: rates.Rate) -> Watch:
     def count(summaries: Floats) -> tuple[Floats, Floats]:
         # The label rate of approved loans says nothing against that of all applicants.
-        alike = rates.all_decisions_labelled(plan, summaries) == rates.all_decisions_labelled(
-            plan, plan.reference[None]
-        )
-        hits, events = (
-            each[:, 0] * (alike | (metric == "precision")) for each in rate(plan, summaries, EVERYONE)
-        )
-        return hits, events
+        in_reference = rates.all_decisions_labelled(plan, plan.reference[None])
+        is_comparable = rates.all_decisions_labelled(plan, summaries) == in_reference
+        is_comparable |= metric == "precision"
+        hits, events = rate(plan, summaries, EVERYONE)
+        return hits[:, 0] * is_comparable, events[:, 0] * is_comparable
 
     return rate_watch(Key(metric), "performance", count, plan.reference)
 
@@ -89,17 +85,19 @@ def _recalls_watch(plan: Plan, labelling: Labelling) -> Watch:
         before, now = quotable(*count(np.vstack([plan.reference, period])))[:, at]
         return Change("down", moved(before, now, expected[at]) | {"class": labelling.classes[at]})
 
-    hits, events = (each[0] for each in count(plan.reference[None]))
+    hits, events = (counts[0] for counts in count(plan.reference[None]))
     rows, same = events + 2 * PRIOR_COUNT, np.ones(len(events))
     baseline = Baseline((hits + PRIOR_COUNT) / rows, same, 1 / rows)
-    effect_sd = rate_effect_sd(baseline.mean)
-    return Watch(
-        Key("macro_f1"), "performance", baseline, effect_sd, same / len(same), measure, describe, sides=FALL
-    )
+    key, effect_sd = Key("macro_f1"), rate_effect_sd(baseline.mean)
+    return Watch(key, "performance", baseline, effect_sd, same / len(same), measure, describe, sides=FALL)
 
 
 def _recall_sentence(_: Key, figures: Figures) -> str:
     return f"recall of {category(figures['class'])}: {movement(figures, percent)}"
+
+
+def _rate_metric(name: str, title: str, meaning: str) -> Metric:
+    return Metric(name, title, meaning, "share", has_interval=True, is_performance=True)
 
 
 FAMILY = Family(
@@ -112,38 +110,12 @@ FAMILY = Family(
             is_of_counts=True,
             is_performance=True,
         ),
-        Metric(
-            "label_rate",
-            "Label rate",
-            "Share of labels that are 1",
-            "share",
-            has_interval=True,
-            is_performance=True,
+        _rate_metric("label_rate", "Label rate", "Share of labels that are 1"),
+        _rate_metric("accuracy", "Accuracy", "Share of labelled decisions that were right"),
+        _rate_metric(
+            "precision", "Precision", "Of the decisions that predict label 1, the share that were right"
         ),
-        Metric(
-            "accuracy",
-            "Accuracy",
-            "Share of labelled decisions that were right",
-            "share",
-            has_interval=True,
-            is_performance=True,
-        ),
-        Metric(
-            "precision",
-            "Precision",
-            "Of the decisions that predict label 1, the share that were right",
-            "share",
-            has_interval=True,
-            is_performance=True,
-        ),
-        Metric(
-            "recall",
-            "Recall",
-            "Of the events with label 1, the share that were predicted",
-            "share",
-            has_interval=True,
-            is_performance=True,
-        ),
+        _rate_metric("recall", "Recall", "Of the events with label 1, the share that were predicted"),
         Metric(
             "macro_f1", "Macro F1", "Mean F1 over the classes", sentence=_recall_sentence, is_performance=True
         ),

@@ -42,9 +42,8 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
         if rows.windows == 1:
             return np.asarray((scores * rows.weighted_residuals @ scores.T)[np.triu_indices(len(axes), 1)])
         products = (first * second * rows.weighted_residuals for first, second in combinations(scores, 2))
-        return np.column_stack(
-            [np.bincount(rows.window_of_row, product, rows.windows) for product in products]
-        )
+        sums = [np.bincount(rows.window_of_row, product, rows.windows) for product in products]
+        return np.column_stack(sums)
 
     if len(axes) > 1:
         yield SummaryPart(_INTERACTIONS, comb(len(axes), 2), of_labels=interactions)
@@ -56,7 +55,7 @@ def _watches(plan: Plan) -> Iterator[Watch]:
     reference, axes = plan.reference[None], plan.labelling.axes
     pairs = [[first.field, second.field] for first, second in combinations(plan.labelling.paired, 2)]
     rows = plan.label_sum(reference, Sum.ROWS)[0]
-    tables = [[each[0].sum(axis=0) for each in along_axis(plan, reference, axis)] for axis in axes]
+    tables = [[sums[0].sum(axis=0) for sums in along_axis(plan, reference, axis)] for axis in axes]
     usual = [np.nan_to_num(ratio(residuals, counts)) for counts, residuals in tables]
     directions = [_directions(plan, axis) for axis in axes]
     directions[0] = np.vstack([np.ones(axes[0].size), directions[0]])
@@ -65,7 +64,7 @@ def _watches(plan: Plan) -> Iterator[Watch]:
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
         labelled, parts = plan.label_sum(summaries, Sum.ROWS)[:, None], []
         for at, direction in enumerate(directions):
-            counts, residuals = (each.sum(axis=1) for each in along_axis(plan, summaries, axes[at]))
+            counts, residuals = (sums.sum(axis=1) for sums in along_axis(plan, summaries, axes[at]))
             parts.append((residuals - counts * usual[at]) @ direction.T)
         parts.append(plan.part(summaries, _INTERACTIONS, len(pairs)) - labelled * usual_interactions)
         means = 0.5 + ratio(np.hstack(parts), labelled) / _SQUEEZE
@@ -79,16 +78,14 @@ def _watches(plan: Plan) -> Iterator[Watch]:
         sizes = np.abs(others)
         along = names[1 + int(sizes.argmax())] if sizes.max(initial=0) > abs(overall) / 4 else []
         figures = {"task": plan.config.task, "change": float(overall * plan.label_units), "along": along}
-        return Change(
-            direction_of(0, overall), figures | {"is_clipped": not is_unclipped(plan, period).item()}
-        )
+        figures["is_clipped"] = not is_unclipped(plan, period).item()
+        return Change(direction_of(0, overall), figures)
 
     count = len(names)
     variance = (plan.label_sum(reference, Sum.SQUARED_RESIDUAL)[0] + 0.01) / (rows + 1)
     effective = rows * rates.sample_scale(plan, reference)[0] + 1
-    baseline = Baseline(
-        np.full(count, 0.5), np.full(count, 4 * variance / _SQUEEZE**2), np.full(count, 1 / effective)
-    )
+    dispersion = 4 * variance / _SQUEEZE**2
+    baseline = Baseline(np.full(count, 0.5), np.full(count, dispersion), np.full(count, 1 / effective))
     target = (plan.label_sum(reference, Sum.TARGET) + 0.5) / (rows + 1)
     effect_sd = np.append(rate_effect_sd(target), np.full(count - 1, RATE_EFFECT_SD))
     budget_shares = np.append(_OVERALL_SHARE, np.full(count - 1, (1 - _OVERALL_SHARE) / max(count - 1, 1)))
@@ -100,9 +97,8 @@ def _directions(plan: Plan, axis: Axis) -> Floats:
     by_code = plan.counts(plan.reference, axis.field)
     shares = np.bincount(axis.bins, by_code, axis.size) / by_code.sum()
     if any(axis.scores):
-        scores = np.nan_to_num(
-            ratio(np.bincount(axis.bins, by_code * axis.scores, axis.size), shares * by_code.sum())
-        )
+        sums = np.bincount(axis.bins, by_code * axis.scores, axis.size)
+        scores = np.nan_to_num(ratio(sums, shares * by_code.sum()))
         raw = np.array([scores, scores**2])
     else:
         raw = np.eye(axis.size)[shares >= 0.02]

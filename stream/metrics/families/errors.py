@@ -35,12 +35,9 @@ def _watches(plan: Plan) -> Iterator[Watch]:
     square = scored_mean(plan, plan.reference[None], Sum.SQUARED_RESIDUAL)[0]
     mae = Unclipped(partial(mean_loss, plan), lambda value: value * units / 2)
     yield replace(mean_watch(plan, "mae", size, 4 * square, mae), sides=RISE)
-    bias = Unclipped(
-        lambda summaries: scored_mean(plan, summaries, Sum.ERROR)[0], lambda value: (value - 0.5) * units
-    )
-    yield mean_watch(
-        plan, "bias", target, square + np.nan_to_num(target(plan.reference[None])[0]) - 0.25, bias
-    )
+    bias = Unclipped(lambda stack: scored_mean(plan, stack, Sum.ERROR)[0], lambda mean: (mean - 0.5) * units)
+    target_square = square + np.nan_to_num(target(plan.reference[None])[0]) - 0.25
+    yield mean_watch(plan, "bias", target, target_square, bias)
 
 
 FAMILY = Family(

@@ -55,15 +55,12 @@ def _label_watches(plan: Plan) -> Iterator[Watch]:
 
 
 def _gap_watches(plan: Plan, attribute: Attribute, metric: str) -> Iterator[Watch]:
-    sizes, baseline = (
-        plan.decided(plan.reference[None], attribute.name)[0].sum(axis=-1),
-        rates.baseline_of(plan, attribute),
-    )
+    sizes = plan.decided(plan.reference[None], attribute.name)[0].sum(axis=-1)
+    baseline = rates.baseline_of(plan, attribute)
     for group in np.flatnonzero(sizes):
         if group != baseline:
-            yield _gap_watch(
-                plan, attribute, metric, int(group), baseline, bool(sizes[group] <= sizes[baseline])
-            )
+            is_smaller = bool(sizes[group] <= sizes[baseline])
+            yield _gap_watch(plan, attribute, metric, int(group), baseline, is_smaller)
 
 
 def _gap_watch(
@@ -72,7 +69,7 @@ def _gap_watch(
     """The smaller group's rate, less whatever the larger one's has moved, is watched as a rate of its own."""
     rate = rates.gaps_of(plan)[metric]
     small, large = (group, baseline) if is_smaller else (baseline, group)
-    hits, events = (each[0] for each in rate(plan, plan.reference[None], attribute.name))
+    hits, events = (counts[0] for counts in rate(plan, plan.reference[None], attribute.name))
     rows = events + 2 * PRIOR_COUNT
     # A handful of rows can put a rate near 0, where it would seem far steadier than it is.
     everyone = (hits.sum() + PRIOR_COUNT) / (events.sum() + 2 * PRIOR_COUNT)
@@ -82,23 +79,21 @@ def _gap_watch(
     relative_variance = usual[large] * (1 - usual[large]) / (usual[small] * (1 - usual[small]))
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
-        hits, events = (each[:, [small, large]] for each in rate(plan, summaries, attribute.name))
+        hits, events = (counts[:, [small, large]] for counts in rate(plan, summaries, attribute.name))
         own, other = ratio(hits, events).T
         # When both groups move towards a half, their rates grow noisier than the reference's were.
-        overall, predicted = (
-            ratio(each, events.sum(axis=1)) for each in (hits.sum(axis=1), events @ usual[[small, large]])
-        )
+        overall = ratio(hits.sum(axis=1), events.sum(axis=1))
+        predicted = ratio(events @ usual[[small, large]], events.sum(axis=1))
         noisier = np.maximum(1, overall * (1 - overall) / (predicted * (1 - predicted)))
         effective = 1 / (ratio(1, events[:, 0]) + ratio(relative_variance, events[:, 1])) / noisier**_SKEW
         return (own - other + offset)[:, None], np.nan_to_num(effective)[:, None]
 
     def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
-        usual, seen = ((each[0] - offset) * (1 if is_smaller else -1) for each in (expected, observed))
+        usual, seen = ((means[0] - offset) * (1 if is_smaller else -1) for means in (expected, observed))
         by_group = quotable(*rate(plan, np.vstack([plan.reference, period]), attribute.name))
         before, now = by_group[:, group] - by_group[:, baseline]
-        return Change(
-            direction_of(usual, seen), moved(before, now, usual) | {"against": attribute.groups[baseline]}
-        )
+        figures = moved(before, now, usual) | {"against": attribute.groups[baseline]}
+        return Change(direction_of(usual, seen), figures)
 
     reference = Baseline(usual[[small]], np.ones(1), 1 / rows[[small]] + relative_variance / rows[large])
     key = Key(metric, attribute.name, attribute.groups[group])
@@ -129,9 +124,8 @@ def _gap_metric(name: str, title: str, meaning: str) -> Metric:
 
 def _limit_sentence(key: Key, figures: Figures) -> str:
     own, other = figures["rate"], figures["rate_against"]
-    shown = (
-        f"{own / other:.2f} ({percent(own)} against {percent(other)}), " if own is not None and other else ""
-    )
+    is_quoted = own is not None and other
+    shown = f"{own / other:.2f} ({percent(own)} against {percent(other)}), " if is_quoted else ""
     return f"impact ratio, {_against(key, figures)}: {shown}under the limit of {figures['limit']:g}"
 
 

@@ -25,17 +25,14 @@ _QUALITY_WEIGHT = 0.05  # these rates change abruptly, so a higher threshold cos
 
 def psi_of(plan: Plan, field: Field, summaries: Floats) -> Floats:
     """For one summary or a stack of them."""
-    reference, current = (
-        field.psi_counts(plan.counts(each, field.name)) for each in (plan.reference, summaries)
-    )
-    return psi_from_counts(reference, current)
+    reference = field.psi_counts(plan.counts(plan.reference, field.name))
+    return psi_from_counts(reference, field.psi_counts(plan.counts(summaries, field.name)))
 
 
 def noise_of(plan: Plan, field: Field, summaries: Floats) -> Floats:
     """The PSI that chance alone stays under, for windows of those sizes."""
-    return psi_noise(
-        field.psi_counts(plan.counts(plan.reference, field.name)), summaries[:, EVENTS], field.singletons
-    )
+    reference = field.psi_counts(plan.counts(plan.reference, field.name))
+    return psi_noise(reference, summaries[:, EVENTS], field.singletons)
 
 
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
@@ -45,9 +42,8 @@ def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
         present, key = counts[:, VALUES].sum(axis=1), partial(Key, field=field.name)
         yield Figure(key("psi"), events, psi_of(plan, field, summaries))
         yield Figure(key("psi_noise"), events, noise_of(plan, field, summaries))
-        yield Figure(
-            key("js_distance"), events, js_distance(field.psi_counts(reference), field.psi_counts(counts))
-        )
+        distance = js_distance(field.psi_counts(reference), field.psi_counts(counts))
+        yield Figure(key("js_distance"), events, distance)
         for metric, values in field.tests(reference[VALUES], counts[:, VALUES]).items():
             yield Figure(key(metric), present, values)
         yield Figure(key("missing_rate"), events, ratio(events - present, events))
@@ -66,9 +62,8 @@ def _watches(plan: Plan) -> Iterator[Watch]:
         if field.unseen is not None:
             usual, codes = plan.reference.copy(), slice(field.unseen, field.unseen + 1)
             plan.counts(usual, field.name)[codes] = min(field.singletons, 0.99 * usual[EVENTS])
-            yield tolerating_small_categories(
-                _quality_watch(plan, Key("unseen_rate", field.name), codes, usual)
-            )
+            watch = _quality_watch(plan, Key("unseen_rate", field.name), codes, usual)
+            yield tolerating_small_categories(watch)
 
 
 def _distribution_watch(plan: Plan, field: StoredField) -> Watch:
@@ -116,13 +111,10 @@ def _quality_watch(plan: Plan, key: Key, codes: slice, usual: Floats) -> Watch:
 
 
 def _missing_sentence(key: Key, figures: Figures) -> str:
-    word = figures["blank_spelling"]
-    cause = (
-        f". In the reference {word} is a category; if it means missing, save it as an empty cell"
-        if word
-        else ""
-    )
-    return f"{key.field} missing or invalid: {movement(figures, percent)}{cause}"
+    sentence = f"{key.field} missing or invalid: {movement(figures, percent)}"
+    if word := figures["blank_spelling"]:
+        sentence += f". In the reference {word} is a category; if it means missing, save it as an empty cell"
+    return sentence
 
 
 def _sentence(key: Key, figures: Figures) -> str:

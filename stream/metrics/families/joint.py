@@ -18,7 +18,8 @@ from stream.windows.summary import Binned, SummaryPart
 
 _LISTED_PAIRS = 3
 # A product of centred ranks lies within a quarter of 0. This puts it in [0, 1], as a channel must be.
-_CENTRE, _STRETCH = 0.5, 2
+_CENTRE = 0.5
+_STRETCH = 2
 _PRODUCTS = "rank_products"
 
 
@@ -49,9 +50,8 @@ def _rank_covariances(plan: Plan, summaries: Floats) -> Floats:
     events = summaries[:, EVENTS, None]
     sums = np.column_stack([plan.counts(summaries, name) @ ranks for name, ranks in plan.ranks.items()])
     first, second = plan.pairs
-    return ratio(
-        plan.part(summaries, _PRODUCTS) - ratio(sums[:, first] * sums[:, second], events), events - 1
-    )
+    of_means = ratio(sums[:, first] * sums[:, second], events)
+    return ratio(plan.part(summaries, _PRODUCTS) - of_means, events - 1)
 
 
 def _rank_correlations(plan: Plan, summaries: Floats) -> Floats:

@@ -26,10 +26,8 @@ _MOST_AUC_SLACK_OUTSIDE = 0.001  # beyond the range, where the error can be all 
 def _labels_by_score(plan: Plan, summaries: Floats) -> tuple[Floats, Floats]:
     """The negatives and the positives in each bin, from least to most likely positive."""
     scale = rates.sample_scale(plan, summaries) * rates.all_decisions_labelled(plan, summaries)
-    table = (
-        summaries[:, plan.layout.labels_by_score].reshape(len(summaries), -1, 2)[:, VALUES]
-        * scale[:, None, None]
-    )
+    by_code = summaries[:, plan.layout.labels_by_score].reshape(len(summaries), -1, 2)
+    table = by_code[:, VALUES] * scale[:, None, None]
     table = table[:, ::-1] if plan.config.score_is_inverted else table
     return table[..., 0], table[..., 1]
 
@@ -65,9 +63,8 @@ def _watches(plan: Plan) -> Iterator[Watch]:
     yield replace(mean_watch(plan, "auc", area, None), sides=FALL)
     if plan.labelling and plan.labelling.is_probability:
         square = scored_mean(plan, plan.reference[None], Sum.FOURTH_POWER)[0]
-        yield replace(
-            mean_watch(plan, "brier", partial(scored_mean, plan, which=Sum.SQUARED_ERROR), square), sides=RISE
-        )
+        brier = partial(scored_mean, plan, which=Sum.SQUARED_ERROR)
+        yield replace(mean_watch(plan, "brier", brier, square), sides=RISE)
 
 
 FAMILY = Family(

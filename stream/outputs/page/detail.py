@@ -19,19 +19,20 @@ from stream.outputs.page.periods import Json, Periods
 from stream.outputs.page.provenance import provenance
 from stream.wording import category, counted
 
-_CELLS_AN_INCIDENT, _FEWEST_INCIDENTS = 12, 20
+_CELLS_AN_INCIDENT = 12
+_FEWEST_INCIDENTS = 20
 _MOST_WATCHES = 40
 
 
 def detail(plans: Sequence[Columns], incidents: Sequence[Incident], cells: int, notes: Sequence[str]) -> Json:
     """`plans` is oldest first, and `cells` is the room that each has. `notes` say what is left out."""
-    listed = sorted(incidents, key=lambda each: (each.cleared_ms is not None, -each.raised_ms))
+    listed = sorted(incidents, key=lambda incident: (incident.cleared_ms is not None, -incident.raised_ms))
     most = max(cells // _CELLS_AN_INCIDENT, _FEWEST_INCIDENTS)
     if len(listed) > most:
         notes = [*notes, f"Only {most:,} of {len(listed):,} incidents are shown, open and newest first."]
     return {
         "plans": [_plan(columns, incidents, cells) for columns in plans],
-        "incidents": [_incident(each) for each in listed[:most]],
+        "incidents": [_incident(incident) for incident in listed[:most]],
         "notes": notes,
     }
 
@@ -65,16 +66,13 @@ def _blind_spots(columns: Columns) -> list[str]:
     """They speak of the newest window alone and of the total, so it is split off from its column."""
     whole, newest = columns.pooled.pooled(None), columns.newest
     earlier = replace(whole, summaries=whole.summaries - newest.summaries)
-    return list(
-        blind_spots(
-            Findings([replace(end_to_end([earlier, newest]), alert_set=whole.alert_set)], [], Tally())
-        )
-    )
+    judged = replace(end_to_end([earlier, newest]), alert_set=whole.alert_set)
+    return list(blind_spots(Findings([judged], [], Tally())))
 
 
 def _watches(periods: Periods) -> list[Json]:
     """The detectors that are not a field's own, those nearest to their threshold first."""
-    ratios = {key: np.nan_to_num(each) for key, each in periods.ratios.items() if key.metric != "psi"}
+    ratios = {key: np.nan_to_num(ratio) for key, ratio in periods.ratios.items() if key.metric != "psi"}
     ranked = sorted(ratios, key=lambda key: (-ratios[key][-1], -ratios[key].max()))
     return [{"name": category(subject_of(key)), **periods.watch(key)} for key in ranked[:_MOST_WATCHES]]
 

@@ -55,10 +55,12 @@ def notebook_view(models: Mapping[str, Findings]) -> str:
 
 
 def live_policy() -> str:
+    """The live page's Content-Security-Policy: plotly.js and the data come from its own server."""
     return policy("'self'", "'self'")
 
 
 def policy(library_source: str, data_source: str) -> str:
+    """A Content-Security-Policy that allows our script, and plotly.js and data from those sources."""
     # plotly.js writes inline styles, and draws a heat map as a data: image. Neither can reach a host.
     return (
         f"default-src 'none'; script-src {library_source} {_hash(_script())}; style-src 'unsafe-inline'; "
@@ -80,9 +82,9 @@ def library() -> str:
 def _detail(found: Findings, models: int) -> Json:
     shown, earlier = found.by_plan[-MOST_PLANS:], found.by_plan[:-MOST_PLANS]
     cells = PAGE_CELLS // (models * max(len(shown), 1))
-    left_out = counted(sum(len(each.windows) for each in earlier), "window")
+    left_out = counted(sum(len(judged.windows) for judged in earlier), "window")
     notes = [f"Not drawn: {left_out} under earlier references or configs."] if earlier else []
-    return detail([Columns.of(each, cells) for each in shown], found.incidents, cells, notes)
+    return detail([Columns.of(judged, cells) for judged in shown], found.incidents, cells, notes)
 
 
 def _page(library_element: str, content_policy: str, data: Json | None) -> str:

@@ -11,29 +11,31 @@ from stream.wording import category
 
 _METRICS = ("favourable_rate", "impact_ratio", "parity_gap", "tpr_gap", "fpr_gap", "label_rate_gap")
 _CELLS_A_GROUP_AND_PERIOD = 2
-_FEWEST_GROUPS, _MOST_GROUPS = 2, 24
+_FEWEST_GROUPS = 2
+_MOST_GROUPS = 24
 
 
 def attributes(periods: Periods, cells: int) -> list[Json]:
+    """For each protected attribute, the figures of as many of its groups as there is room for."""
     every = periods.plan.attributes
     room = cells // (_CELLS_A_GROUP_AND_PERIOD * len(periods.events) * max(len(every), 1))
-    return [_attribute(periods, each, min(max(room, _FEWEST_GROUPS), _MOST_GROUPS)) for each in every]
+    most = min(max(room, _FEWEST_GROUPS), _MOST_GROUPS)
+    return [_attribute(periods, attribute, most) for attribute in every]
 
 
 def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
     plan, summaries = periods.plan, periods.summaries
-    found = {each.key: each for each in group_figures(plan, attribute, summaries, is_public=True)}
+    figures = list(group_figures(plan, attribute, summaries, is_public=True))
     if plan.labelling:
-        found |= {each.key: each for each in group_label_figures(plan, attribute, summaries, is_public=True)}
+        figures += group_label_figures(plan, attribute, summaries, is_public=True)
+    found = {figure.key: figure for figure in figures}
     baseline = attribute.groups[rates.baseline_of(plan, attribute)]
-    events = {
-        group: found[Key("favourable_rate", attribute.name, group)].events for group in attribute.groups
-    }
+    events = {name: found[Key("favourable_rate", attribute.name, name)].events for name in attribute.groups}
 
     # A period that covers for one group is left out for all, or the others would give that one's figure.
-    named = [each for key, each in found.items() if key.group in attribute.named]
+    named = {key: figure.events for key, figure in found.items() if key.group in attribute.named}
     cover = {
-        metric: np.any([periods.cover(each.events) for each in named if each.key.metric == metric], axis=0)
+        metric: np.any([periods.cover(named[key]) for key in named if key.metric == metric], axis=0)
         for metric in _METRICS
     }
 

@@ -23,6 +23,8 @@ Marks = tuple[Mark, ...]
 
 
 class History:
+    """Reads one model's detail for the live page, and keeps the columns that it has fetched."""
+
     def __init__(self, store: Store, name: str) -> None:
         self._store, self._name = store, name
         self._columns: dict[int, tuple[Marks, Columns]] = {}
@@ -32,25 +34,20 @@ class History:
     def read(self) -> Json | None:
         """The model's detail, or None if nothing has changed since the last read."""
         marks = newest_marks(self._store, self._name, MOST_WINDOWS)
-        by_plan = [tuple(each) for _, each in groupby(marks, lambda mark: mark.plan_id)]
+        by_plan = [tuple(same_plan) for _, same_plan in groupby(marks, lambda mark: mark.plan_id)]
+        drawn = {same_plan[0].plan_id: same_plan for same_plan in by_plan[-MOST_PLANS:]}
         with self._store.read(self._name) as transaction:
             incidents = transaction.incidents()
-            alert_sets = {
-                each[0].plan_id: transaction.alert_set(each[0].plan_id) for each in by_plan[-MOST_PLANS:]
-            }
+            alert_sets = {plan_id: transaction.alert_set(plan_id) for plan_id in drawn}
         if (marks, incidents) == self._shown:
             return None
-        cells = PAGE_CELLS // max(len(by_plan[-MOST_PLANS:]), 1)
-        wanted = [
-            column
-            for each in by_plan[-MOST_PLANS:]
-            for column in _cut(alert_sets[each[0].plan_id].plan, each, cells)
-        ]
+        cells = PAGE_CELLS // max(len(drawn), 1)
+        wanted = [cut for plan_id in drawn for cut in _cut(alert_sets[plan_id].plan, drawn[plan_id], cells)]
         is_complete = self._fetch(wanted)
-        held = [self._columns[each[0].start_ms] for each in wanted if each[0].start_ms in self._columns]
+        held = [self._columns[cut[0].start_ms] for cut in wanted if cut[0].start_ms in self._columns]
         plans = [
             Columns.joined([columns for _, columns in same_plan], alert_sets[plan_id])
-            for plan_id, same_plan in groupby(held, lambda each: each[0][0].plan_id)
+            for plan_id, same_plan in groupby(held, lambda column: column[0][0].plan_id)
         ]
         notes = [] if is_complete else [STILL_READING]
         if len(marks) == MOST_WINDOWS or len(by_plan) > MOST_PLANS:
@@ -70,9 +67,8 @@ class History:
                 self._columns[start_ms] = held
             elif left > 0:
                 with self._store.read(self._name) as transaction:
-                    by_plan = judged_windows(
-                        transaction, transaction.windows.between(start_ms, marks[-1].start_ms + 1)
-                    )
+                    records = transaction.windows.between(start_ms, marks[-1].start_ms + 1)
+                    by_plan = judged_windows(transaction, records)
                 for judged in by_plan[-1:]:  # none if they were deleted meanwhile
                     self._columns[start_ms] = marks, Columns.single(judged)
                     left -= judged.summaries.size + _NUMBERS_A_ROW * len(marks)

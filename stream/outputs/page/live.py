@@ -26,23 +26,28 @@ from stream.store.database import Store
 from stream.store.views import snapshots
 
 log = logging.getLogger(__name__)
-_REST, _LEAST_REST_MS = 15, 500
+_REST_PER_WORK = 15
+_LEAST_REST_MS = 500
 _LONGEST_STATUS_REST_MS = 10_000
 _JSON = "application/json"
 
 
 @dataclass(frozen=True)
 class Body:
+    """An answer, kept compressed, with its content type and its Cache-Control header."""
+
     kind: str
     zipped: bytes
     caching: str = "no-cache"
 
     @classmethod
     def of(cls, kind: str, text: str, caching: str = "no-cache") -> "Body":
+        """Compresses the text, with no date in it, so that the same text has the same tag."""
         return cls(f"{kind}; charset=utf-8", gzip.compress(text.encode(), 1, mtime=0), caching)
 
     @property
     def tag(self) -> str:
+        """A checksum of the content, for the ETag header."""
         return f"{crc32(self.zipped):08x}"
 
 
@@ -65,7 +70,7 @@ class Paced:
                 now_ms, cost_ms = self._clock(), 1000 * (time.thread_time() - started_s)
                 # Answers that are in demand together share the time.
                 busy = 1 + sum(now_ms in rest for rest in self._resting.values())
-                rest_ms = min(max(_REST * busy * cost_ms, _LEAST_REST_MS), self._longest_rest_ms)
+                rest_ms = min(max(_REST_PER_WORK * busy * cost_ms, _LEAST_REST_MS), self._longest_rest_ms)
                 self._resting[name] = range(now_ms, now_ms + int(rest_ms))
             return self._bodies[name]
 
@@ -73,6 +78,7 @@ class Paced:
 def page_routes(
     store: Store, models: Mapping[str, ModelConfig], clock: Callable[[], int]
 ) -> dict[str, WSGIApplication]:
+    """The page, plotly.js and the page's data, each as a WSGI app by its path."""
     statuses, details = Paced(clock, _LONGEST_STATUS_REST_MS), Paced(clock)
     histories = {name: History(store, name) for name in models}
 

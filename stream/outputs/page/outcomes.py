@@ -27,22 +27,21 @@ def concept(periods: Periods, incidents: Sequence[Incident]) -> Json | None:
     mature = [at for at, verdict in enumerate(pooled.label_verdicts) if verdict]
     if not plan.labelling or not plan.has_label_baseline or not mature:
         return None
-    incident = next((each for each in reversed(incidents) if each.kind == "concept"), None)
+    incident = next((incident for incident in reversed(incidents) if incident.kind == "concept"), None)
     during = [at for at in mature if incident and _overlaps(incident, pooled.windows[at])]
     chosen = during or mature
     total = pooled.summaries[chosen].sum(axis=0, keepdims=True)
-    sizes = {each.key: significant(each.value)[0] for each in concept_figures(plan, total)}
+    sizes = {figure.key: significant(figure.value)[0] for figure in concept_figures(plan, total)}
     axes = []
     for axis in plan.labelling.axes:
-        rows, before = (
-            along_axis(plan, each, axis)[0][0].sum(axis=0) for each in (total, plan.reference[None])
-        )
+        rows = along_axis(plan, total, axis)[0][0].sum(axis=0)
+        before = along_axis(plan, plan.reference[None], axis)[0][0].sum(axis=0)
         shown = np.flatnonzero(np.minimum(rows, before) >= FEWEST_EVENTS)
         labels = _axis_labels(plan, axis)
         axes.append(
             {
                 "name": category(axis.field),
-                "bins": [labels[each] for each in shown],
+                "bins": [labels[at] for at in shown],
                 "rows": np.rint(rows[shown]).astype(int).tolist(),
                 "change": significant(change_by_bin(plan, total, axis)[0][shown]),
                 "size": sizes.get(Key("concept_shift_uniform", axis.field)),

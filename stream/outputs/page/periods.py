@@ -25,26 +25,24 @@ NEWEST, MATURE, WHOLE, REFERENCE = range(-4, 0)
 
 
 class Periods:
+    """One plan's summaries and verdicts, stacked with a row for each period."""
+
     def __init__(self, columns: Columns) -> None:
         pooled, mature = columns.pooled, columns.mature or columns.newest
         self.pooled, self.plan = pooled, pooled.alert_set.plan
         whole = pooled.pooled(None)
         self.windows = [*pooled.windows, *columns.newest.windows, *mature.windows, *whole.windows]
-        self.summaries = np.vstack(
-            [*(each.summaries for each in (pooled, columns.newest, mature, whole)), self.plan.reference]
-        )
+        stacks = [judged.summaries for judged in (pooled, columns.newest, mature, whole)]
+        self.summaries = np.vstack([*stacks, self.plan.reference])
         self.events = self.summaries[:, EVENTS]
         self.alerting = {key: is_open for (key, _), is_open in pooled.alerting().items()}
         unjudged = np.full(len(pooled.alert_set.label_alerts), np.nan)
-        ratios = np.hstack(
-            [
-                [each.ratios for each in pooled.verdicts],
-                [each.ratios if each else unjudged for each in pooled.label_verdicts],
-            ]
-        )
+        on_labels = [verdict.ratios if verdict else unjudged for verdict in pooled.label_verdicts]
+        ratios = np.hstack([[verdict.ratios for verdict in pooled.verdicts], on_labels])
         self.ratios: dict[Key, Floats] = dict(zip(self.alerting, ratios.T, strict=True))
 
     def described(self) -> list[Json]:
+        """The bounds, name and events of every period but the reference."""
         return [
             {"start": int(start), "end": int(end), "name": period_name(self.plan, Window(start, end))}
             | {"events": int(events)}
@@ -56,17 +54,17 @@ class Periods:
         return {"ratio": plain(self.ratios[key], 2), "alerts": self.alerts(key)}
 
     def alerts(self, key: Key) -> list[int]:
+        """The columns in which the alert was open."""
         return np.flatnonzero(self.alerting.get(key, [])).tolist()
 
     def cover(self, events: Floats) -> Mask:
         """The periods to leave out, lest the whole less the other columns give those with few events."""
         is_few = events[:NEWEST] < FEWEST_EVENTS
-        covering = np.flatnonzero(with_cover(events[:NEWEST], is_few) & ~is_few)
-        return np.array(
-            [any(window == self.windows[at] for at in covering) for window in [*self.windows, None]]
-        )
+        covering = [self.windows[at] for at in np.flatnonzero(with_cover(events[:NEWEST], is_few) & ~is_few)]
+        return np.array([window in covering for window in [*self.windows, None]])
 
     def series(self, figure: Figure, cover: Mask | None = None) -> Json:
+        """A figure ready to draw, with no value where its events are few or it must give cover."""
         metric, shown = METRICS[figure.key.metric], (figure.events >= FEWEST_EVENTS) & figure.exists
         shown &= ~(self.cover(figure.events) if cover is None else cover)
         named = zip(("value", "low", "high"), (figure.value, *(figure.interval or ())), strict=False)
@@ -81,10 +79,11 @@ class Periods:
 
 
 def period_name(plan: Plan, window: Window) -> str:
+    """Its dates and times in UTC, as briefly as they allow; row windows are numbered instead."""
     if plan.config.window_size.unit == "rows":
         first, last = window.start_ms // DAY_MS + 1, window.end_ms // DAY_MS
         return f"window {last}" if first == last else f"windows {first} to {last}"
-    start, end = (when(each).removesuffix(" UTC") for each in window)
+    start, end = (when(time_ms).removesuffix(" UTC") for time_ms in window)
     if not window.start_ms % DAY_MS and not window.end_ms % DAY_MS:
         last_day = when(window.end_ms - 1)[:10]
         return last_day if last_day == start[:10] else f"{start[:10]} to {last_day}"

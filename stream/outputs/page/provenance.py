@@ -17,6 +17,7 @@ _PACKAGES = ("driftgauge", "numpy", "scipy", "pyarrow", "duckdb", "plotly")
 
 
 def provenance(plan: Plan) -> Json:
+    """The plan's config as YAML, and facts that identify its reference and the software."""
     config = plan.config.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     reference = counted(int(plan.reference[EVENTS]), "row")
     if file := config.get("reference", {}).get("file"):
@@ -45,6 +46,5 @@ def _digest(content: bytes) -> str:
 
 @cache
 def _software() -> str:
-    return ", ".join(
-        [*(f"{name} {version(name)}" for name in _PACKAGES), f"Python {platform.python_version()}"]
-    )
+    packages = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
+    return f"{packages}, Python {platform.python_version()}"

@@ -15,6 +15,7 @@ from stream.wording import counted, when
 
 
 def of_findings(name: str, found: Findings) -> Json:
+    """The verdict on a finished run or a past period, as of its last window."""
     if not found.by_plan:
         words = "No window was judged.", "", "Check the period, and that events were read."
         return _verdict(name, "learning", words, [], found.tally)
@@ -72,7 +73,7 @@ def _verdict(
     tally: Tally,
     notes: Sequence[str] = (),
 ) -> Json:
-    by_kind = Counter(each.kind for each in still_open)
+    by_kind = Counter(incident.kind for incident in still_open)
     return {
         "name": name,
         "status": status,

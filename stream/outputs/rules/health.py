@@ -3,7 +3,8 @@
 from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Rule, in_state
 from stream.outputs.series import PREFIX
 
-MOST_REFUSED, MOST_LATE = 0.01, 0.05
+MOST_REFUSED = 0.01
+MOST_LATE = 0.05
 
 
 def _rate(name: str, by: str = MODEL) -> str:

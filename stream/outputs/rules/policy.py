@@ -4,7 +4,8 @@ from detectors.psi import MAJOR_PSI
 from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, Rule, lasting
 from stream.outputs.series import PREFIX
 
-_NAME, _FIELD = "DriftgaugePsiHigh", f"{MODEL}, field"
+_NAME = "DriftgaugePsiHigh"
+_FIELD = f"{MODEL}, field"
 
 POLICY_RULES = [
     Rule(

@@ -30,20 +30,20 @@ class Site:
     """Of a copy of docs/runbooks.md. Without one, alerts link to the runbooks dashboard."""
 
     def dashboard(self, name: str) -> str:
+        """The full URL of the dashboard of that name."""
         return self.grafana_url.rstrip("/") + dashboard_path(name)
 
     def runbook(self, rule: Rule) -> str:
+        """The URL of the rule's runbook."""
         if self.runbook_url:
             return f"{self.runbook_url}#{rule.name.lower()}"
         return f"{self.dashboard('runbooks')}?viewPanel={panel_id(rule.name)}"
 
 
 def rule_file(site: Site) -> dict[str, Any]:
-    return {
-        "groups": [
-            {"name": name, "rules": [_alert(rule, site) for rule in rules]} for name, rules in GROUPS.items()
-        ]
-    }
+    """The content of a file for Prometheus's `rule_files`."""
+    alerts = {name: [_alert(rule, site) for rule in rules] for name, rules in GROUPS.items()}
+    return {"groups": [{"name": name, "rules": rules} for name, rules in alerts.items()]}
 
 
 def prometheus_rule(site: Site, labels: Mapping[str, str]) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from stream.outputs.rules.rule import Severity
 
 
 class Response(NamedTuple):
+    """The rule that tells a person of one kind of alert, and the steps of its runbook."""
+
     rule: str
     severity: Severity
     first_step: str

@@ -32,6 +32,7 @@ class Rule:
 
 
 def in_state(state: str) -> str:
+    """A PromQL expression for the models that have that status."""
     return f'max by ({MODEL}) ({PREFIX}status{{state="{state}"}}) == 1'
 
 

@@ -4,5 +4,6 @@ from stream.outputs.rules.rule import Rule
 
 
 def runbook(rule: Rule) -> str:
+    """The rule's summary, severity and hold, then its steps as a numbered list."""
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(rule.steps, 1))
     return f"**{rule.summary}.** Severity `{rule.severity}`; fires after {rule.hold}.\n\n{steps}\n"

@@ -17,9 +17,11 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Column
 from stream.events.batch import Events
 
-VALUES, ABSENT = slice(None, -2), slice(-2, None)
-"""Among a field's codes: its value bins, and the two that follow them."""
-MISSING, INVALID = -2, -1
+# Among a field's codes: its value bins, and the two that follow them.
+VALUES = slice(None, -2)
+ABSENT = slice(-2, None)
+MISSING = -2
+INVALID = -1
 Direction = Literal["up", "down", "wider", "narrower"]
 PRIOR_COUNT = 0.5
 """Added to each of the reference's counts, so that nothing is held impossible."""
@@ -46,6 +48,7 @@ class Axis(Stored):
 
     @cached_property
     def bins(self) -> Ints:
+        """`bin_of_code` as an array, to index with events' codes."""
         return np.array(self.bin_of_code, np.uint8)
 
 
@@ -161,6 +164,7 @@ def baseline_from(weights: Floats, counts: Floats) -> Baseline:
 
 
 def direction_of(before: float, now: float) -> Direction:
+    """Which way a figure moved. No move counts as down."""
     return "up" if now > before else "down"
 
 

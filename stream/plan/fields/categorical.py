@@ -99,9 +99,8 @@ class CategoricalField(Field):
         change = agreed_move(distance(usual, seen), distance(before, now))
         if self._has_rare_bin:  # some are always new, and are watched with the rare ones
             usual[rare:], change[new] = np.nan, change[rare] * (now[new] > now[rare] - before[rare]) * 1.01
-        best = int(
-            np.argmax(np.abs(change) + 0.05 * change)
-        )  # of two that mirror each other, the one that grew
+        # Of two that mirror each other, the one that grew.
+        best = int(np.argmax(np.abs(change) + 0.05 * change))
         values = {"category": None if best == new else self.psi_labels()[best]}
         return Move(direction_of(0, change[best]), values, before[best], now[best], usual[best])
 
@@ -124,8 +123,7 @@ class CategoricalField(Field):
         return ", ".join(named + ["(others)"] * (len(codes) > len(named)))
 
     def outline(self, counts: Floats, mean: float) -> str:
-        commonest = zip(
-            self.psi_labels(), shares(counts)[: min(_NAMED_IN_AN_OUTLINE, self.unseen)], strict=False
-        )
+        named = min(_NAMED_IN_AN_OUTLINE, self.unseen)
+        commonest = zip(self.psi_labels(), shares(counts)[:named], strict=False)
         listed = ", ".join(f"{label} {percent(share)}" for label, share in commonest)
         return f"{len(self.categories):,} categories: {listed}"

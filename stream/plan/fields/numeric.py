@@ -139,9 +139,8 @@ class NumericField(Field):
                     budget.append(share)
         far = np.eye(self.value_bins)[self.far_codes] * (reference == 0)
         is_far = np.repeat([False, True], [len(weights), len(far)])
-        return Views(
-            np.array([*weights, *far]), np.array(budget + [_FAR_SHARE] * len(far)), reference, is_far
-        )
+        budget += [_FAR_SHARE] * len(far)
+        return Views(np.array([*weights, *far]), np.array(budget), reference, is_far)
 
     def largest_move(self, before: Floats, now: Floats, expected: Floats, observed: Floats) -> Move:
         """The run of PSI's bins whose share moved most; at either end, the side that grew."""
@@ -173,13 +172,11 @@ class NumericField(Field):
         counts = np.bincount(codes, minlength=self.value_bins)[: self.value_bins]
         ranks = (np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1)
         occupied = np.clip(ranks, ranks[counts > 0].min(), ranks[counts > 0].max())
-        _, merged = np.unique(
-            np.floor(occupied * (_FEATURE_AXIS_BINS if is_feature else _SCORE_AXIS_BINS)), return_inverse=True
-        )
+        most_bins = _FEATURE_AXIS_BINS if is_feature else _SCORE_AXIS_BINS
+        _, merged = np.unique(np.floor(occupied * most_bins), return_inverse=True)
         values = reference.numbers[self.name][codes < self.value_bins]
-        widths = np.bincount(
-            merged, np.diff(np.clip([-np.inf, *self.edges, np.inf], values.min(), values.max()))
-        )
+        ends = np.clip([-np.inf, *self.edges, np.inf], values.min(), values.max())
+        widths = np.bincount(merged, np.diff(ends))
         return Axis(
             field=self.name,
             bin_of_code=[*merged, merged[-1] + 1, merged[-1] + 1],

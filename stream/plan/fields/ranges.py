@@ -16,6 +16,8 @@ def is_just_above(edges: Sequence[float]) -> Mask:
 
 
 class Bound(NamedTuple):
+    """One end of a range of numbers."""
+
     value: float
     is_included: bool
 
@@ -30,11 +32,13 @@ def bounds(edges: Sequence[float], first: int, last: int) -> tuple[Bound | None,
 
 
 def in_full(value: float) -> str:
+    """Spells a number with all its digits, thousands separated, and no trailing `.0`."""
     return f"{float(value) + 0:,}".removesuffix(".0")
 
 
 def between(low: Bound | None, high: Bound | None, spell: Callable[[float], str] = in_full) -> str:
-    """
+    """A range in words. None leaves that side unbounded.
+
     >>> between(Bound(10, True), Bound(5228.1, False)), between(Bound(0, False), None)
     ('from 10 to under 5,228.1', 'over 0')
     """

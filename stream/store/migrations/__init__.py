@@ -11,6 +11,7 @@ VERSION_TABLE = "driftgauge_version"
 
 
 def stored_version(connection: Connection) -> str | None:
+    """The store's format; None if the database holds no store."""
     if not inspect(connection).has_table(VERSION_TABLE):
         return None
     version: str | None = connection.scalar(select(table(VERSION_TABLE, column("version_num"))))
@@ -18,6 +19,7 @@ def stored_version(connection: Connection) -> str | None:
 
 
 def refuse_if_newer(version: str | None, store_name: str) -> None:
+    """Raises StoreError for a format that this version does not know."""
     if version and version > CURRENT:
         raise StoreError(
             f"the store at {store_name} has format {version}, from a newer driftgauge; "

@@ -27,8 +27,12 @@ class FirstFormatPlan:
             for field in plan["fields"]
         }
         self._groups = {
-            each["name"]: [*each["named"], "other (new)" if "other" in each["named"] else "other", "unknown"]
-            for each in plan["attributes"]
+            attribute["name"]: [
+                *attribute["named"],
+                "other (new)" if "other" in attribute["named"] else "other",
+                "unknown",
+            ]
+            for attribute in plan["attributes"]
         }
         self.part_sizes = dict(self._parts())
         self.limits = [
@@ -52,10 +56,8 @@ class FirstFormatPlan:
         for attribute in self._plan["attributes"]:
             watches |= self._gaps(attribute, "parity_gap")
             if not attribute["parts"] and (name := attribute["name"]) not in self._bins:
-                watches |= {
-                    ("share", name, group): 1
-                    for group in self._groups[name][-1 if attribute["cuts"] else -2 :]
-                }
+                groups = self._groups[name][-1 if attribute["cuts"] else -2 :]
+                watches |= {("share", name, group): 1 for group in groups}
         return watches
 
     def label_watches(self, channels: int) -> dict[Key, int]:
@@ -63,7 +65,7 @@ class FirstFormatPlan:
         task, fields = self._config["task"], self._config["fields"]
         later = ((self._config["labels"] or {}).get("fields") or {}).get("label")
         has_rate = task == "binary" or (
-            task == "multiclass" and any(each and each["positive"] for each in (fields["label"], later))
+            task == "multiclass" and any(label and label["positive"] for label in (fields["label"], later))
         )
         metrics = {
             "label_rate": has_rate,
@@ -98,9 +100,8 @@ class FirstFormatPlan:
             yield "labels.by_score", 2 * (self._bins["score"] + 2) if "score" in self._bins else 0
             yield "labels.confusion" if classes else "labels.miscoded", (classes + 1) ** 2
             for axis in axes:
-                yield from (
-                    (f"labels.{name}:{axis['field']}", 2 * axis["size"]) for name in ("rows", "residuals")
-                )
+                yield f"labels.rows:{axis['field']}", 2 * axis["size"]
+                yield f"labels.residuals:{axis['field']}", 2 * axis["size"]
             yield from ((f"labels.{name}", axes[0]["size"]) for name in ("measured", "losses"))
             yield "labels.interactions", comb(min(sum(bool(axis["widths"]) for axis in axes), 8), 2)
 
@@ -111,15 +112,11 @@ class FirstFormatPlan:
     def _channels(self, field: dict[str, Any]) -> int:
         if field["type"] == "categorical":
             return int(self._bins[field["name"]]) - 1
-        accepted = [
-            each["summary"] for each in self._plan["accepted"] if ["psi", field["name"], ""] in each["keys"]
-        ]
+        key = ["psi", field["name"], ""]
+        accepted = [change["summary"] for change in self._plan["accepted"] if key in change["keys"]]
         counts = self._part([self._plan["reference_summary"], *accepted][-1], f"counts:{field['name']}")[:-2]
-        ranks, rows, channels = (
-            (np.cumsum(counts) - counts / 2) / counts.sum(),
-            counts.sum() + 1,
-            len(field["psi_edges"]) + 3,
-        )
+        ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
+        rows, channels = counts.sum() + 1, len(field["psi_edges"]) + 3
         for scores in (ranks, (2 * ranks - 1) ** 4):
             low, high = scores[counts > 0].min(), scores[counts > 0].max()
             if high > low:
@@ -133,11 +130,8 @@ class FirstFormatPlan:
         decided = self._part(self._plan["reference_summary"], f"decided:{name}").reshape(-1, 5)
         if baseline is None:
             hits, events = decided[:, [2, 4]].sum(axis=1), decided[:, 1:].sum(axis=1)
-            can_be = (
-                (np.arange(len(events)) < len(attribute["named"]))
-                & (events > 0)
-                & (events >= 0.02 * events.sum())
-            )
+            is_named = np.arange(len(events)) < len(attribute["named"])
+            can_be = is_named & (events > 0) & (events >= 0.02 * events.sum())
             baseline = np.argmax(np.where(can_be, hits / np.maximum(events, 1), -1))
         return {
             (metric, name, self._groups[name][at]): 1

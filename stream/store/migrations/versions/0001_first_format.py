@@ -10,6 +10,7 @@ down_revision = None
 
 
 def upgrade() -> None:
+    """Creates the tables, and gives the store a random id."""
     op.create_table(
         "driftgauge_cohorts",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -24,6 +24,7 @@ _STAGE = """UPDATE driftgauge_windows SET stage = CASE WHEN NOT judged THEN 'fil
 
 
 def upgrade() -> None:
+    """Changes the columns, then names what each plan kept by position."""
     _rewrite("incidents", "id", {}, what=lambda words: json.dumps({"words": words}))
     op.alter_column("driftgauge_incidents", "what", new_column_name="figures")
     op.add_column("driftgauge_windows", sa.Column("stage", sa.Text()))
@@ -77,18 +78,11 @@ def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str])
     for name, values in unpack_state(blob).items():
         prefix, dot, rest = name.partition(".")
         if name == "check.progress":
-            state |= dict(
-                zip(
-                    ("check.evidence", "check.untested_rows", "check.pause", "check.paused"),
-                    values,
-                    strict=True,
-                )
-            )
+            parts = ("check.evidence", "check.untested_rows", "check.pause", "check.paused")
+            state.update(zip(parts, values, strict=True))
         elif prefix == "check" and name.endswith("figures"):
             columns = ("targets", "predicted", "weights", "starts_ms")
-            state |= {
-                name.replace("figures", column): row for column, row in zip(columns, values, strict=True)
-            }
+            state.update(zip((name.replace("figures", column) for column in columns), values, strict=True))
         elif name not in ("sums.judged", "sums.recent", "sums.recent_ms"):
             state[prefixes.get(prefix, prefix) + dot + rest] = values
     names = json.dumps([[*key, channels] for key, channels in watches.items()]).encode()
@@ -97,32 +91,21 @@ def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str])
 
 def _recoded(blob: bytes, name: str, codes: dict[float, float]) -> bytes:
     arrays = unpack_state(blob)
-    return pack_state(
-        {
-            **arrays,
-            name: np.select([arrays[name] == before for before in codes], [*codes.values()], arrays[name]),
-        }
-    )
+    recoded = np.select([arrays[name] == before for before in codes], [*codes.values()], arrays[name])
+    return pack_state({**arrays, name: recoded})
 
 
 def _rewrite(name: str, key: str, where: dict[str, Any], **changes: Callable[[Any], Any]) -> None:
     """Changes each value of those columns that is not null, a few rows at a time."""
-    table, connection = (
-        sa.table(f"driftgauge_{name}", *map(sa.column, {key, *where, *changes})),
-        op.get_bind(),
-    )
+    connection = op.get_bind()
+    table = sa.table(f"driftgauge_{name}", *map(sa.column, {key, *where, *changes}))
     mine = [table.c[column] == value for column, value in where.items()]
     keys = connection.scalars(sa.select(table.c[key]).where(*mine)).all()
     for start in range(0, len(keys), _ROWS_AT_ONCE):
-        rows = connection.execute(
-            sa.select(table).where(*mine, table.c[key].in_(keys[start : start + _ROWS_AT_ONCE]))
-        )
+        query = sa.select(table).where(*mine, table.c[key].in_(keys[start : start + _ROWS_AT_ONCE]))
         changed = [
             {"row_key": row[key]}
-            | {
-                column: None if row[column] is None else change(row[column])
-                for column, change in changes.items()
-            }
-            for row in rows.mappings()
+            | {column: None if row[column] is None else new(row[column]) for column, new in changes.items()}
+            for row in connection.execute(query).mappings()
         ]
         connection.execute(sa.update(table).where(*mine, table.c[key] == sa.bindparam("row_key")), changed)
