@@ -12,7 +12,7 @@ from tests.support.alerting import promtool_test
 from tests.support.grafana import DASHBOARDS
 from tests.support.processes import ROOT
 from tests.support.programs import run_program
-from tools.rule_cases import sample
+from tools.rule_cases import CASES, sample
 
 SHIPPED = ROOT / "prometheus"
 DATA = RESPONSES["data"]
@@ -35,7 +35,7 @@ def test_every_kind_has_a_rule():
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_rule_is_complete(rule):
     assert re.fullmatch(r"Driftgauge([A-Z][a-z]+)+", rule.name)
-    assert rule.firing and rule.quiet and rule.steps
+    assert all(CASES[rule.name]) and rule.steps
     assert "{{" not in rule.summary and "{{" in rule.description
     assert set(re.findall(rf"{PREFIX}(\w+)", rule.expr)) <= SERIES.keys()
     assert set(re.findall(r"Driftgauge\w+", " ".join(rule.steps))) <= {each.name for each in RULES}

@@ -318,3 +318,14 @@ def test_a_message_with_many_rows_counts_each_once_under_its_own_plan(drive, tmp
     assert driver.closed() == driver.closed("later") == {0: 5, 60: 7, 120: 2, 180: 1, 240: 1}
     assert (values(driver.report(), "mean", "x"), values(driver.report(), "mean", "y")) == ([1, 3], [3, 9, 9])
     assert driver.findings().tally.refused == {"missing_timestamp": 8}
+
+
+def test_a_model_that_is_ahead_keeps_its_offset_while_another_catches_up(drive):
+    driver = drive()
+    driver.send(10, count=2000)
+    driver.restart({"m": {}, "later": {}})
+    for _ in range(8):  # slow polls, so that each few hundred records are written apart
+        driver.now_ms += 1100
+        driver.service.step()
+    driver.skip(120)
+    assert driver.closed() == driver.closed("later") == {0: 2000}
