@@ -289,3 +289,26 @@ def test_a_label_within_the_wait_still_counts_after_its_window_was_judged_on_lab
     label(driver, frame.assign(label=1), 20)
     settle(driver)
     assert values(driver.report(), "label_rate") == [1]
+
+
+def test_a_label_that_comes_before_its_decision_waits_and_an_old_one_expires(start, random):
+    driver, frame = start(), decisions(random, 30, 20)
+    driver.produce_frame(frame[:-20].drop(columns="label"))
+    settle(driver)
+    label(driver, pd.concat([frame[-20:], frame[:3].assign(id="nobody")]), 0)
+    settle(driver)
+    assert (driver.scrape()("expired_labels_total"), driver.scrape()("unmatched_labels")) == (3, 20)
+    driver.produce_frame(frame[-20:].drop(columns="label"))
+    settle(driver)
+    assert values(driver.report(), "label_coverage")[-1] == 1
+
+
+def test_old_decisions_are_kept_for_the_wait_by_the_wall_clock_too(start, random):
+    driver, frame = start(), decisions(random, 1, 200)
+    driver.produce_frame(frame.drop(columns="label"))
+    label(driver, frame, 10)
+    label(driver, frame[:1].assign(id="a later one"), 3600)
+    settle(driver)
+    label(driver, frame.assign(label=1), 20)
+    settle(driver)
+    assert values(driver.report(), "label_rate") == [1]
