@@ -58,7 +58,7 @@ class TimestampField(SourceField):
     """Where a time is in an event, and how it is written."""
 
     format: Name | None = None
-    """A strptime format, for times that are neither ISO 8601 nor epochs."""
+    """A strptime format, for times that are neither ISO 8601 nor epochs. `epoch_days` is days since 1970."""
 
 
 class ScoreField(SourceField):

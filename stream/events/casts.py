@@ -3,6 +3,7 @@
 A bad value spoils its field, never its event: among numbers NaN is missing and infinity is invalid.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 
 from detectors.arrays import Floats, Ints, Mask
 from detectors.values import simplified, to_floats, to_text
+from stream.events.decimals import from_object
 from stream.events.sql import compute, flags
 
 _NUMBER_FROM_TEXT = r"""
@@ -98,7 +100,20 @@ def to_numbers(raw: pa.Array) -> Floats:
     try:
         return to_floats(raw)
     except pa.ArrowInvalid:
-        return to_floats(compute(_NUMBER_FROM_TEXT, to_text(raw)))
+        text = to_text(raw)
+    numbers = to_floats(compute(_NUMBER_FROM_TEXT, text))
+    if (is_object := flags(pc.starts_with(text, "{"))).any():
+        numbers = numbers.copy()
+        numbers[is_object] = list(map(_object_as_number, text.filter(is_object).to_pylist()))
+    return numbers
+
+
+def _object_as_number(text: str) -> float:
+    try:
+        number = from_object(json.loads(text))
+    except (ValueError, RecursionError):
+        return np.inf
+    return np.inf if number is None else number
 
 
 def to_categories(raw: pa.Array) -> Categories:

@@ -1,20 +1,20 @@
 """From a topic's messages to raw columns, whatever the format. Everything after this is shared."""
 
-import binascii
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stream.config.parts import HEADER, Column
 from stream.events.batch import RawBatch
+from stream.events.casts import to_numbers
+from stream.events.decimals import from_base64
 from stream.events.json_decoder import JsonDecoder
 from stream.events.messages import Messages
-from stream.events.scalars import decimal_of
 from stream.events.sql import compute
+from stream.events.times import with_days_as_dates
 
 
 class BodyDecoder(Protocol):
@@ -51,13 +51,18 @@ class Decoder:
         self.headers = self._bodies.headers | set(self._in_headers.values())
 
     def decode(self, messages: Messages) -> RawBatch:
-        """The bodies' columns with Kafka Connect's decimals read, and the headers' columns as text."""
+        """The bodies' columns with Kafka Connect's decimals and dates read, and the headers' as text."""
         raw = with_plain_decimals(self._bodies.decode(messages))
+        dates = {
+            column: with_days_as_dates(values)
+            for column, values in raw.columns.items()
+            if column.type == "time" and not column.format
+        }
         headers = {
             column: compute("try(decode(v))", messages.headers[name].take(raw.records))
             for column, name in self._in_headers.items()
         }
-        return replace(raw, columns={**raw.columns, **headers})
+        return replace(raw, columns={**raw.columns, **dates, **headers})
 
 
 def with_plain_decimals(raw: RawBatch) -> RawBatch:
@@ -71,11 +76,9 @@ def with_plain_decimals(raw: RawBatch) -> RawBatch:
 
 
 def _from_base64(text: pa.Array, scale: int) -> pa.Array:
-    def number(encoded: str) -> float:
-        try:
-            return decimal_of(binascii.a2b_base64(encoded, strict_mode=True), scale)
-        except ValueError:
-            return np.inf
-
+    """What is not base64 is read as a plain number, which is how `decimal.format=NUMERIC` writes it."""
     encoded = pc.dictionary_encode(text)
-    return pa.array(map(number, encoded.dictionary.to_pylist()), pa.float64()).take(encoded.indices)
+    numbers = pa.array([from_base64(each, scale) for each in encoded.dictionary.to_pylist()], pa.float64())
+    if numbers.null_count:
+        numbers = pc.coalesce(numbers, pa.array(to_numbers(encoded.dictionary)))
+    return numbers.take(encoded.indices)

@@ -22,6 +22,8 @@ from stream.events.sql import compute, flags, literal
 
 _OFTEN_NULL = 0.5
 """Past this share of nulls over the number of columns, reading a number as text beats reading rows twice."""
+# The number 1250 and the base64 "1250" are different decimals. A space after a number keeps them apart.
+_DECIMAL_TEXT = """CASE WHEN starts_with(v, '"') THEN v ->> '$' ELSE nullif(v, 'null') || ' ' END"""
 
 
 class JsonDecoder:
@@ -35,6 +37,9 @@ class JsonDecoder:
         }
         text_paths = {
             column.path for column in columns if column.type != "numeric" or column.decimal_scale is not None
+        }
+        self._decimals = {
+            route for column in columns if column.decimal_scale is not None for route in self._routes[column]
         }
         self._numeric = [column for column in columns if column.path not in text_paths]
         self._as_double = set(self._numeric)
@@ -83,6 +88,7 @@ class JsonDecoder:
 
     def _find(self, parsed: pa.Array, columns: Iterable[Column]) -> dict[Column, pa.Array]:
         leaves = dict(_leaves(parsed))
+        leaves |= {route: compute(_DECIMAL_TEXT, leaves[route]) for route in self._decimals & leaves.keys()}
         found = {column: [leaves[route] for route in self._routes[column]] for column in columns}
         return {column: pc.coalesce(*ways) if len(ways) > 1 else ways[0] for column, ways in found.items()}
 
@@ -93,7 +99,9 @@ class JsonDecoder:
                 level = structure
                 for parent in parents:
                     level = level.setdefault(parent, {})
-                if level.get(leaf) != "VARCHAR":
+                if (*parents, leaf) in self._decimals:
+                    level[leaf] = "JSON"
+                elif level.get(leaf) != "VARCHAR":
                     level[leaf] = "DOUBLE" if column in as_double else "VARCHAR"
         return f"from_json(v, {literal(json.dumps(structure))})"
 

@@ -11,6 +11,7 @@ from detectors.values import to_text
 from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events.casts import to_numbers
+from stream.events.decimals import decimal_of
 from stream.events.sql import flags
 from stream.events.times import EARLIEST_MS
 
@@ -18,7 +19,6 @@ _LATEST_MS = 9_000_000_000_000  # 2255, short of where nanoseconds overflow
 _NO_TIME_MS = EARLIEST_MS - 2 * DAY_MS  # too early in every zone, so it is refused as invalid
 _EXACT_BYTES = 6  # a float holds an integer of this size exactly
 _EXACT_SCALE = 22  # and ten to this power
-_MAX_SCALE = 300
 
 
 class Octets:
@@ -69,16 +69,6 @@ def decimals_of(digits: pa.Array, scales: pa.Array | int) -> pa.Array:
     rest = np.flatnonzero(~is_null & ((octets.sizes > _EXACT_BYTES) | (scale < 0) | (scale > _EXACT_SCALE)))
     numbers[rest] = list(map(decimal_of, digits.take(rest).to_pylist(), scale[rest].tolist()))
     return pa.array(numbers, mask=is_null)
-
-
-def decimal_of(digits: bytes, scale: int) -> float:
-    """One decimal of any length as a float; infinity, which means invalid, if it is out of range."""
-    if abs(scale) > _MAX_SCALE:
-        return np.inf
-    try:
-        return float(int.from_bytes(digits, signed=True) / 10**scale)
-    except OverflowError:
-        return np.inf
 
 
 def times_of(ticks: pa.Array, per_day: int, zone: str | None) -> pa.Array:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from detectors.arrays import Floats, Ints
 from detectors.values import TICKS_PER_SECOND, simplified, to_text
+from stream.config.values import DAY_MS
 from stream.errors import ConfigError
 from stream.events.casts import to_numbers
 from stream.events.sql import compute, flags, literal
@@ -22,6 +23,10 @@ INVALID = MISSING + 1
 AMBIGUOUS = MISSING + 2
 EARLIEST_MS = -2_208_988_800_000  # 1900
 _LATEST_MS = 253_370_764_800_000  # 9999
+EPOCH_DAYS = "epoch_days"
+"""The format of a file's dates that count days. Unless told, a file's are taken for a spreadsheet's."""
+_LIKELY_DAYS = range(3652, 47_482)  # 1980 to 2099. As seconds, all would fall on 1 January 1970.
+ANY_DAYS = range(EARLIEST_MS // DAY_MS, _LATEST_MS // DAY_MS)
 _OFFSET = r":\d\d(?:[.,]\d+)? ?(?:[A-Za-z]|[+-]\d)"
 _YEAR_FIRST = r"^\d{4}[-/]\d"
 _YEAR_LAST = r"^\d{1,2}[-/.]\d{1,2}[-/.]\d{2}"
@@ -38,7 +43,9 @@ def to_times(raw: pa.Array, zone: str, time_format: str | None = None) -> Ints:
         raw = raw.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(raw.type):
         return _from_timestamps(raw, zone)
-    if time_format:
+    if time_format == EPOCH_DAYS:
+        raw = with_days_as_dates(to_text(raw), ANY_DAYS)
+    elif time_format:
         return _from_format(pc.utf8_trim_whitespace(to_text(raw)), zone, time_format)
     if pa.types.is_integer(raw.type) or pa.types.is_floating(raw.type):
         return _from_epochs(to_numbers(raw))
@@ -47,6 +54,25 @@ def to_times(raw: pa.Array, zone: str, time_format: str | None = None) -> Ints:
         return _from_one_spelling(text, zone)
     except pa.ArrowInvalid:
         return _from_any_spelling(pc.utf8_trim_whitespace(text), zone)
+
+
+def with_days_as_dates(raw: pa.Array, days: range = _LIKELY_DAYS) -> pa.Array:
+    """Spells as dates the whole numbers that lie among those days since 1970, as Kafka Connect counts them.
+
+    >>> with_days_as_dates(pa.array([20454, 1767225600, None])).to_pylist()
+    ['2026-01-01', '1767225600', None]
+    """
+    if pa.types.is_string(raw.type):
+        is_small = pc.less_equal(pc.binary_length(raw), len(str(days.stop)))
+    elif pa.types.is_integer(raw.type):
+        is_small = pc.less(raw.cast(pa.int64(), safe=False), days.stop)
+    else:
+        return raw
+    if not pc.any(is_small).as_py():
+        return raw
+    is_day = rf"regexp_full_match(v, '-?\d+') AND TRY_CAST(v AS INT) BETWEEN {days[0]} AND {days[-1]}"
+    date = "(DATE '1970-01-01' + TRY_CAST(v AS INT))::VARCHAR"
+    return compute(f"CASE WHEN {is_day} THEN {date} ELSE v END", to_text(raw))
 
 
 def parse_time(key: str, text: str, zone: str) -> int:

@@ -4,13 +4,10 @@ from collections.abc import Collection
 from contextlib import closing
 from typing import NamedTuple
 
-import pyarrow.compute as pc
-
 from stream.clock import Clock
 from stream.errors import BrokerError
-from stream.events.framing import SCHEMA_HEADER
+from stream.events.framing import SCHEMA_HEADER, unframe
 from stream.events.messages import MessageBuffer, Messages
-from stream.events.sql import flags
 from stream.sources.kafka.interface import REQUEST_TIMEOUT_S, Broker, Wanted, partitions_of
 
 _MAX_MESSAGES = 20_000
@@ -28,9 +25,8 @@ class Newest(NamedTuple):
     @property
     def is_framed(self) -> bool:
         """Whether most were written for a Schema Registry, with a schema's id in front or in a header."""
-        values, header = self.messages.values, self.messages.headers.get(SCHEMA_HEADER)
-        framed = flags(pc.starts_with(values, "\0")) | (header is not None and flags(header.is_valid()))
-        return bool(framed.sum() > (len(values) - values.null_count) / 2)
+        values = self.messages.values
+        return bool(len(unframe(self.messages).rows) > (len(values) - values.null_count) / 2)
 
 
 def read_newest(broker: Broker, topic: str, headers: Collection[str], clock: Clock) -> Newest | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from detectors.arrays import Ints, Mask
 from stream.config.parts import HEADER, Column
@@ -13,12 +14,12 @@ from stream.errors import InputError
 from stream.events.batch import RawBatch
 from stream.events.casts import among, to_categories
 from stream.events.decoding import with_plain_decimals
-from stream.events.times import EARLIEST_MS, to_times
+from stream.events.times import ANY_DAYS, EARLIEST_MS, to_times, with_days_as_dates
 from stream.onboarding.inference import timing
 from stream.onboarding.inference.envelopes import CLOUD_HEADERS, Envelope, find_envelope
 from stream.onboarding.inference.features import Features, choose_features
 from stream.onboarding.inference.polarity import Polarity, find_polarity
-from stream.onboarding.inference.profile import Profile
+from stream.onboarding.inference.profile import Profile, words_of
 from stream.onboarding.inference.roles import Roles, find_roles
 from stream.onboarding.inference.sample import Sample, by_path
 from stream.onboarding.newest import Newest
@@ -138,7 +139,19 @@ def _opened(newest: Newest) -> tuple[Mapping[str, pa.Array], Envelope, Ints]:
     }
     rows = np.array(list(objects))[keep]
     plain = with_plain_decimals(RawBatch(asked, rows)).columns
-    return {column.path: values for column, values in plain.items()}, envelope, rows
+    dated = {column.path: _as_dates(column.path, values, envelope) for column, values in plain.items()}
+    return dated, envelope, rows
+
+
+def _as_dates(path: str, values: pa.Array, envelope: Envelope) -> pa.Array:
+    """Counts of days as dates, where a schema says that they are, or else their name and every value do."""
+    if path in envelope.dates:
+        return with_days_as_dates(values, ANY_DAYS)
+    if pa.types.is_string(values.type) and words_of(path)[-1] in ("date", "on"):
+        dates = with_days_as_dates(values)
+        if not pc.any(pc.equal(dates, values)).as_py():
+            return dates
+    return values
 
 
 def _usable(times_ms: Ints, now_ms: int) -> Mask:

@@ -9,6 +9,7 @@ from stream.config.parts import HEADER
 
 CLOUD_HEADERS = frozenset({"ce_id", "ce_time", "ce_type"})
 _DECIMAL = "org.apache.kafka.connect.data.Decimal"
+_DATES = ("org.apache.kafka.connect.data.Date", "io.debezium.time.Date")
 
 
 @dataclass
@@ -22,7 +23,9 @@ class Envelope:
     spare: dict[str, str] = field(default_factory=dict)
     """The paths of an id and a timestamp, for rows that have none of their own."""
     scales: dict[str, int] = field(default_factory=dict)
-    """Of the decimals, by path."""
+    """Of the decimals that are in base64, by path."""
+    dates: set[str] = field(default_factory=set)
+    """The paths of the numbers that a schema declares to be days since 1970."""
 
 
 def find_envelope(objects: Sequence[Mapping[str, Any]]) -> Envelope:
@@ -53,7 +56,13 @@ def find_envelope(objects: Sequence[Mapping[str, Any]]) -> Envelope:
     if have("schema", "payload"):
         schema = next(message["schema"] for message in reversed(objects) if "schema" in message)
         objects = enter("Kafka Connect", "payload")
-        found.scales = dict(_scales(schema, found.prefix))
+        for steps, declared in _fields(schema, ()):
+            path, scale = found.prefix + ".".join(steps), _scale_of(declared)
+            if declared.get("name") in _DATES:
+                found.dates.add(path)
+            # The schema is the same where the converter writes decimals as numbers.
+            elif scale is not None and any(isinstance(_at(row, steps), str) for row in objects):
+                found.scales[path] = scale
     if have("op", "after"):
         found.where[f"{found.prefix}op"] = "c"  # an update or a snapshot would count a row twice
         found.spare = {"timestamp": f"{found.prefix}ts_ms", **found.spare}
@@ -61,12 +70,23 @@ def find_envelope(objects: Sequence[Mapping[str, Any]]) -> Envelope:
     return found
 
 
-def _scales(schema: Any, prefix: str) -> Iterator[tuple[str, int]]:
+def _fields(schema: Any, steps: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Mapping[str, Any]]]:
+    """Each field of a Kafka Connect schema, at any depth, with the keys that lead to it."""
     fields = schema.get("fields") if isinstance(schema, dict) else None
     for child in fields if isinstance(fields, list) else ():
         if isinstance(child, dict):
-            path, parameters = f"{prefix}{child.get('field')}", child.get("parameters")
-            scale = str(parameters.get("scale")) if isinstance(parameters, dict) else ""
-            if child.get("name") == _DECIMAL and scale.isdecimal():
-                yield path, int(scale)
-            yield from _scales(child, f"{path}.")
+            onward = (*steps, str(child.get("field")))
+            yield onward, child
+            yield from _fields(child, onward)
+
+
+def _scale_of(declared: Mapping[str, Any]) -> int | None:
+    parameters = declared.get("parameters")
+    scale = str(parameters.get("scale")) if isinstance(parameters, dict) else ""
+    return int(scale) if declared.get("name") == _DECIMAL and scale.isdecimal() else None
+
+
+def _at(value: Any, steps: Sequence[str]) -> Any:
+    for step in steps:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from detectors.values import simplified, to_arrow
 from stream.errors import InputError
+from stream.events.decimals import from_object
 from stream.onboarding.inference.profile import Profile
 from stream.sources.files import formats, name_of
 from stream.sources.files.columns import ColumnPicker
@@ -115,7 +116,9 @@ def by_path(objects: Sequence[Mapping[str, Any]]) -> dict[str, pa.Array]:
 
 def _leaves(value: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for key, inner in value.items():
-        if isinstance(inner, dict) and depth:
+        if isinstance(inner, dict) and (number := from_object(inner)) is not None:
+            yield prefix + key, number
+        elif isinstance(inner, dict) and depth:
             yield from _leaves(inner, f"{prefix}{key}.", depth - 1)
         else:
             yield prefix + key, inner

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from detectors.arrays import Ints, Mask
-from stream.config.values import MEAN_MONTH_MS, WEEK_MS, WindowSize, duration_ms
+from stream.config.values import DAY_MS, MEAN_MONTH_MS, WEEK_MS, WindowSize, duration_ms
 from stream.plan.tumbling import Tumbling
 from stream.windows.watermark import newest_so_far
 
@@ -46,7 +46,9 @@ def typical_events(times_ms: Ints, window: str, zone: str = "UTC") -> float:
 
 def window_for(times_ms: Ints, weight: float = 1) -> str:
     """The shortest with enough events. Each time stands for `weight` events."""
-    short = [window for window in _WINDOWS if np.ptp(times_ms) <= _MAX_WINDOWS * length_ms(window)]
+    are_dates = not np.any(times_ms % DAY_MS)  # a shorter window would hold a whole day's events, or none
+    possible = _WINDOWS[_WINDOWS.index("1d") :] if are_dates else _WINDOWS
+    short = [window for window in possible if np.ptp(times_ms) <= _MAX_WINDOWS * length_ms(window)]
     full = (window for window in short if weight * typical_events(times_ms, window) >= ENOUGH_EVENTS)
     return next((window for window in full if _is_unbroken(times_ms, window)), _WINDOWS[-1])
 
