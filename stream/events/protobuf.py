@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, wrappers_pb2
 from google.protobuf.message import DecodeError
 from ptars import HandlerPool, PtarsConfig
 
 from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events.batch import RawBatch
-from stream.events.protobuf_schema import DATE, DECIMAL, WRAPPERS, Field, Proto, Types
+from stream.events.protobuf_schema import Field, Proto, Types
 from stream.events.registered import Schema, UnreadableSchemaError, read_sound
 from stream.events.scalars import decimals_of, first_given, text_of, times_of
 from stream.events.sql import compute, flags
@@ -29,7 +29,20 @@ Route = tuple[Field | str, ...]
 _TIMESTAMP = "google.protobuf.Timestamp"
 _STRUCT = "google.protobuf.Struct"
 _VALUE = "google.protobuf.Value"
-_PARTS = {_TIMESTAMP: ("seconds", "nanos"), DATE: ("year", "month", "day"), DECIMAL: ("value", "scale")}
+_DATE = "google.type.Date"
+_DECIMAL = "confluent.type.Decimal"
+_WRAPPERS = {
+    "google.type.Decimal",
+    *(wrapper.full_name for wrapper in wrappers_pb2.DESCRIPTOR.message_types_by_name.values()),
+}
+_PARTS = {
+    _TIMESTAMP: ("seconds", "nanos"),
+    _DATE: ("year", "month", "day"),
+    _DECIMAL: ("value", "scale"),
+    "google.protobuf.Duration": ("seconds", "nanos"),
+    "google.type.Money": ("units", "nanos"),
+}
+"""The message types that are read as one value, and the fields that make it up."""
 _MAX_SECONDS = 2**40
 
 
@@ -63,7 +76,7 @@ class ProtobufReader:
             inner = ["fields"]
         elif name == _VALUE:
             inner = ["struct_value"] if path else ["number_value", "string_value", "bool_value"]
-        elif name in WRAPPERS and not path:
+        elif name in _WRAPPERS and not path:
             inner = ["value"]
         elif path:
             inner, path = [path[0]], path[1:]
@@ -129,7 +142,9 @@ class ProtobufReader:
         leaf = route[-1]
         assert isinstance(leaf, Field)
         if leaf.type_name in _PARTS:
-            return _composed(leaf.type_name, values, column)
+            fields = (self._types.field(leaf.type_name, name) for name in _PARTS[leaf.type_name])
+            parts = [pc.struct_field(values, _name(field)) for field in fields if field]
+            return _composed(leaf.type_name, values, parts, column)
         if leaf.type == Proto.TYPE_ENUM and column.type != "numeric":
             encoded, names = values.dictionary_encode(), self._types.enums[leaf.type_name]
             labels = [names.get(number, str(number)) for number in encoded.dictionary.to_pylist()]
@@ -150,14 +165,16 @@ def _look_up(maps: pa.Array, key: str) -> pa.Array:
         return pa.nulls(len(maps), maps.type.item_type)
 
 
-def _composed(type_name: str, values: pa.Array, column: Column) -> pa.Array:
-    parts = values.flatten()
-    if type_name == DECIMAL:
+def _composed(type_name: str, values: pa.Array, parts: Sequence[pa.Array], column: Column) -> pa.Array:
+    if type_name == _DECIMAL:
         return decimals_of(parts[0], parts[1])
-    if type_name == DATE:
+    if type_name == _DATE:
         iso_date = "v.f1 || '-' || lpad(v.f2::VARCHAR, 2, '0') || '-' || lpad(v.f3::VARCHAR, 2, '0')"
         return compute(iso_date, values)
-    seconds, nanos = (part.fill_null(0).to_numpy() for part in parts[:2])
-    times_ms = np.clip(seconds, -_MAX_SECONDS, _MAX_SECONDS) * 1000 + nanos // 10**6
+    whole, nanos = (part.fill_null(0).to_numpy() for part in parts)
+    if type_name != _TIMESTAMP:
+        # One division rounds as the same number written in JSON would. A sum of two floats may not.
+        return pa.array((whole * 1e9 + nanos) / 1e9, mask=flags(values.is_null()))
+    times_ms = np.clip(whole, -_MAX_SECONDS, _MAX_SECONDS) * 1000 + nanos // 10**6
     ticks = pa.array(times_ms, mask=flags(values.is_null()))
     return times_of(ticks, DAY_MS, "UTC") if column.type == "time" else ticks

@@ -17,14 +17,15 @@ class Formats:
     def __init__(self, config: Config) -> None:
         self._config = config
 
-    def decoder(self, form: Format, columns: Sequence[Column]) -> Decoder:
-        """A decoder of those columns from messages in that format."""
+    def decoder(self, form: Format, columns: Sequence[Column], topic: str | None = None) -> Decoder:
+        """A decoder of those columns in that format. The topic tells the registry whose schemas are meant."""
         if form == "json":
             return Decoder(columns, JsonBodies)
         if form == "json_schema":
             return Decoder(columns, JsonSchemaBodies)
-        bodies = partial(RegisteredBodies, form.upper(), _reader_of(form), self._registry.schema)
-        return Decoder(columns, bodies)
+        kind, reader_of = form.upper(), _reader_of(form)
+        lookup = partial(self._registry.schema, kind=kind, topic=topic)
+        return Decoder(columns, partial(RegisteredBodies, kind, reader_of, lookup))
 
     @cached_property
     def _registry(self) -> Registry:

@@ -10,17 +10,27 @@ from itertools import count
 
 import numpy as np
 import pytest
+from google.protobuf import duration_pb2
+from google.type import dayofweek_pb2, decimal_pb2, latlng_pb2, money_pb2
 
 from stream.config.load import load_config
 from stream.config.parts import Column
-from stream.errors import ConfigError
+from stream.errors import ConfigError, RegistryError
 from stream.events.batch import REFUSALS, SKIPS, cast_events
 from stream.events.messages import Messages, pack, pack_headers
 from stream.events.registered import MAX_UNKNOWN_IDS
 from stream.events.times import INVALID
 from stream.sources.formats import Formats
 from tests.support.driver import MODEL, START_MS
-from tests.support.encoding import avro_bodies, message, proto_bodies, proto_file, record, register_like
+from tests.support.encoding import (
+    Proto,
+    avro_bodies,
+    message,
+    proto_bodies,
+    proto_file,
+    record,
+    register_like,
+)
 from tests.support.registry import StandInRegistry, guid_header, prefixed
 
 FORMS = ["avro", "protobuf", "json_schema"]
@@ -267,6 +277,97 @@ def test_protobuf_types_imports_and_presence(registry):
     assert {path: each[0] for path, each in found.items()} == expected
     unset = {path: each[1] for path, each in found.items() if paths[path] != "time" and each[1] is not None}
     assert unset == {"plain": 0, "kind": "APP"}
+
+
+def test_googles_common_types_are_read_though_no_registry_serves_them(registry):
+    modules = (money_pb2, decimal_pb2, latlng_pb2, duration_pb2, dayofweek_pb2)
+    imports = [type(proto_file()).FromString(module.DESCRIPTOR.serialized_pb) for module in modules]
+    cases = {
+        "price": ("google.type.Money", {"currency_code": "EUR", "units": -1250, "nanos": -550_000_000}),
+        "rate": ("google.type.Decimal", {"value": "2.5e-2"}),
+        "place": ("google.type.LatLng", {"latitude": 52.5}),
+        "took": ("google.protobuf.Duration", "1.140s"),
+        "day": ("google.type.DayOfWeek", "FRIDAY"),
+    }
+    event = message("Event", **{name: case[0] for name, case in cases.items()})
+    file = proto_file(event, imports=[each.name for each in imports])
+    bodies = proto_bodies(file, [{name: case[1] for name, case in cases.items()}, {}], *imports)
+    values = [prefixed(registry.register(file, "PROTOBUF"), body, b"\0") for body in bodies]
+    numbers = {"price": -1250.55, "rate": 0.025, "place.latitude": 52.5, "took": 1.14}
+    paths = dict.fromkeys(numbers, "numeric") | dict.fromkeys(("price.currency_code", "day"), "categorical")
+    assert decode(registry, "protobuf", values, paths)[0] == {
+        **{path: [number, None] for path, number in numbers.items()},
+        "price.currency_code": ["EUR", None],
+        "day": ["FRIDAY", "DAY_OF_WEEK_UNSPECIFIED"],
+    }
+
+
+def test_protobuf_maps_are_read_as_karapace_spells_them(registry):
+    inner = message("Inner", y="double")
+    entries = message("AEntry", key="string", value="double"), message("BEntry", key="int32", value="Inner")
+    written = proto_file(message("Event", *entries, a="repeated AEntry", b="repeated BEntry"), inner)
+    (body,) = proto_bodies(written, [{"a": {"k": 2, "j": 1}, "b": {"7": {"y": 3}}}])
+    served = proto_file(message("Event"), inner)
+    for number, (name, kind) in enumerate({"a": "map<string, double>", "b": "map<int32, Inner>"}.items(), 1):
+        served.message_type[0].field.add(name=name, number=number, type_name=kind, label=Proto.LABEL_OPTIONAL)
+    values = [prefixed(registry.register(served, "PROTOBUF"), body, b"\0")]
+    found, _ = decode(registry, "protobuf", values, dict.fromkeys(("a.k", "a.none", "b.7.y"), "numeric"))
+    assert found == {"a.k": [2], "a.none": [None], "b.7.y": [3]}
+
+
+def test_a_wanted_field_of_a_type_that_the_schema_lacks_is_not_taken_for_missing(registry):
+    file = proto_file(message("Event", x="int32", loan="lost.Loan"))
+    values = [prefixed(registry.register(file, "PROTOBUF"), b"\x08\x01", b"\0")]
+    assert decode(registry, "protobuf", values, {"loan.x": "numeric"})[1] == {"unreadable_schema": [0]}
+    assert decode(registry, "protobuf", values, {"x": "numeric"}) == ({"x": [1]}, {})
+
+
+def with_imports(registry, amount="double", **where):
+    """A message whose `loan.money.amount` is 2, by way of two imports."""
+    money = proto_file(message("Money", amount=amount), name="money.proto")
+    loan = proto_file(message("Loan", money="Money"), name="loan.proto", imports=[money.name])
+    event = proto_file(message("Event", loan="Loan"), imports=[loan.name])
+    context = where.get("context", "")
+    number = registry.register(money, "PROTOBUF", context=context)
+    number = registry.register(loan, "PROTOBUF", {money.name: number}, context=context)
+    number = registry.register(event, "PROTOBUF", {loan.name: number}, **where)
+    return prefixed(number, *proto_bodies(event, [{"loan": {"money": {"amount": 2}}}], money, loan), b"\0")
+
+
+def test_imports_are_read_where_subjects_are_served_only_as_text(registry):
+    registry.serializes_subjects = False
+    values, paths = [with_imports(registry)], {"loan.money.amount": "numeric"}
+    assert decode(registry, "protobuf", values, paths) == ({"loan.money.amount": [2]}, {})
+    registry.serializes = False
+    with pytest.raises(RegistryError, match="only as text"):
+        decode(registry, "protobuf", values, paths)
+    assert decode(registry, "avro", values, paths)[1] == {"wrong_format": [0]}
+
+
+def test_one_id_means_each_topics_own_schema_in_its_context(registry):
+    values = {
+        "loans": with_imports(registry, "double", subject="loans-value"),
+        "cards": with_imports(registry, "sint32", subject="cards-value", context=":.eu:"),
+    }
+    assert values["loans"][:5] == values["cards"][:5]
+    formats, column, zero = (
+        formats_of(registry),
+        Column("x", "loan.money.amount", "numeric", "x"),
+        np.arange(1),
+    )
+    for topic, value in values.items():
+        messages = Messages(pack([value]), zero, zero, None)
+        assert formats.decoder("protobuf", [column], topic).decode(messages).columns[column].to_pylist() == [
+            2
+        ]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_count_of_days_is_a_date_in_the_models_zone(registry, form):
+    number, indexes, write = register_like(registry, form, {"at": 1})
+    values = [prefixed(number, body, indexes) for body in write([{"at": 20454}, {"at": START_MS}])]
+    found, _ = decode(registry, form, values, {"at": "time"}, zone="Europe/Berlin")
+    assert found == {"at": [START_MS - 3_600_000, START_MS]}
 
 
 def test_protobuf_2_tells_absent_from_zero_and_keeps_a_new_enum_value(registry):

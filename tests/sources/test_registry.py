@@ -16,6 +16,7 @@ from tests.support.driver import MODEL, START_MS
 from tests.support.encoding import register_like
 from tests.support.page import blocks
 from tests.support.processes import free_port
+from tests.support.programs import run_program
 from tests.support.registry import StandInRegistry, guid_of, prefixed
 
 
@@ -25,9 +26,9 @@ def server():
         yield started
 
 
-def failure(url, **settings):
+def failure(url, kind="AVRO", **settings):
     with pytest.raises(RegistryError) as caught:
-        Registry(SchemaRegistry(url=url, **settings)).schema(1)
+        Registry(SchemaRegistry(url=url, **settings)).schema(1, kind)
     assert "\n" not in str(caught.value) and "s3cret" not in str(caught.value)
     return str(caught.value)
 
@@ -48,6 +49,25 @@ def test_the_settings_on_the_page_log_in_over_tls(tmp_path, monkeypatch):
         assert "refused the login" in failure(server.url, **wrong)
 
 
+def test_an_authority_with_no_key_usage_is_trusted_under_strict_defaults(tmp_path, monkeypatch):
+    def strict(*arguments, default=ssl.create_default_context, **options):
+        context = default(*arguments, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT  # as from Python 3.13
+        return context
+
+    new = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+    for name in ("ca", "other"):
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
+        run_program("openssl", *new, "-subj", f"/CN={name}", *files, cwd=tmp_path)
+    authority = trustme.CA.from_pem(*((tmp_path / name).read_bytes() for name in ("ca.pem", "ca.key")))
+    authority.issue_cert("127.0.0.1").configure_cert(tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    with closing(StandInRegistry(tls=tls)) as server:
+        registry = Registry(SchemaRegistry(url=server.url, ca_file=tmp_path / "ca.pem"))
+        assert registry.schema(server.register("long")).text == '"long"'
+        assert "not trusted" in failure(server.url, ca_file=tmp_path / "other.pem")
+
+
 def test_a_login_in_the_url_is_used_and_never_shown(server):
     server.login, url = "monitor:s3cret/", server.url.replace("//", "//monitor:s3cret%2F@")
     assert Registry(SchemaRegistry(url=url)).schema(server.register("long")).kind == "AVRO"
@@ -61,7 +81,7 @@ def test_only_the_registrys_own_word_makes_a_schema_unknown(server):
     assert "schema_registry.url" in failure(f"{server.url}/wrong/path")
     server.serializes = server.has_guids = False
     register_like(server, "protobuf", {"x": 1})
-    assert "format=serialized" in failure(server.url)
+    assert "format=serialized" in failure(server.url, "PROTOBUF")
     registry = Registry(SchemaRegistry(url=server.url))
     assert registry.schema(2) is None and registry.schema(guid_of(2)) is None
     server.status = 500
@@ -77,6 +97,47 @@ def test_a_schema_is_kept_for_good_and_an_unknown_id_briefly(server):
         now_s += UNKNOWN_FOR_S
         assert registry.schema(1).text == '"long"'
     assert len(server.requests) == 2
+
+
+def test_a_context_in_the_url_serves_subjects_that_are_not_named_after_the_topic(server):
+    server.register("long")
+    number = server.register("int", subject="shop.Payment", context=":.eu:")
+    registry = Registry(SchemaRegistry(url=f"{server.url}/contexts/.eu"))
+    assert registry.schema(number, topic="payments").text == '"int"'
+
+
+def test_a_forbidden_id_is_unknown_while_the_topics_own_schemas_can_be_read(server):
+    server.unknown_id = 403, 403  # as Redpanda answers
+    server.register("long", subject="loans-value")
+    by_record_name = server.register("int", subject="shop.Payment")
+    registry = Registry(SchemaRegistry(url=server.url))
+    assert registry.schema(99, topic="loans") is None
+    with pytest.raises(RegistryError, match="HTTP 403"):
+        registry.schema(99, topic="payments")
+    assert registry.schema(by_record_name, topic="payments")
+    assert registry.schema(99, topic="payments") is None
+
+
+def test_a_login_that_may_not_read_the_topics_schemas_pauses_reading(server):
+    server.unknown_id = 403, 403
+    first, second = (server.register(kind, subject="loans-value") for kind in ("long", "int"))
+    running, starting = (Registry(SchemaRegistry(url=server.url)) for _ in range(2))
+    assert running.schema(first, topic="loans")
+    server.forbidden = {"loans-value"}
+    for registry in (running, starting):
+        with pytest.raises(RegistryError, match="may read schemas"):
+            registry.schema(second, topic="loans")
+    server.forbidden = set()
+    assert running.schema(second, topic="loans").text == '"int"'
+
+
+def test_a_denial_that_cannot_mean_an_unknown_id_pauses_reading(server):
+    server.unknown_id, server.forbidden = (403, 40301), {"shop.Refund"}
+    server.register("long", subject="loans-value")
+    with pytest.raises(RegistryError, match="HTTP 403"):
+        Registry(SchemaRegistry(url=server.url)).schema(
+            server.register("int", subject="shop.Refund"), topic="loans"
+        )
 
 
 def with_registry(driver, server, **model):

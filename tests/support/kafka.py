@@ -26,20 +26,24 @@ def java(*arguments):
     return ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{JARS}/*", *map(str, arguments)]
 
 
-def fetch_jars():
-    if not shutil.which("java") or not (JARS.exists() or shutil.which("mvn")):
+def fetch(pom, folder, otherwise=""):
+    """Puts the pom's dependencies in the folder, unless that has been done."""
+    if not shutil.which("java") or not (folder.exists() or shutil.which("mvn")):
         raise UnavailableError(
-            "install Java 17 and Maven (apt-get install openjdk-17-jre-headless maven), "
-            "or name a broker in DRIFTGAUGE_TEST_KAFKA"
+            f"install Java 17 and Maven (apt-get install openjdk-17-jre-headless maven){otherwise}"
         )
-    JARS.parent.mkdir(exist_ok=True)
-    with JARS.with_suffix(".lock").open("w") as lock:
+    folder.parent.mkdir(exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in several processes
-        if not JARS.exists():
-            partial = JARS.with_suffix(".partial")
+        if not folder.exists():
+            partial = folder.with_suffix(".partial")
             copy = ["dependency:copy-dependencies", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"]
-            subprocess.run(["mvn", "-q", "-B", "-f", POM, *copy], check=True)
-            partial.rename(JARS)
+            subprocess.run(["mvn", "-q", "-B", "-f", pom, *copy], check=True)
+            partial.rename(folder)
+
+
+def fetch_jars():
+    fetch(POM, JARS, ", or name a broker in DRIFTGAUGE_TEST_KAFKA")
 
 
 class KafkaServer:

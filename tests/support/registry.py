@@ -5,7 +5,7 @@ import json
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from stream.events.framing import SCHEMA_HEADER
 
@@ -13,8 +13,10 @@ from stream.events.framing import SCHEMA_HEADER
 class StandInRegistry:
     def __init__(self, login=None, tls=None):
         self.login, self.requests, self.status = login, [], None
-        self.has_guids = self.serializes = True
-        self._paths = {}
+        self.has_guids = self.serializes = self.serializes_subjects = True
+        self.forbidden = set()  # subjects
+        self.unknown_id = 404, 40403  # the status and code for an id that is absent or forbidden
+        self._entries = []
         registry = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -38,31 +40,29 @@ class StandInRegistry:
         self._server.shutdown()
         self._server.server_close()
 
-    def register(self, schema, kind="AVRO", references=None):
+    def register(self, schema, kind="AVRO", references=None, subject=None, context=""):
         """The new id. `schema` is a FileDescriptorProto or JSON; `references` gives ids by name."""
-        number = len(self._paths) // 3 + 1
+        number = sum(entry["context"] == context for entry in self._entries) + 1
         text = (
             base64.b64encode(schema.SerializeToString()).decode()
             if kind == "PROTOBUF"
             else json.dumps(schema)
         )
-        entry = {"schema": text} | ({} if kind == "AVRO" else {"schemaType": kind})
+        entry = {"id": number, "context": context, "subject": context + (subject or f"shared/{number}")}
+        entry |= {"schema": text} | ({} if kind == "AVRO" else {"schemaType": kind})
         if references:
             entry["references"] = [
                 {"name": name, "subject": f"shared/{each}", "version": 1} for name, each in references.items()
             ]
-        for path in (
-            ("schemas", "ids", str(number)),
-            ("schemas", "guids", str(guid_of(number))),
-            ("subjects", f"shared/{number}", "versions", "1"),
-        ):
-            self._paths[path] = entry
+        self._entries.append(entry)
         return number
 
     def _answer(self, target, authorization):
         self.requests.append(target)
         url = urlsplit(target)
-        path = tuple(map(unquote, url.path.split("/")[1:]))
+        path, query = tuple(map(unquote, url.path.split("/")[1:])), dict(parse_qsl(url.query))
+        if path[0] == "contexts":
+            path, query["subject"] = path[2:], f":{path[1]}:{query.get('subject', '')}"
         if self.status:
             return self.status, {"error_code": 50001, "message": "Error in the backend data store"}
         if self.login and authorization != f"Basic {base64.b64encode(self.login.encode()).decode()}":
@@ -71,12 +71,29 @@ class StandInRegistry:
             return 200, ["JSON", "PROTOBUF", "AVRO"]
         if path[0] not in ("schemas", "subjects") or (path[1] == "guids" and not self.has_guids):
             return 404, {"error_code": 404, "message": "HTTP 404 Not Found"}
-        if path not in self._paths:
-            return 404, {"error_code": 40403 if path[0] == "schemas" else 40401, "message": "Not found"}
-        entry, is_serialized = self._paths[path], parse_qs(url.query).get("format") == ["serialized"]
+        if path[0] == "subjects":
+            if path[1] in self.forbidden:
+                return 403, {"error_code": 403, "message": "Forbidden"}
+            if not (entry := next((each for each in self._entries if each["subject"] == path[1]), None)):
+                return 404, {"error_code": 40401, "message": "Not found"}
+        elif (
+            not (entry := self._by_id(path[2], query.get("subject", "")))
+            or entry["subject"] in self.forbidden
+        ):
+            return self.unknown_id[0], {"error_code": self.unknown_id[1], "message": "No"}
+        is_serialized = query.get("format") == "serialized"
         if entry.get("schemaType") != "PROTOBUF":
             return (501, {"error_code": 501, "message": "Not implemented"}) if is_serialized else (200, entry)
-        return 200, entry if is_serialized and self.serializes else entry | {"schema": "message Text {}"}
+        heeds = self.serializes and (path[0] == "schemas" or self.serializes_subjects)
+        return 200, entry if is_serialized and heeds else entry | {"schema": "message Text {}"}
+
+    def _by_id(self, name, subject):
+        """Under that subject in whichever context has it, else in the default one, unless it names one."""
+        entries = [each for each in self._entries if name in (str(each["id"]), str(guid_of(each["id"])))]
+        if subject.startswith(":."):
+            return next((each for each in entries if subject in (each["subject"], each["context"])), None)
+        named = [each for each in entries if subject == each["subject"].split(":")[-1]]
+        return next(iter(named or [each for each in entries if not each["context"]]), None)
 
 
 def guid_of(number):
