@@ -43,6 +43,7 @@ def replay_on_spark(
     """Gives what `replay` does for Parquet files, with one Spark job for each model."""
     if not find_spec("pyspark"):
         raise ConfigError(f"--spark: this needs pyspark. Run: {install('spark')}")
+    from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 
@@ -65,9 +66,23 @@ def replay_on_spark(
             for name in trained:
                 with about_model(name):
                     found[name] = _run(table, trained[name]).judged(", ".join(paths))
-    except PySparkException as error:
-        raise InputError(f"Spark failed: {str(error).strip().splitlines()[0]}") from None
+    except (PySparkException, Py4JError) as error:  # pyspark converts only the Java exceptions that it knows
+        raise InputError(f"Spark failed: {_cause(error)}") from None
     return numbered(found)
+
+
+def _cause(error: Exception) -> str:
+    """One line. Of a Java exception it is the innermost, as those around it say only where it was caught."""
+    from py4j.protocol import Py4JError
+
+    try:
+        thrown = getattr(error, "java_exception", None)
+        while thrown is not None and (inner := thrown.getCause()) is not None:
+            thrown = inner
+        text = str(error if thrown is None else thrown.toString())
+    except (Py4JError, OSError):  # each of those calls goes to the JVM
+        return "its Java process has ended. Check its log, and its memory."
+    return text.strip().partition("\n")[0]
 
 
 def _run(table: Any, trained: Trained) -> OfflineRun:
