@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import combinations
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -50,6 +51,53 @@ def test_panels_have_their_own_ids_and_places(dashboard):
 def test_links_lead_to_shipped_dashboards(dashboard):
     uids = {each["uid"] for each in DASHBOARDS.values()}
     assert set(re.findall(r'"/d/([\w-]+)', json.dumps(dashboard))) <= uids
+
+
+@each_dashboard
+def test_top_links_carry_every_shared_choice_that_the_other_dashboard_can_take(dashboard):
+    def takes_many(board):
+        return {variable["name"]: variable.get("multi", False) for variable in board["templating"]["list"]}
+
+    links = {urlsplit(link["url"]).path: link for link in dashboard["links"]}
+    for other in (each for each in DASHBOARDS.values() if each is not dashboard):
+        link = links[f"/d/{other['uid']}"]
+        fits = takes_many(other)["model"] or not takes_many(dashboard)["model"]
+        carried = re.findall(r"\$\{(\w+):queryparam\}", link["url"])
+        assert carried == ["datasource", "job", "instance"] + ["model"] * fits
+        assert link["keepTime"] and not link["includeVars"]
+
+
+@each_dashboard
+def test_a_rate_holds_samples_at_one_scrape_a_minute(dashboard):
+    for target in (target for panel in panels(dashboard) for target in panel["targets"]):
+        assert target.get("interval") == ("1m" if "$__rate_interval" in target["expr"] else None)
+
+
+def answers(folder, given, expected):
+    """Whether Prometheus gives each query those labels, from series that are all 1."""
+    choices = {"job": "", "instance": "", "model": "credit"}
+    checks = [
+        {"expr": expand(expr, choices), "exp_samples": [{"labels": each, "value": 1} for each in labels]}
+        for expr, labels in expected.items()
+    ]
+    series = [{"series": name, "values": "1"} for name in given]
+    return "SUCCESS" in promtool_test(folder, series, promql_expr_test=checks)
+
+
+def test_the_table_of_groups_leaves_out_the_rate_of_everyone(tmp_path):
+    table = next(each for each in panels(DASHBOARDS["fairness"]) if each["title"] == "Groups")
+    names = [f"favourable_rate{end}" for end in ("", "_low", "_high")]
+    given = [sample(name, **labels) for name in names for labels in ({}, {"field": "sex", "group": "f"})]
+    rates = [target["expr"] for target in table["targets"] if "favourable_rate" in target["expr"]]
+    assert len(rates) == 3 and answers(tmp_path, given, dict.fromkeys(rates, ('{field="sex", group="f"}',)))
+
+
+def test_an_alert_is_named_by_only_the_labels_that_it_has(tmp_path):
+    (marks,) = DASHBOARDS["model"]["annotations"]["list"]
+    given = [sample("alert_active", kind="data", metric="psi", field="income")]
+    named = '{kind="data", metric="psi", field="income", watch="psi income "}'
+    assert marks["textFormat"] == "{{watch}}" and answers(tmp_path, given, {marks["expr"]: [named]})
+    assert not [query.where for query in QUERIES if {"metric", "group"} <= query.labels]
 
 
 @pytest.mark.parametrize("query", QUERIES, ids=lambda query: query.where)

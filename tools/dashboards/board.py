@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from grafana_foundation_sdk.builders import dashboard
 
-from stream.outputs.links import dashboard_uid
+from stream.outputs.links import dashboard_path, dashboard_uid
 from stream.outputs.series import PREFIX
 from tools.dashboards.panels import DATASOURCE, Panel
-from tools.dashboards.queries import TARGET, latest, select
+from tools.dashboards.queries import TARGET, WATCH, latest, of_watches, select
 
 _TAG = "driftgauge"
 _SHARED_CROSSHAIR = 1
@@ -38,17 +38,23 @@ class Board:
     """Whether one model is chosen at a time. Its alerts are then drawn on every graph."""
     variables: Sequence[Choice] = ()
 
-    def built(self, time_range: str) -> Any:
-        """The SDK's model of it, opening on the last `time_range`."""
+    def built(self, time_range: str, boards: Sequence["Board"]) -> Any:
+        """The SDK's model of it, opening on the last `time_range` and linked to the other boards."""
         board = dashboard.Dashboard(f"driftgauge / {self.title}").uid(dashboard_uid(self.name))
         board.description(self.question).tags([_TAG]).readonly().tooltip(_SHARED_CROSSHAIR)
         board.refresh("30s").time(f"now-{time_range}", "now")
-        others = dashboard.DashboardLink("driftgauge").type("dashboards").tags([_TAG]).keep_time(True)
-        board.link(others.placement(None))  # the SDK's default would hide them in a menu
+        board.links([self._link_to(other) for other in boards if other is not self])
         board.variables(list(self._variables())).annotations([_alert_annotations()] if self.one_model else [])
         for panel in self.panels:
             (board.with_row if isinstance(panel, dashboard.Row) else board.with_panel)(panel)
         return board.build()
+
+    def _link_to(self, other: "Board") -> Any:
+        # `includeVars` would send All to a variable that takes one value, and Grafana keeps what a URL gives.
+        carried = ["datasource", "job", "instance"] + ["model"] * (self.one_model or not other.one_model)
+        query = "&".join(f"${{{name}:queryparam}}" for name in carried)
+        link = dashboard.DashboardLink(other.title).type("link").url(f"{dashboard_path(other.name)}?{query}")
+        return link.tooltip(other.question).keep_time(True).placement(None)  # else it is hidden in a menu
 
     def _variables(self) -> Iterator[Any]:
         yield dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus")
@@ -69,9 +75,6 @@ def _variable(label: str, series: str, many: bool = True) -> Any:
 
 def _alert_annotations() -> Any:
     marks = dashboard.AnnotationQuery().name("Alerts").datasource(DATASOURCE).enable(True).icon_color("red")
-    marks.expr(f"{latest('alert_active', 'kind, metric, field, group')} == 1").step("15s").placement(None)
-    return (
-        marks.title_format("{{kind}} alert")
-        .text_format("{{metric}} {{field}} {{group}}")
-        .tag_keys("kind,field")
-    )
+    alerts = of_watches(f"{latest('alert_active', WATCH)} == 1")
+    marks.expr(alerts.expr).step("15s").placement(None)
+    return marks.title_format("{{kind}} alert").text_format(alerts.legend).tag_keys("kind,field")

@@ -16,7 +16,8 @@ _NO_GAP = "The baseline, or not measured"
 
 
 def _of_groups(name: str, where: str = "") -> str:
-    return latest(name, _GROUP, where)
+    """Some figures are also given for everyone, under the same name and with no group."""
+    return latest(name, _GROUP, ", ".join(filter(None, ('group!=""', where))))
 
 
 def _alerting(metric: str) -> str:

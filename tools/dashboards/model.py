@@ -5,13 +5,12 @@ from stream.outputs.series import SERIES
 from tools.dashboards.board import Board, Choice
 from tools.dashboards.looks import ANY_IS_BAD, PLAIN, PSI_BANDS, bands, words
 from tools.dashboards.panels import Column, Panel, bars, graph, repeated, row, stat, table, timeline
-from tools.dashboards.queries import Query, gauge, latest, select, with_interval
+from tools.dashboards.queries import WATCH, Query, gauge, latest, of_watches, select, with_interval
 from tools.dashboards.shared import (
     OPEN_ALERTS,
     STATUS,
     STATUS_HELP,
     STATUS_LOOK,
-    WATCH,
     WINDOW_END_MS,
     diagnosis_stat,
     open_alerts_table,
@@ -73,10 +72,7 @@ MODEL = Board(
             "Page-Hinkley against its threshold",
             "The evidence of a lasting change, over the level that raises an alert. A line leaves zero about "
             "when its change began, and alerts at 1. Drawn up to 2.",
-            Query(
-                f"clamp_max({latest('page_hinkley_ratio', 'metric, field, group')}, 2)",
-                "{{metric}} {{field}} {{group}}",
-            ),
+            of_watches(f"clamp_max({latest('page_hinkley_ratio', 'metric, field, group')}, 2)"),
             look=bands("transparent", (1, "red")) | {"decimals": 2},
             reach=1.2,
             width=16,
@@ -84,7 +80,7 @@ MODEL = Board(
         timeline(
             "Alert history",
             "Everything that alerted in this time range. Alerts that begin together usually share a cause.",
-            Query(f"{latest('alert_active', WATCH)} and {_HAD_ALERT}", "{{metric}} {{field}} {{group}}"),
+            of_watches(f"{latest('alert_active', WATCH)} and {_HAD_ALERT}"),
             words({0: ("quiet", "green"), 1: ("alert", "red")}) | {"noValue": "No alert in this range"},
             width=8,
             height=9,
@@ -114,7 +110,7 @@ MODEL = Board(
         graph(
             "The floor",
             f"{SERIES['floor_sd'].help}. A larger reference lowers it.",
-            gauge("floor_sd", "metric, field, group"),
+            of_watches(latest("floor_sd", "metric, field, group")),
             look={"decimals": 2},
             reach=0.2,
             width=16,

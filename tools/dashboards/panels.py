@@ -19,6 +19,8 @@ DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
 _ATTRIBUTES = {"noValue": "no_value", "min": "min_val", "max": "max_val"} | {
     name: name for name in ("thresholds", "mappings", "links", "decimals", "color")
 }
+# A rate spans four of these, and needs two samples. Unless told, Grafana assumes a scrape every 15 seconds.
+_SLOWEST_SCRAPE = "1m"  # Prometheus's default
 _NEWEST = common.ReduceDataOptions().calcs(["lastNotNull"]).fields("").values(False)
 
 
@@ -181,9 +183,10 @@ def _ref(at: int) -> str:
 
 
 def _target(query: Query) -> Any:
-    return (
-        prometheus.Dataquery().datasource(DATASOURCE).expr(query.expr).legend_format(query.legend or "__auto")
-    )
+    target = prometheus.Dataquery().datasource(DATASOURCE).expr(query.expr)
+    if "$__rate_interval" in query.expr:
+        target.interval(_SLOWEST_SCRAPE)
+    return target.legend_format(query.legend or "__auto")
 
 
 def _now(query: Query) -> list[Any]:

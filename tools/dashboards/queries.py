@@ -6,6 +6,7 @@ from stream.outputs.series import PREFIX, SERIES
 
 TARGET = 'job=~"$job", instance=~"$instance"'
 MODELS = 'model=~"$model"'
+WATCH = "kind, metric, field, group"
 
 
 class Query(NamedTuple):
@@ -34,6 +35,11 @@ def per_second(name: str, by: str = "model") -> str:
 def gauge(name: str, by: str = "model", where: str = "") -> Query:
     """One line for each value of the `by` labels, named after them."""
     return Query(latest(name, by, where), _legend(by))
+
+
+def of_watches(expr: str) -> Query:
+    """Names each line by its metric, field and group. For an absent label, Grafana would print its name."""
+    return Query(f'label_join({expr}, "watch", " ", "metric", "field", "group")', "{{watch}}")
 
 
 def with_interval(name: str, where: str = "", legend: str = "value") -> list[Query]:

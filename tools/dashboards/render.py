@@ -30,7 +30,7 @@ def dashboard_files(time_range: str) -> dict[str, str]:
 
 
 def _file(board: Board, time_range: str) -> str:
-    content: str = JSONEncoder(indent=2).encode(board.built(time_range)) + "\n"
+    content: str = JSONEncoder(indent=2).encode(board.built(time_range, BOARDS)) + "\n"
     if board.one_model:
         # Grafana does not escape a single choice for use as a pattern, so it is matched exactly.
         pattern = json.dumps(MODELS)[1:-1]

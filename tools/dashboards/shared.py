@@ -6,9 +6,8 @@ from stream.outputs.links import dashboard_path
 from stream.outputs.rules.responses import RESPONSES
 from tools.dashboards.looks import COLOURED_CELL, FILLED_CELL, bands, link, words
 from tools.dashboards.panels import Column, Panel, stat, table
-from tools.dashboards.queries import Query, latest, select
+from tools.dashboards.queries import WATCH, Query, latest, select
 
-WATCH = "kind, metric, field, group"
 # From best to worst. Replicas are scraped at different moments, and the worse state is the one shown.
 _STATE_COLOURS: dict[Status, str] = {
     "ok": "green",
