@@ -1,5 +1,6 @@
 """All that differs between SQLite and PostgreSQL: connecting, locking, and how they fail."""
 
+import re
 import sqlite3
 import time
 import zlib
@@ -18,13 +19,14 @@ _WAL_TRIES = 3
 _LOCK_NOT_AVAILABLE = "55P03"
 _LOCK_SPACE = 0x64726966  # keeps our advisory locks apart from other programs'
 _POSTGRES_SETTINGS = {
-    # A replica that freezes in mid-transaction must not keep its model's lock for ever.
-    "options": f"-c idle_in_transaction_session_timeout={_FROZEN_S}s -c lock_timeout={_LOCK_WAIT_S}s",
     "connect_timeout": "10",
     "tcp_user_timeout": "30000",
     "keepalives_idle": "30",
     "application_name": "driftgauge",
 }
+# The user and password end where SQLAlchemy takes them to end.
+_SERVER_URL = re.compile(r"(?P<start>[\w+]+://(?P<login>[^:/]*(?::[^@]*)?@)?)(?P<hosts>[^/?]*)(?P<rest>.*)")
+_HOST = re.compile(r"(?:\[(?P<ipv6>[^]@]+)\]|(?P<name>[^:@]+))(?::(?P<port>\d+))?")
 # No timeout of the server's covers a client that freezes in the middle of a statement.
 _END_FROZEN_HOLDER = text("""
     SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
@@ -61,18 +63,39 @@ def _take_lock(connection: Connection, key: int) -> None:
 
 
 def parse_url(url: str) -> URL:
-    """Raises ConfigError for a bad URL, without quoting it: it may hold a password."""
+    """Takes libpq's list of hosts too. A bad URL is refused unquoted, as it may hold a password."""
     with suppress(ArgumentError, ValueError):
-        parsed = make_url(url)
-        # After a bare @ in a password, the rest of it would pass for the host, and be printed.
-        if parsed.get_backend_name() == "sqlite" or "@" not in f"{parsed.host}{parsed.database}":
-            return parsed
-    raise ConfigError("store: this is not a URL. Percent-encode any @, : or / in its password.")
+        return make_url(url) if url.startswith("sqlite") else _server_url(url)
+    raise ConfigError("store: this is not a URL. Percent-encode any @, :, / or ? in its password.")
+
+
+def _server_url(url: str) -> URL:
+    if not (parts := _SERVER_URL.fullmatch(url)):
+        raise ValueError
+    # With a bare @ in a password, before the host or in the query, a part of it could pass for the host or
+    # the database, and be printed.
+    beyond_login = re.sub(r"(/[^@?]*\?)\w+=.*", r"\1", parts["hosts"] + parts["rest"])
+    if "@" in beyond_login or re.search(r"[?&]\w*password=", parts["login"] or ""):
+        raise ValueError
+    if "," not in parts["hosts"]:
+        return make_url(url)
+    hosts = [found for host in parts["hosts"].split(",") if (found := _HOST.fullmatch(host))]
+    if len(hosts) <= parts["hosts"].count(","):
+        raise ValueError
+    return make_url(parts["start"] + parts["rest"]).update_query_dict(
+        {
+            "host": ",".join(host["ipv6"] or host["name"] for host in hosts),
+            "port": ",".join(host["port"] or "5432" for host in hosts),
+        }
+    )
 
 
 def name_of(url: URL) -> str:
     """With no password in it."""
-    return str(url.database if url.get_backend_name() == "sqlite" else url.set(query={}).render_as_string())
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    where = {key: url.query[key] for key in ("host", "port") if key in url.query}
+    return url.set(query=where).render_as_string().replace("%2C", ",").replace("%3A", ":")
 
 
 def failure(name: str, error: Exception) -> StoreError:
@@ -118,6 +141,27 @@ def postgres_engine(url: URL) -> Engine:
     """An engine on psycopg, with timeouts that the URL may override."""
     if not find_spec("psycopg"):
         raise ConfigError(f"store: PostgreSQL needs psycopg. Run: {install('postgres')}")
-    url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_SETTINGS, **url.query})
-    # A writer must see what the last holder of its lock committed, whatever the server's default.
-    return create_engine(url, isolation_level="READ COMMITTED")
+    query = {**_POSTGRES_SETTINGS, **url.query}
+    if "," in ",".join(url.normalized_query.get("host", ())):
+        query.setdefault("target_session_attrs", "read-write")  # or libpq would settle for a standby
+    try:
+        engine = create_engine(
+            url.set(drivername="postgresql+psycopg", query=query),
+            # A writer must see what the last holder of its lock committed, whatever the server's default.
+            isolation_level="READ COMMITTED",
+            # Behind a pooler, the next transaction may get a session that lacks a prepared statement.
+            connect_args={"prepare_threshold": None},
+        )
+    except ArgumentError:
+        raise ConfigError("store: its hosts and ports do not pair up. Write HOST:PORT,HOST:PORT.") from None
+
+    @event.listens_for(engine, "begin")
+    def set_timeouts(connection: Connection) -> None:
+        # A replica that freezes in mid-transaction must not keep its model's lock for ever. These are set for
+        # each transaction, since a pooler refuses start-up options and shares its sessions with others.
+        connection.exec_driver_sql(
+            f"SET LOCAL idle_in_transaction_session_timeout = '{_FROZEN_S}s'; "
+            f"SET LOCAL lock_timeout = '{_LOCK_WAIT_S}s'"
+        )
+
+    return engine

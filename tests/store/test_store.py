@@ -64,7 +64,6 @@ def test_starts_at_one_moment_all_open_a_new_sqlite_file(tmp_path):
 
 def test_a_long_wait_for_the_lock_is_named(store_url, monkeypatch):
     monkeypatch.setattr(backends, "_LOCK_WAIT_S", 0.1)
-    monkeypatch.setitem(backends._POSTGRES_SETTINGS, "options", "-c lock_timeout=100ms")
     with (
         closing(Store(store_url)) as store,
         store.write("m"),
