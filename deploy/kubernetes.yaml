@@ -1,6 +1,7 @@
 # Replicas that share a Kafka consumer group and a PostgreSQL store.
 # Build the image from this repository's Dockerfile, and create the secret first:
 #   kubectl create secret generic driftgauge --from-literal=STORE_URL=postgresql://USER:PASSWORD@HOST/DATABASE
+# Then have it scraped: apply service-monitor.yaml, or see the annotations below.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -25,11 +26,17 @@ metadata:
   name: driftgauge
 spec:
   replicas: 2
+  # A new version migrates the store, which the old one must not then write. So all old replicas stop first.
+  strategy: {type: Recreate}
   selector:
     matchLabels: {app: driftgauge}
   template:
     metadata:
       labels: {app: driftgauge}
+      # For a Prometheus that finds pods by these. Give its job's name to `driftgauge export rules --job`.
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "19837"
     spec:
       securityContext:
         runAsNonRoot: true
