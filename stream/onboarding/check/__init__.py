@@ -1,7 +1,6 @@
 """Trying all that the service will need. One failure never hides another, and nothing is written."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 
 from stream.clock import Clock
@@ -11,14 +10,14 @@ from stream.config.root import SEGMENT_MARK, Config
 from stream.errors import ConfigError, DriftgaugeError
 from stream.events.batch import RawBatch
 from stream.offline.replay import read_periods
-from stream.onboarding.check import contents, feeds, traffic
+from stream.onboarding.check import access, contents, feeds, traffic
 from stream.onboarding.check.remarks import Remark, of_each_segment, ok, problem, warning, without_secrets
 from stream.onboarding.newest import Newest, read_newest
 from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
 from stream.service.registry import obstacles
 from stream.sources.formats import Formats
-from stream.sources.kafka.interface import Broker, Wanted
+from stream.sources.kafka.interface import Broker
 from stream.sources.reference import fit_period, fit_rows, reference_events, reference_file
 from stream.sources.segments import values_in, with_segments
 from stream.store.probe import stored_configs
@@ -64,10 +63,10 @@ class Check:
 
     def _kafka(self, topic: str) -> Iterator[Remark]:
         broker = self._connect(self._config)
-        with closing(broker.consumer("driftgauge-sample", Wanted())) as consumer:
-            consumer.partitions(topic)
+        of_group = list(access.remarks(broker, self._config, topic))
         self._broker = broker
         yield ok(f"connected to {self._config.kafka.get('bootstrap.servers', 'it')} with {broker.name}.")
+        yield from of_group
 
     def _model(self, name: str, model: ModelConfig) -> Iterator[Remark]:
         can_run = () if self._file else _can_run(model, bool(self._config.kafka))

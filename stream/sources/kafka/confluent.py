@@ -3,8 +3,8 @@
 import logging
 import struct
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 from uuid import UUID
@@ -15,7 +15,9 @@ from confluent_kafka.admin import AdminClient
 
 from stream.errors import BrokerError, ConfigError
 from stream.events.messages import Messages, pack, pack_headers
+from stream.sources.kafka.consumer import CheckedConsumer, Description
 from stream.sources.kafka.interface import FETCH_WAIT_MS, REQUEST_TIMEOUT_S, Offsets, TopicPartition, Wanted
+from stream.sources.kafka.refusals import OF_GROUP, REFUSALS, Code, RefusedError
 from stream.sources.kafka.security import explain, is_refusal, mechanism_of, without_secrets
 
 log = logging.getLogger(__name__)
@@ -49,9 +51,15 @@ class ConfluentBroker:
         names = {"sasl.mechanism", "sasl.mechanisms"} & properties.keys()
         self._properties = {**properties, **dict.fromkeys(names, mechanism_of(properties))}
 
-    def consumer(self, group: str, wanted: Wanted) -> "ConfluentConsumer":
-        settings = {"group.id": group, **_CONSUMER_DEFAULTS, **self._properties, **_CONSUMER_FIXED}
-        return ConfluentConsumer(_Client(ck.Consumer, settings), wanted, self._properties)
+    def consumer(self, group: str, wanted: Wanted) -> CheckedConsumer:
+        def open_client(topics: list[str]) -> ConfluentConsumer:
+            settings = {"group.id": group, **_CONSUMER_DEFAULTS, **self._properties, **_CONSUMER_FIXED}
+            if not topics:  # librdkafka insists on a group's name, but will not join it
+                settings.pop("group.instance.id", None)
+            return ConfluentConsumer(_Client(ck.Consumer, settings), wanted, topics)
+
+        admin = ConfluentAdmin(_Client(AdminClient, dict(self._properties)))
+        return CheckedConsumer(admin, open_client, group, self._properties)
 
     def producer(self) -> "ConfluentProducer":
         settings = {"enable.idempotence": True, "linger.ms": 20, "message.timeout.ms": 60_000}
@@ -69,6 +77,12 @@ class _Client:
             self.handle = kind({**settings, "error_cb": self._remember, "logger": logger})
         except ck.KafkaException as error:
             cause = without_secrets(settings, error.args[0].str())
+            if "No provider for SASL mechanism GSSAPI" in cause:
+                raise ConfigError(
+                    "kafka.sasl.mechanism: this confluent-kafka was built without GSSAPI, as its Linux "
+                    "wheels are. Install a librdkafka that has it, and run: "
+                    "pip install --force-reinstall --no-binary confluent-kafka confluent-kafka"
+                ) from None
             raise ConfigError(f"kafka: {cause}. Correct or remove that property.") from None
 
     def _remember(self, error: ck.KafkaError) -> None:
@@ -86,65 +100,95 @@ class _Client:
         finally:
             self.last_error = None  # it would be taken for the cause of some later failure
 
-    def describe(self, topic: str) -> Any:
-        """The topic's metadata. Only for use before subscribing, as it may poll."""
+    @contextmanager
+    def asking_and_polling(self) -> Iterator[Any]:
+        """As `asking`, but it serves the handle's callbacks. Not for a consumer, which would lose records."""
         with self.asking() as handle:
             try:
-                return handle.list_topics(topic, timeout=REQUEST_TIMEOUT_S).topics[topic]
-            except ck.KafkaException:
-                handle.poll(0)  # delivers the cause to `_remember`
-                raise
+                yield handle
+            finally:
+                handle.poll(0)  # delivers the cause of a failure to `_remember`
+
+
+class ConfluentAdmin:
+    """The `Admin` on librdkafka."""
+
+    def __init__(self, client: _Client) -> None:
+        self._client = client
+
+    def topics(self, names: Collection[str]) -> dict[str, Description]:
+        with self._client.asking_and_polling() as admin:
+            asked = admin.describe_topics(ck.TopicCollection(list(names)), **_describing())
+            return {name: _description(answer) for name, answer in asked.items()}
+
+    def group_operations(self, group: str) -> list[str]:
+        with self._client.asking_and_polling() as admin:
+            answer = admin.describe_consumer_groups([group], **_describing())[group]
+            if _code_of(answer) == Code.GROUP_AUTHORIZATION_FAILED:
+                raise RefusedError(Code.GROUP_AUTHORIZATION_FAILED, answer.exception())
+            return _operations(answer.result())
+
+    def close(self) -> None:
+        self._client.handle = None  # it has no such call, and disconnects when it is freed
+
+
+def _describing() -> dict[str, Any]:
+    return {"include_authorized_operations": True, "request_timeout": REQUEST_TIMEOUT_S}
+
+
+def _code_of(answer: Future[Any]) -> int:
+    """The broker's codes are positive, and librdkafka's own are negative."""
+    error = answer.exception()
+    return int(error.args[0].code()) if isinstance(error, ck.KafkaException) else 0
+
+
+def _operations(described: Any) -> list[str]:
+    return [operation.name for operation in described.authorized_operations or ()]
+
+
+def _description(answer: Future[Any]) -> Description:
+    if (code := _code_of(answer)) > 0:
+        return Description(code)
+    topic = answer.result()
+    halves = (topic.topic_id.get_most_significant_bits(), topic.topic_id.get_least_significant_bits())
+    topic_id = str(UUID(bytes=struct.pack(">qq", *halves))) if any(halves) else None
+    return Description(0, _operations(topic), [partition.id for partition in topic.partitions], topic_id)
 
 
 class ConfluentConsumer:
-    """The `Consumer` on librdkafka. It sizes each poll by the messages of the last."""
+    """The `Client` on librdkafka. It sizes each poll by the messages of the last."""
 
-    def __init__(self, client: _Client, wanted: Wanted, properties: Mapping[str, str]) -> None:
-        self._properties = properties
+    def __init__(self, client: _Client, wanted: Wanted, topics: list[str]) -> None:
         self._client = client
         self._consumer = client.handle
         self._wanted = wanted
-        self._topics: list[str] = []
+        self._subscribed = self._topics = topics
         self._assigned: list[TopicPartition] = []
         # Kept from what `poll` returned, since the client's own position can outlive a seek.
         self._positions: Offsets = {}
         self._poll_records = 8
-        self.needs_seek = False
+        self._refusal: RefusedError | None = None
+        self.needs_seek = self.has_joined = False
+        if topics:
+            self._consumer.subscribe(
+                topics, on_assign=self._on_assign, on_revoke=self._on_revoke, on_lost=self._on_revoke
+            )
 
-    def partitions(self, topic: str) -> list[int]:
-        if self._topics:
-            with self._client.asking() as consumer:
-                found = consumer.list_topics(topic, timeout=REQUEST_TIMEOUT_S).topics[topic]
-        else:
-            found = self._client.describe(topic)
-        if found.error and found.error.code() != ck.KafkaError.UNKNOWN_TOPIC_OR_PART:
-            raise BrokerError(f'Kafka refused to describe the topic "{topic}": {found.error.str()}.')
-        return sorted(found.partitions)
+    def _on_assign(self, consumer: ck.Consumer, partitions: list[ck.TopicPartition]) -> None:
+        # Left alone, it would fetch from the group's offsets, and report their absence after our seek.
+        consumer.assign([])
+        self._assigned, self.needs_seek, self.has_joined = list(_from_client(partitions)), True, True
 
-    @cached_property
-    def _admin(self) -> _Client:
-        return _Client(AdminClient, dict(self._properties))
+    def _on_revoke(self, *_: object) -> None:
+        self._assigned, self.needs_seek = [], True
 
-    def topic_id(self, topic: str) -> str | None:
-        with self._admin.asking() as admin:
-            asked = admin.describe_topics(ck.TopicCollection([topic]), request_timeout=REQUEST_TIMEOUT_S)
-            found = asked[topic].result().topic_id
-        halves = (found.get_most_significant_bits(), found.get_least_significant_bits())
-        return str(UUID(bytes=struct.pack(">qq", *halves))) if any(halves) else None
-
-    def subscribe(self, topics: Collection[str]) -> None:
-        def assigned(consumer: ck.Consumer, partitions: list[ck.TopicPartition]) -> None:
-            # Left alone, it would fetch from the group's offsets, and report their absence after our seek.
-            consumer.assign([])
-            self._assigned, self.needs_seek = list(_from_client(partitions)), True
-
-        def revoked(*_: object) -> None:
-            self._assigned, self.needs_seek = [], True
-
-        self._topics = list(topics)
-        self._consumer.subscribe(self._topics, on_assign=assigned, on_revoke=revoked, on_lost=revoked)
+    def check_membership(self) -> None:
+        """librdkafka reports a lost place through `poll`."""
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
+        if refusal := self._refusal:  # held back, so that the records that came with it were returned
+            self._refusal = None
+            raise refusal
         records = self._consumer.consume(self._poll_records, timeout_s)
         if any(map(ck.Message.error, records)):
             for notice in filter(ck.Message.error, records):
@@ -173,8 +217,14 @@ class ConfluentConsumer:
             self._reach(TopicPartition(notice.topic(), notice.partition()), notice.offset())
         elif error.code() == ck.KafkaError._AUTO_OFFSET_RESET:
             self.needs_seek = True
-        elif error.fatal():
-            raise BrokerError(f"Kafka stopped this consumer: {error.str()}.")
+        elif error.fatal() or error.code() == ck.KafkaError._FATAL:
+            # A fatal error comes under one code, with `fatal()` false. Only its words tell which it is.
+            code = Code.FENCED_INSTANCE_ID if "fenced" in error.str().lower() else error.code()
+            self._refusal = RefusedError(code, error.str(), is_fatal=True)
+        elif error.code() in OF_GROUP and not self._subscribed:
+            pass  # librdkafka looks up even a group that it will not join
+        elif error.code() in REFUSALS:
+            self._refusal = self._refusal or RefusedError(error.code(), error.str(), notice.topic() or "")
         else:
             log.warning("Kafka: %s", error.str())
 
@@ -206,7 +256,7 @@ class ConfluentConsumer:
         with self._client.asking() as consumer:
             if offsets:
                 consumer.assign(_to_client(offsets))
-        self._topics = self._topics or list({partition.topic for partition in offsets})
+        self._topics = self._subscribed or list({partition.topic for partition in offsets})
         self._positions, self.needs_seek = dict(offsets), False
 
     def positions(self) -> Offsets:
@@ -240,9 +290,11 @@ class ConfluentConsumer:
 
     def close(self) -> None:
         # With group.instance.id set, closing hangs if an assignment is waiting to be served.
-        self._consumer.unsubscribe()
-        self._consumer.poll(0)
-        self._consumer.close()
+        with suppress(ck.KafkaException):  # after a fatal error, every call fails
+            self._consumer.unsubscribe()
+            self._consumer.poll(0)
+        with suppress(ck.KafkaException):
+            self._consumer.close()
 
 
 class ConfluentProducer:
@@ -255,7 +307,8 @@ class ConfluentProducer:
 
     def send(self, topic: str, values: Collection[bytes]) -> None:
         if topic not in self._topics:
-            self._client.describe(topic)  # fails in seconds if the broker is not there
+            with self._client.asking_and_polling() as producer:  # fails in seconds if the broker is not there
+                producer.list_topics(topic, timeout=REQUEST_TIMEOUT_S)
             self._topics.add(topic)
         with self._client.asking() as producer:
             for value in values:

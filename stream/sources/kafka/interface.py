@@ -1,9 +1,12 @@
-"""What the engine needs of a Kafka client. Failures are raised as `BrokerError`."""
+"""What the engine needs of a Kafka client. Failures are raised as `BrokerError`.
+
+A fault of one topic is a `TopicError`. A consumer that can never read again raises a bare `DriftgaugeError`.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
-from stream.errors import BrokerError
+from stream.errors import TopicError
 from stream.events.messages import Messages
 
 POLL_RECORDS = 500
@@ -29,17 +32,8 @@ class Wanted(NamedTuple):
     headers: frozenset[str] = frozenset()
 
 
-class Consumer(Protocol):
-    """A member of a consumer group that reads only committed records, from where it is told to."""
-
-    def partitions(self, topic: str) -> list[int]:
-        """All of the topic's, whoever owns them; none if there is no such topic."""
-
-    def topic_id(self, topic: str) -> str | None:
-        """It changes if the topic is deleted and made again. Brokers before Kafka 2.8 have none."""
-
-    def subscribe(self, topics: Collection[str]) -> None:
-        """Joins the group for these topics. Partitions are assigned during later polls."""
+class Reader(Protocol):
+    """Reads only committed records, from where it is told to."""
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
         """The next few records, by topic. They are worthless if `needs_seek` is then true."""
@@ -73,6 +67,19 @@ class Consumer(Protocol):
         """Leaves the group without committing."""
 
 
+class Consumer(Reader, Protocol):
+    """A `Reader` that is a member of a consumer group while it subscribes. It never creates a topic."""
+
+    def partitions(self, topic: str) -> list[int]:
+        """All of the topic's, whoever owns them; none if there is no such topic."""
+
+    def topic_id(self, topic: str) -> str | None:
+        """It changes if the topic is deleted and made again. Brokers before Kafka 2.8 have none."""
+
+    def subscribe(self, topics: Collection[str]) -> None:
+        """Joins the group for just these topics, or leaves it for none. Later polls assign partitions."""
+
+
 class Producer(Protocol):
     """Writes messages, for `send` and the demo."""
 
@@ -96,7 +103,12 @@ class Broker(Protocol):
 
 
 def partitions_of(consumer: Consumer, topic: str) -> list[TopicPartition]:
-    """All of a topic's partitions. Raises `BrokerError` if there is no such topic."""
+    """All of a topic's partitions. Raises `TopicError` if it is missing or may not be read."""
     if numbers := consumer.partitions(topic):
         return [TopicPartition(topic, number) for number in numbers]
-    raise BrokerError(f'Kafka has no topic "{topic}". Create it, or correct the name in the config.')
+    raise missing_topic(topic)
+
+
+def missing_topic(topic: str) -> TopicError:
+    """The error for a topic that was never made, or has been deleted."""
+    return TopicError(f'Kafka has no topic "{topic}". Create it, or correct the name in the config.', topic)

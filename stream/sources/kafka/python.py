@@ -1,17 +1,30 @@
-"""The kafka-python adapter, on that client's public API only."""
+"""The kafka-python adapter, on that client's public API but for `_NetClient`."""
 
+import re
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from operator import attrgetter
 from typing import Any
 
 import kafka
 import numpy as np
+from kafka.admin import MemberToRemove
 from kafka.coordinator.assignors.range import RangePartitionAssignor
-from kafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
+from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    GroupIdNotFoundError,
+    KafkaError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+    for_code,
+)
+from kafka.net.compat import KafkaNetClient
 
 from stream.errors import BrokerError, ConfigError, install, suggest
 from stream.events.messages import Messages, pack, pack_headers
+from stream.sources.kafka.consumer import CheckedConsumer, Description
 from stream.sources.kafka.interface import (
     FETCH_WAIT_MS,
     POLL_RECORDS,
@@ -21,9 +34,18 @@ from stream.sources.kafka.interface import (
     Wanted,
 )
 from stream.sources.kafka.python_security import TLS_PROPERTIES, last_failure, security_settings
+from stream.sources.kafka.refusals import REFUSALS, Code, RefusedError
 from stream.sources.kafka.security import explain
 
 _TIMEOUT_MS = REQUEST_TIMEOUT_S * 1000
+
+
+class _NetClient(KafkaNetClient):  # type: ignore[misc]
+    """Passes `allow_auto_create_topics` on to the metadata requests, as kafka-python 3.0.13 does not."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.cluster.config["allow_auto_create_topics"] = settings["allow_auto_create_topics"]
 
 
 def _boolean(text: str) -> bool:
@@ -61,6 +83,7 @@ _CONSUMER_FIXED = {
     "enable_auto_commit": False,
     "auto_offset_reset": "none",
     "allow_auto_create_topics": False,
+    "kafka_client": _NetClient,
     "partition_assignment_strategy": (RangePartitionAssignor,),
     "max_poll_records": POLL_RECORDS,
 }
@@ -77,10 +100,17 @@ class PythonBroker:
         others = {name: value for name, value in properties.items() if name not in TLS_PROPERTIES}
         self._settings |= dict(_translate(name, value) for name, value in others.items())
 
-    def consumer(self, group: str, wanted: Wanted) -> "PythonConsumer":
-        settings = {"group_id": group, "fetch_max_wait_ms": FETCH_WAIT_MS} | self._settings | _CONSUMER_FIXED
-        with self.asking():
-            return PythonConsumer(self, kafka.KafkaConsumer(**settings), wanted)
+    def consumer(self, group: str, wanted: Wanted) -> CheckedConsumer:
+        def open_client(topics: list[str]) -> PythonConsumer:
+            settings = {"group_id": group, "fetch_max_wait_ms": FETCH_WAIT_MS, **self._settings}
+            if not topics:
+                settings |= {"group_id": None, "group_instance_id": None}
+            with self.asking():
+                consumer = kafka.KafkaConsumer(**settings | _CONSUMER_FIXED)
+            return PythonConsumer(self, admin, consumer, wanted, topics)
+
+        admin = PythonAdmin(self)
+        return CheckedConsumer(admin, open_client, group, self._properties)
 
     def producer(self) -> "PythonProducer":
         producer = self.client(kafka.KafkaProducer, linger_ms=20, batch_size=2**18, max_block_ms=_TIMEOUT_MS)
@@ -99,6 +129,9 @@ class PythonBroker:
         try:
             yield
         except KafkaError as error:
+            if (code := getattr(error, "errno", 0)) in REFUSALS:
+                topics = [name for each in error.args if isinstance(each, set) for name in each]
+                raise RefusedError(code, error, min(topics, default="")) from None
             raise BrokerError(explain(self._properties, last_failure.cause or error)) from None
 
 
@@ -115,45 +148,131 @@ def _translate(name: str, value: str) -> tuple[str, Any]:
         raise ConfigError(f'kafka.{name}: "{value}" is not a value that it takes. Correct it.') from None
 
 
+class PythonAdmin:
+    """The `Admin` on kafka-python. After a failure it connects afresh, as the client keeps dead addresses."""
+
+    def __init__(self, broker: PythonBroker) -> None:
+        self._broker = broker
+        self._admin: Any = None
+
+    def topics(self, names: Collection[str]) -> dict[str, Description]:
+        with self._asking() as admin:
+            return {topic["name"]: _description(topic) for topic in admin.describe_topics(list(names))}
+
+    def group_operations(self, group: str) -> list[str]:
+        with self._asking() as admin:
+            if found := _describe_group(admin, group):
+                return list(found.get("authorized_operations") or ())
+            # Kafka lists no operations for a group that is yet to be made. Leaving it takes Read, as joining
+            # does, and changes nothing.
+            admin.remove_group_members(group, [MemberToRemove(member_id="driftgauge-no-member")])
+            return []
+
+    def holder(self, group: str, instance: str) -> str | None:
+        """The id of the member that has this `group.instance.id`."""
+        with self._asking() as admin:
+            members = _describe_group(admin, group).get("members", ())
+        return next((each["member_id"] for each in members if each["group_instance_id"] == instance), None)
+
+    def remove(self, group: str, member: str, instance: str) -> None:
+        """Takes a static member out of the group, unless another has its place."""
+        with self._asking() as admin:
+            admin.remove_group_members(group, [MemberToRemove(member, instance)])
+
+    def close(self) -> None:
+        admin, self._admin = self._admin, None
+        if admin:
+            admin.close()
+
+    @contextmanager
+    def _asking(self) -> Iterator[Any]:
+        self._admin = self._admin or self._broker.client(
+            kafka.KafkaAdminClient, request_timeout_ms=_TIMEOUT_MS
+        )
+        try:
+            with self._broker.asking():
+                yield self._admin
+        except BrokerError:
+            self.close()
+            raise
+
+
+def _description(topic: dict[str, Any]) -> Description:
+    numbers = [partition["partition_index"] for partition in topic["partitions"]]
+    topic_id = str(topic["topic_id"]) if topic.get("topic_id") else None
+    return Description(topic["error_code"], topic.get("authorized_operations") or (), numbers, topic_id)
+
+
+def _describe_group(admin: Any, group: str) -> dict[str, Any]:
+    """Empty if there is no such group."""
+    deadline_s = time.monotonic() + REQUEST_TIMEOUT_S
+    while True:
+        try:
+            found: dict[str, Any] = admin.describe_groups([group])[group]
+            # The client gives a group's error as text, in which the code comes first.
+            if code := re.search(r"\d+", found["error"] or ""):
+                raise for_code(int(code[0]))(group)
+            return found
+        except GroupIdNotFoundError:
+            return {}
+        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError):  # as on a new cluster
+            if time.monotonic() > deadline_s:
+                raise
+            time.sleep(0.1)
+
+
 class _Rebalances(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
     """Called on the client's I/O thread, where blocking would stop heartbeats. So it only counts."""
 
     count = 0
+    has_joined = False
 
     def on_partitions_revoked(self, _: object) -> None:
         self.count += 1
 
-    on_partitions_assigned = on_partitions_revoked
+    def on_partitions_assigned(self, _: object) -> None:
+        self.count += 1
+        self.has_joined = True
 
 
 class PythonConsumer:
-    """The `Consumer` on kafka-python. It counts rebalances to know when a seek is due."""
+    """The `Client` on kafka-python. It counts rebalances to know when a seek is due."""
 
-    def __init__(self, broker: PythonBroker, consumer: Any, wanted: Wanted) -> None:
+    def __init__(
+        self, broker: PythonBroker, admin: PythonAdmin, consumer: Any, wanted: Wanted, topics: list[str]
+    ) -> None:
         self._broker = broker
+        self._admin = admin
         self._consumer = consumer
         self._wanted = wanted
         self._rebalances = _Rebalances()
         self._assigned_at = 0
         self._sought_at: int | None = 0
         self._sought: list[TopicPartition] = []
+        self._unlisted = list(topics)
+        if topics:
+            consumer.subscribe(topics, listener=self._rebalances)
 
-    def partitions(self, topic: str) -> list[int]:
-        with self._broker.asking():
-            return sorted(self._consumer.partitions_for_topic(topic))
+    @property
+    def has_joined(self) -> bool:
+        return self._rebalances.has_joined
 
-    def topic_id(self, topic: str) -> str | None:
-        with closing(self._broker.client(kafka.KafkaAdminClient)) as admin, self._broker.asking():
-            found = admin.describe_topics([topic])[0].get("topic_id")
-        return str(found) if found else None
-
-    def subscribe(self, topics: Collection[str]) -> None:
-        self._consumer.subscribe(list(topics), listener=self._rebalances)
-        for topic in topics:  # a leader that joins before it knows the partitions assigns none, for good
-            self.partitions(topic)
+    def check_membership(self) -> None:
+        """When its heartbeat is fenced, the client only stops sending them."""
+        member = self._consumer.group_metadata()
+        if member.group_instance_id and member.member_id:
+            try:
+                holder = self._admin.holder(member.group_id, member.group_instance_id)
+            except BrokerError:
+                return  # the next check will tell
+            if holder not in (None, member.member_id) and self._consumer.group_metadata() == member:
+                raise RefusedError(Code.FENCED_INSTANCE_ID, f"{holder} has this member's place")
 
     def poll(self, timeout_s: float) -> dict[str, Messages]:
         with self._broker.asking():
+            while self._unlisted:  # a leader that joins before it knows the partitions assigns none, for good
+                self._consumer.partitions_for_topic(self._unlisted[-1])
+                self._unlisted.pop()
             try:
                 polled = self._consumer.poll(timeout_s * 1000)
             except (NoOffsetForPartitionError, OffsetOutOfRangeError):
@@ -182,7 +301,7 @@ class PythonConsumer:
         return [TopicPartition(*partition) for partition in self._consumer.assignment()]
 
     def seek(self, offsets: Offsets) -> None:
-        if not self._consumer.subscription():
+        if offsets and not self._consumer.subscription():
             self._consumer.assign([kafka.TopicPartition(*partition) for partition in offsets])
         # The I/O thread may have taken a partition since `assignment`; `needs_seek` then stays true.
         with suppress(ValueError, KeyError):
@@ -230,7 +349,12 @@ class PythonConsumer:
             self._consumer.commit_async(committed)
 
     def close(self) -> None:
+        member = self._consumer.group_metadata()
         self._consumer.close(autocommit=False, timeout_ms=_TIMEOUT_MS)
+        # The client keeps a static member's place. On its return it would get its old topics' partitions.
+        if member.group_instance_id and member.member_id:
+            with suppress(BrokerError):
+                self._admin.remove(member.group_id, member.member_id, member.group_instance_id)
 
 
 class PythonProducer:
