@@ -203,6 +203,13 @@ def test_a_consumer_that_only_seeks_needs_no_group(server, group, new_topic, new
         assert consumer.poll(0.1) == {} and consumer.positions() == dict.fromkeys(starts(*topics), 1)
 
 
+def test_a_static_member_gets_the_partitions_of_each_new_subscription(new_topic, new_consumer):
+    topics, consumer = [new_topic("read"), new_topic("read")], new_consumer(group_instance_id="static")
+    for count in [1, 2] * 8:  # leaving the group races with closing the client
+        consumer.subscribe(topics[:count])
+        assert_reads(consumer, *topics[:count])
+
+
 def test_subscribing_to_nothing_leaves_the_group(server, group, new_topic, new_consumer):
     topic = new_topic("read")
     assert_reads(consumer := new_consumer(topic), topic)

@@ -2,6 +2,7 @@
 
 import logging
 import struct
+import time
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 # Few enough that the client's message objects are freed while they are still in the processor's cache.
 _MAX_POLL_RECORDS = 2000
 _MAX_POLL_BYTES = 2**19
+_LEAVE_WAIT_S = 2
 _CONSUMER_DEFAULTS = {
     "fetch.wait.max.ms": FETCH_WAIT_MS,
     "fetch.queue.backoff.ms": 10,  # by default librdkafka sleeps a second whenever its queue fills
@@ -293,6 +295,10 @@ class ConfluentConsumer:
         with suppress(ck.KafkaException):  # after a fatal error, every call fails
             self._consumer.unsubscribe()
             self._consumer.poll(0)
+            # Closing before it has left keeps a static member's place, and with it the old topics' partitions.
+            deadline_s = time.monotonic() + _LEAVE_WAIT_S
+            while self._subscribed and self._consumer.memberid() and time.monotonic() < deadline_s:
+                self._consumer.poll(0.01)
         with suppress(ck.KafkaException):
             self._consumer.close()
 
