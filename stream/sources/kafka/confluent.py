@@ -295,7 +295,7 @@ class ConfluentConsumer:
         with suppress(ck.KafkaException):  # after a fatal error, every call fails
             self._consumer.unsubscribe()
             self._consumer.poll(0)
-            # Closing before it has left keeps a static member's place, and with it the old topics' partitions.
+            # Closed before it has left, a static member keeps its place and its old topics' partitions.
             deadline_s = time.monotonic() + _LEAVE_WAIT_S
             while self._subscribed and self._consumer.memberid() and time.monotonic() < deadline_s:
                 self._consumer.poll(0.01)
