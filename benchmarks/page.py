@@ -62,7 +62,7 @@ class Feed:
 def lengthen_history(path: Path, windows: int) -> None:
     """Copies the judged windows back in time, which is far quicker than judging that many."""
     with closing(sqlite3.connect(path)) as db, db:
-        cursor = db.execute("SELECT * FROM driftgauge_windows WHERE judged ORDER BY start_ms")
+        cursor = db.execute("SELECT * FROM driftgauge_windows WHERE stage != 'filling' ORDER BY start_ms")
         names = [column[0] for column in cursor.description]
         rows = [dict(zip(names, row, strict=True)) for row in cursor]
         for back in range(1, windows - len(rows) + 1):
@@ -142,12 +142,12 @@ def main() -> None:
         feed = Feed(broker, frame[:EVENTS_A_WINDOW])
         with (
             closing(Store(f"sqlite:///{folder / 'store.db'}")) as store,
-            served(config, store, broker) as (service, url),
+            served(config, store, broker) as (server, url),
         ):
-            feed.consume(service, 5)
+            feed.consume(server.service, 5)
             lengthen_history(folder / "store.db", options.windows)
             measure_file(store, folder / "report.html")
-            measure_serving(feed, service, url, options.viewers, options.rounds)
+            measure_serving(feed, server.service, url, options.viewers, options.rounds)
 
 
 if __name__ == "__main__":

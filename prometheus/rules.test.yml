@@ -1448,6 +1448,143 @@ tests:
     exp_samples:
     - labels: '{}'
       value: 0
+- name: 'DriftgaugeModelFailed fires: its topic is gone'
+  interval: 1m
+  input_series:
+  - series: driftgauge_failure_info{job="driftgauge", instance="a", model="credit", cause="no topic"}
+    values: _x20 1x20
+  - series: driftgauge_failure_info{job="driftgauge", instance="b", model="credit", cause="no topic"}
+    values: _x20 1x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="stale"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeModelFailed", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeModelFailed fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_failure_info{job="driftgauge", instance="a", model="credit", cause="no topic"}
+    values: 1x24 stale
+  - series: driftgauge_failure_info{job="driftgauge", instance="b", model="credit", cause="no topic"}
+    values: 1x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="stale"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeModelFailed", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeModelFailed is quiet: it has recovered'
+  interval: 1m
+  input_series:
+  - series: driftgauge_failure_info{job="driftgauge", instance="a", model="credit", cause="no topic"}
+    values: 1x27 stale
+  - series: driftgauge_failure_info{job="driftgauge", instance="b", model="credit", cause="no topic"}
+    values: 1x27 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="stale"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeModelFailed", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeEditNotInForce fires: the rows are gone'
+  interval: 1m
+  input_series:
+  - series: driftgauge_pending_edit_info{job="driftgauge", instance="a", model="credit", cause="no rows"}
+    values: 1x40
+  - series: driftgauge_pending_edit_info{job="driftgauge", instance="b", model="credit", cause="no rows"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEditNotInForce", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeEditNotInForce is quiet: the edit was undone'
+  interval: 1m
+  input_series:
+  - series: driftgauge_pending_edit_info{job="driftgauge", instance="a", model="credit", cause="no rows"}
+    values: 1x27 stale
+  - series: driftgauge_pending_edit_info{job="driftgauge", instance="b", model="credit", cause="no rows"}
+    values: 1x27 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEditNotInForce", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeReloadRefused fires: the config has a mistake'
+  interval: 1m
+  input_series:
+  - series: driftgauge_config_last_reload_successful{job="driftgauge", instance="a"}
+    values: 1x20 0x20
+  - series: driftgauge_config_last_reload_successful{job="driftgauge", instance="b"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeReloadRefused", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeReloadRefused is quiet: it was mended at once'
+  interval: 1m
+  input_series:
+  - series: driftgauge_config_last_reload_successful{job="driftgauge", instance="a"}
+    values: 1x27 0 1x12
+  - series: driftgauge_config_last_reload_successful{job="driftgauge", instance="b"}
+    values: 1x27 0 1x12
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeReloadRefused", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeSegmentUnwatched fires: a tenth is new'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_unsegmented_events_total{job="driftgauge", instance="a", model="credit", field="channel"}
+    values: 0+100x40
+  - series: driftgauge_unsegmented_events_total{job="driftgauge", instance="b", model="credit", field="channel"}
+    values: 0+100x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeSegmentUnwatched", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeSegmentUnwatched is quiet: a few are'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+1000x40
+  - series: driftgauge_unsegmented_events_total{job="driftgauge", instance="a", model="credit", field="channel"}
+    values: 0+10x40
+  - series: driftgauge_unsegmented_events_total{job="driftgauge", instance="b", model="credit", field="channel"}
+    values: 0+10x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeSegmentUnwatched", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
 - name: 'DriftgaugeModelStale fires: the producer has stopped'
   interval: 1m
   input_series:
@@ -1455,6 +1592,32 @@ tests:
     values: 0x20 1x20
   - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
     values: 0x20 1x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeModelStale fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="stale"}
+    values: 1x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
+    values: 1x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeModelStale fires: nor does the start after it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="stale"}
+    values: 1x24 stale _x3 1x10
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="stale"}
+    values: 1x24 stale _x3 1x10
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"}) or vector(0)
     eval_time: 30m
@@ -1637,6 +1800,23 @@ tests:
     exp_samples:
     - labels: '{}'
       value: 1
+- name: 'DriftgaugeEventsLate fires: they came in one burst'
+  interval: 1m
+  input_series:
+  - series: driftgauge_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0+1000x20 41000+1000x20
+  - series: driftgauge_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0+1000x20 41000+1000x20
+  - series: driftgauge_late_events_total{job="driftgauge", instance="a", model="credit"}
+    values: 0x20 20000x20
+  - series: driftgauge_late_events_total{job="driftgauge", instance="b", model="credit"}
+    values: 0x20 20000x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeEventsLate", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
 - name: 'DriftgaugeEventsLate is quiet: 3% are late'
   interval: 1m
   input_series:
@@ -1657,26 +1837,39 @@ tests:
 - name: 'DriftgaugeOffsetsLost fires: retention overtook the monitor'
   interval: 1m
   input_series:
-  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="a", model="credit"}
-    values: 0x20 5000x20
-  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="b", model="credit"}
-    values: 0x20 5000x20
+  - series: driftgauge_offsets_lost_timestamp_seconds{job="driftgauge", instance="a", model="credit"}
+    values: _x20 1200x20
+  - series: driftgauge_offsets_lost_timestamp_seconds{job="driftgauge", instance="b", model="credit"}
+    values: _x20 1200x20
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeOffsetsLost", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'
       value: 1
+- name: 'DriftgaugeOffsetsLost fires: it was down for three hours'
+  interval: 1m
+  input_series:
+  - series: driftgauge_offsets_lost_timestamp_seconds{job="driftgauge", instance="a", model="credit"}
+    values: _x180 10800x20
+  - series: driftgauge_offsets_lost_timestamp_seconds{job="driftgauge", instance="b", model="credit"}
+    values: _x180 10800x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeOffsetsLost", alertstate="firing"}) or vector(0)
+    eval_time: 190m
+    exp_samples:
+    - labels: '{}'
+      value: 1
 - name: 'DriftgaugeOffsetsLost is quiet: the loss was long ago'
   interval: 1m
   input_series:
-  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="a", model="credit"}
-    values: 5000x40
-  - series: driftgauge_lost_offsets_total{job="driftgauge", instance="b", model="credit"}
-    values: 5000x40
+  - series: driftgauge_offsets_lost_timestamp_seconds{job="driftgauge", instance="a", model="credit"}
+    values: 60x90
+  - series: driftgauge_offsets_lost_timestamp_seconds{job="driftgauge", instance="b", model="credit"}
+    values: 60x90
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeOffsetsLost", alertstate="firing"}) or vector(0)
-    eval_time: 30m
+    eval_time: 80m
     exp_samples:
     - labels: '{}'
       value: 0

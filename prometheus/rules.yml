@@ -162,8 +162,64 @@ groups:
       description: No replica of {{ $labels.job }} can read the store, so no model's figures are served.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=445300
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeModelFailed
+    expr: |-
+      max by (namespace, job, model, cause) (driftgauge_failure_info)
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        max by (namespace, job, model, cause) (driftgauge_failure_info)
+        or max by (namespace, job, model, cause) (last_over_time(driftgauge_failure_info[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, cause) ALERTS{alertname="DriftgaugeModelFailed", alertstate="firing"}
+    for: 2m
+    labels:
+      severity: critical
+    annotations:
+      summary: A model cannot run
+      description: '{{ $labels.model }} is not being watched: {{ $labels.cause }}'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=819364
+      dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeEditNotInForce
+    expr: max by (namespace, job, model, cause) (driftgauge_pending_edit_info)
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: An edit of a model's config is not in force
+      description: '{{ $labels.model }} runs on as it was: {{ $labels.cause }}'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=328944
+      dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeReloadRefused
+    expr: min by (namespace, job) (driftgauge_config_last_reload_successful) == 0
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: The drift monitor refused its new config
+      description: A replica of {{ $labels.job }} keeps its old config, and would not start with the new.
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=146285
+      dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeSegmentUnwatched
+    expr: |-
+      max by (namespace, job, model, field) (rate(driftgauge_unsegmented_events_total[1h]))
+        / ignoring (field) group_left max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Over 5% of a model's events are in no segment
+      description: '{{ $value | humanizePercentage }} of the events of {{ $labels.model }} have a value of {{ $labels.field }} that has no model of its own.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=81673
+      dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeModelStale
-    expr: max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1
+    expr: |-
+      (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
+        or (max by (namespace, job, model) (last_over_time(driftgauge_status{state="stale"}[15m])) == 1)
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model) ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"}
     for: 5m
     labels:
       severity: warning
@@ -209,9 +265,9 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeEventsLate
     expr: |-
-      max by (namespace, job, model) (rate(driftgauge_late_events_total[10m]))
-        / max by (namespace, job, model) (rate(driftgauge_events_total[10m])) > 0.05
-    for: 15m
+      max by (namespace, job, model) (rate(driftgauge_late_events_total[1h]))
+        / max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05
+    for: 5m
     labels:
       severity: warning
     annotations:
@@ -220,13 +276,13 @@ groups:
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=714640
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeOffsetsLost
-    expr: max by (namespace, job, model) (increase(driftgauge_lost_offsets_total[1h])) > 0
+    expr: time() - max by (namespace, job, model) (driftgauge_offsets_lost_timestamp_seconds) < 3600
     for: 1m
     labels:
       severity: warning
     annotations:
       summary: Kafka deleted records before they were read
-      description: About {{ $value | humanize }} offsets of {{ $labels.model }} were lost in an hour.
+      description: A loss of {{ $labels.model }}'s records was found {{ $value | humanizeDuration }} ago.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=535860
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeLabelsOverdue

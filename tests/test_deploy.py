@@ -2,7 +2,7 @@
 
 import yaml
 
-from stream.outputs.rules.render import DEFAULT_JOB
+from stream.outputs.rules.rule import DEFAULT_JOB
 from tests.support.processes import ROOT
 
 RESOURCES = {

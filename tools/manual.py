@@ -20,9 +20,9 @@ Commands read `driftgauge.yaml`, or the file named with `-c`. Relative paths are
 reads the environment. An unknown key is an error. A duration is a whole number and a unit: `ms`, `s`, `m`,
 `h`, `d` or `w`. A field may be just its key (`score: p_default`), and a feature just its type.
 
-Changing a model's config, other than its topics, formats, `start`, `segments`, `grace`, `expect_every`,
-`retention` and `labels.wait`, fits its reference again. Changing only the reference file's content does not:
-use `driftgauge reference set`. Editors can use [driftgauge.schema.json](driftgauge.schema.json).
+An edit touches only what it names, and only an edit of `reference` replaces the reference:
+see [editing the config](alerts.md#editing-the-config).
+Editors can use [driftgauge.schema.json](driftgauge.schema.json).
 """
 _METRICS_INTRO = """# Metric reference
 

@@ -37,11 +37,22 @@ class Cases(NamedTuple):
 
 
 _BEGAN = "incident_began_timestamp_seconds"
-_EVENTS, _LATE, _LOST = sample("events_total"), sample("late_events_total"), sample("lost_offsets_total")
+_EVENTS, _LATE, _LOST = (
+    sample("events_total"),
+    sample("late_events_total"),
+    sample("offsets_lost_timestamp_seconds"),
+)
 _BAD_JSON = sample("rejected_events_total", reason="invalid_json")
 _STALE, _CATCHING_UP = sample("status", state="stale"), sample("status", state="catching_up")
 _LAG, _OVERDUE = sample("consumer_lag"), sample("labels_overdue")
 _PSI, _NOISE = sample("psi", field="income"), sample("psi_noise", field="income")
+
+
+_FAILURE, _PENDING = sample("failure_info", cause="no topic"), sample("pending_edit_info", cause="no rows")
+_RELOADED, _UNSEGMENTED = (
+    f"{PREFIX}config_last_reload_successful",
+    sample("unsegmented_events_total", field="channel"),
+)
 
 
 def _of_incidents(kind: Kind, metric: str = "psi") -> Cases:
@@ -95,8 +106,31 @@ CASES = {
         firing=(Case("the store does not answer", {f"{PREFIX}store_up": "1x20 0x20"}),),
         quiet=(Case("one scrape failed", {f"{PREFIX}store_up": "1x29 0 1x10"}),),
     ),
+    "DriftgaugeModelFailed": Cases(
+        firing=(
+            Case("its topic is gone", {_FAILURE: "_x20 1x20", _STALE: "0x40"}),
+            Case("a restart does not resolve it", {_FAILURE: "1x24 stale", _STALE: "0x24 stale"}),
+        ),
+        quiet=(Case("it has recovered", {_FAILURE: "1x27 stale", _STALE: "0x40"}),),
+    ),
+    "DriftgaugeEditNotInForce": Cases(
+        firing=(Case("the rows are gone", {_PENDING: "1x40"}),),
+        quiet=(Case("the edit was undone", {_PENDING: "1x27 stale"}),),
+    ),
+    "DriftgaugeReloadRefused": Cases(
+        firing=(Case("the config has a mistake", {_RELOADED: "1x20 0x20"}),),
+        quiet=(Case("it was mended at once", {_RELOADED: "1x27 0 1x12"}),),
+    ),
+    "DriftgaugeSegmentUnwatched": Cases(
+        firing=(Case("a tenth is new", {_EVENTS: "0+1000x40", _UNSEGMENTED: "0+100x40"}),),
+        quiet=(Case("a few are", {_EVENTS: "0+1000x40", _UNSEGMENTED: "0+10x40"}),),
+    ),
     "DriftgaugeModelStale": Cases(
-        firing=(Case("the producer has stopped", {_STALE: "0x20 1x20"}),),
+        firing=(
+            Case("the producer has stopped", {_STALE: "0x20 1x20"}),
+            Case("a restart does not resolve it", {_STALE: "1x24 stale"}),
+            Case("nor does the start after it", {_STALE: "1x24 stale _x3 1x10"}),
+        ),
         quiet=(Case("one window came a little late", {_STALE: "0x27 1x2 0x10"}),),
     ),
     "DriftgaugeLagGrowing": Cases(
@@ -122,12 +156,18 @@ CASES = {
         ),
     ),
     "DriftgaugeEventsLate": Cases(
-        firing=(Case("one in five is late", {_EVENTS: "0+1000x40", _LATE: "0+200x40"}),),
+        firing=(
+            Case("one in five is late", {_EVENTS: "0+1000x40", _LATE: "0+200x40"}),
+            Case("they came in one burst", {_EVENTS: "0+1000x20 41000+1000x20", _LATE: "0x20 20000x20"}),
+        ),
         quiet=(Case("3% are late", {_EVENTS: "0+1000x40", _LATE: "0+30x40"}),),
     ),
     "DriftgaugeOffsetsLost": Cases(
-        firing=(Case("retention overtook the monitor", {_LOST: "0x20 5000x20"}),),
-        quiet=(Case("the loss was long ago", {_LOST: "5000x40"}),),
+        firing=(
+            Case("retention overtook the monitor", {_LOST: "_x20 1200x20"}),
+            Case("it was down for three hours", {_LOST: "_x180 10800x20"}, at="190m"),
+        ),
+        quiet=(Case("the loss was long ago", {_LOST: "60x90"}, at="80m"),),
     ),
     "DriftgaugeLabelsOverdue": Cases(
         firing=(Case("labels have stopped", {_OVERDUE: "0x10 1x30"}),),

@@ -31,7 +31,7 @@ class AlertDetector:
         self._plan, self._bank, self._calendar = plan, bank, Calendar(plan)
         self.measure = bank.measure
         if state and state["watches"].tobytes() != bank.names:
-            state = _carried_over(state, AlertDetector(plan, bank, None).state())
+            state = carried_over(state, AlertDetector(plan, bank, None).state())
         cadence, hours = self._calendar.cadence, self._calendar.hours
         self._detector = BudgetedPageHinkley(bank.channels, state, cadence, hours)
         shape = self._detector.sums.shape
@@ -79,7 +79,7 @@ class AlertDetector:
             new["window_variance"][now] = np.maximum(new["window_variance"][now], noise)
             new["error"] = new["error"] + noise / len(since.slots) * bank.spread(np.arange(len(is_new)) == at)
             new["has_rhythm"][now] |= noise > 0
-        return _carried_over(old, new, afresh=keys)
+        return carried_over(old, new, afresh=keys)
 
     def judge(
         self,
@@ -145,7 +145,7 @@ class AlertDetector:
         return Incident(watch.key, watch.kind, *change, began_ms, window.end_ms, self.is_provisional)
 
 
-def _carried_over(old: State, fresh: State, afresh: Collection[Key] = ()) -> State:
+def carried_over(old: State, fresh: State, afresh: Collection[Key] = ()) -> State:
     """The old state, for the fresh one's watches."""
     before, now = (channels_by_key(state["watches"].tobytes()) for state in (old, fresh))
     kept = {key for key in now if key not in afresh and len(before.get(key, ())) == len(now[key])}

@@ -1,10 +1,11 @@
 """An alert is an incident with a history. Its times are event times, so a replay gives the same ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from stream.metrics.catalogue import sentence_for
 from stream.metrics.keys import Key, Kind
+from stream.moments import END_OF_TIME_MS
 from stream.plan.fields.base import Figures
 
 
@@ -26,19 +27,55 @@ class Incident:
     id: int | None = None
     note: str = ""
     """Why the change was accepted, if it was."""
+    is_withdrawn: bool = False
+    """Judged again, its windows no longer raise it. It then counts as cleared when it was raised."""
+    first_figures: Figures | None = None
+    """Those that it was raised with, if late events have changed them since."""
 
     @property
     def what(self) -> str:
         """What moved, in plain words."""
         return sentence_for(self.key, self.figures)
 
+    @property
+    def first_what(self) -> str:
+        """Its first words, which notifications keep: new ones would be a new alert to Alertmanager."""
+        return sentence_for(self.key, self.first_figures or self.figures)
+
+    def withdraw(self) -> None:
+        """Takes it back."""
+        self.is_withdrawn, self.cleared_ms = True, self.raised_ms
+
+    def overlaps(self, other: "Incident") -> bool:
+        """Whether both are of one metric, and share some of their time."""
+        ends_ms = (END_OF_TIME_MS if own.cleared_ms is None else own.cleared_ms for own in (self, other))
+        return self.key == other.key and max(self.began_ms, other.began_ms) < min(ends_ms)
+
+
+def reconciled(stored: Sequence[Incident], found: Sequence[Incident]) -> list[Incident]:
+    """What a new judging found, under the stored incidents' ids. Those that it lacks are withdrawn."""
+    left = {incident.id: incident for incident in stored}
+    pairs = [(incident, left.pop(incident.id)) for incident in found if incident.id in left]
+    # The newest first, so that an open incident is the one that keeps its id.
+    for incident in reversed([incident for incident in found if incident.id is None]):
+        same = [earlier for earlier in left.values() if earlier.overlaps(incident)]
+        if same:
+            earlier = max(same, key=lambda earlier: (not earlier.is_withdrawn, earlier.raised_ms))
+            pairs.append((incident, left.pop(earlier.id)))
+    for incident, earlier in pairs:
+        incident.id, first = earlier.id, earlier.first_figures or earlier.figures
+        incident.first_figures = None if first == incident.figures else first
+    for incident in left.values():
+        incident.withdraw()
+    return [*found, *left.values()]
+
 
 class IncidentLog:
     """One model's incidents: those that were open, and all that happens to them and after them."""
 
-    def __init__(self, still_open: Iterable[Incident] = ()) -> None:
-        self.all = list(still_open)
-        self.open = {incident.key: incident for incident in self.all}
+    def __init__(self, earlier: Iterable[Incident] = ()) -> None:
+        self.all = list(earlier)
+        self.open = {incident.key: incident for incident in self.all if incident.cleared_ms is None}
 
     def add(self, incident: Incident) -> None:
         """Opens a new incident under its key."""

@@ -31,9 +31,11 @@ class DecisionJudge:
     def __init__(self, alert_set: AlertSet, state: State | None = None) -> None:
         self._alert_set = alert_set
         self._is_new = not (state and state["has_judged"])
-        self._detector = AlertDetector(alert_set.plan, alert_set.decisions, _part(state, "sums"))
+        self._detector = AlertDetector(alert_set.plan, alert_set.decisions, part_of_state(state, "sums"))
         by_name = {f"limit.{attribute.name}": attribute for attribute in alert_set.plan.attributes}
-        self._limits = {name: ImpactLimit(alert_set, by_name[name], _part(state, name)) for name in by_name}
+        self._limits = {
+            name: ImpactLimit(alert_set, by_name[name], part_of_state(state, name)) for name in by_name
+        }
 
     def study(self, pieces: Pieces | None) -> "DecisionJudge":
         """Learns the reference's cycles, and returns itself."""
@@ -43,7 +45,10 @@ class DecisionJudge:
     def state(self) -> State:
         """The detector's and the limits' state, each under its own prefix."""
         limits = {name: limit.state() for name, limit in self._limits.items()}
-        return {"has_judged": np.array(not self._is_new), **_whole(sums=self._detector.state(), **limits)}
+        return {
+            "has_judged": np.array(not self._is_new),
+            **whole_state(sums=self._detector.state(), **limits),
+        }
 
     def judge(
         self, windows: Sequence[Window], summaries: Floats, incidents: IncidentLog, history: History
@@ -71,8 +76,8 @@ class LabelJudge:
     def __init__(self, alert_set: AlertSet, state: State | None = None) -> None:
         assert alert_set.labels
         self.alert_set = alert_set
-        self._detector = AlertDetector(alert_set.plan, alert_set.labels, _part(state, "sums"))
-        self._check = ConceptCheck(alert_set.plan, _part(state, "check"))
+        self._detector = AlertDetector(alert_set.plan, alert_set.labels, part_of_state(state, "sums"))
+        self._check = ConceptCheck(alert_set.plan, part_of_state(state, "check"))
         layout = alert_set.plan.layout
         self._gathered = layout.padded(state["gathered"]) if state else np.zeros(layout.size)
         self._gathered_windows = int(state["gathered_windows"]) if state else 0
@@ -88,7 +93,7 @@ class LabelJudge:
     def state(self) -> State:
         """The detector's and the concept check's state, and the baseline gathered so far."""
         gathering = {"gathered": self._gathered, "gathered_windows": np.array(self._gathered_windows)}
-        return {**gathering, **_whole(sums=self._detector.state(), check=self._check.state())}
+        return {**gathering, **whole_state(sums=self._detector.state(), check=self._check.state())}
 
     def judge(
         self,
@@ -132,14 +137,16 @@ def rebased(state: State, old: AlertSet, new: AlertSet, keys: Sequence[Key], sin
     on_labels = keys[0] in old.label_alerts
     before, after = (old.labels, new.labels) if on_labels else (old.decisions, new.decisions)
     assert before and after
-    sums = AlertDetector(old.plan, before, _part(state, "sums")).rebased(after, keys, since)
-    return {**state, **_whole(sums=sums)}
+    sums = AlertDetector(old.plan, before, part_of_state(state, "sums")).rebased(after, keys, since)
+    return {**state, **whole_state(sums=sums)}
 
 
-def _whole(**parts: State) -> State:
+def whole_state(**parts: State) -> State:
+    """Several states as one, each under its name."""
     return {f"{prefix}.{name}": value for prefix, state in parts.items() for name, value in state.items()}
 
 
-def _part(state: State | None, prefix: str) -> State | None:
+def part_of_state(state: State | None, prefix: str) -> State | None:
+    """One of those that `whole_state` joined."""
     start = f"{prefix}."
     return state and {name.removeprefix(start): state[name] for name in state if name.startswith(start)}

@@ -20,6 +20,7 @@ class ImpactLimit:
 
     def __init__(self, alert_set: AlertSet, attribute: Attribute, state: State | None) -> None:
         self._plan, self._attribute = alert_set.plan, attribute
+        self._keys = [Key("impact_ratio", attribute.name, group) for group in attribute.groups]
         size = len(attribute.groups)
         self._judged = np.arange(size) != attribute.baseline
         events = rates.favourable(alert_set.plan, alert_set.plan.reference[None], attribute.name)[1][0]
@@ -47,18 +48,17 @@ class ImpactLimit:
         (hits,), (events,) = rates.favourable(self._plan, summary[None], self._attribute.name)
         if self._plan.is_reference(window, summary):
             hits, events = 0 * hits, 0 * events
-        at_rest, was_alerting = self._sums == 0, self._firing.any(axis=(0, 2))
+        at_rest = self._sums == 0
         self._began_ms[at_rest], self._pooled[:, at_rest] = window.start_ms, 0
         self._pooled += np.array(np.broadcast_arrays(hits[:, None], events[:, None], hits, events))[:, None]
         step = shortfall_evidence(hits, events, self._rivals, self._plan.config.alerts.min_impact_ratio)
         self._sums, self._firing = accumulate(self._sums, self._firing, step, self._threshold)
         alerting = np.asarray(self._firing.any(axis=(0, 2)))
-        for group in np.flatnonzero(alerting != was_alerting):
-            key = Key("impact_ratio", self._attribute.name, self._attribute.groups[group])
-            if alerting[group]:
-                incidents.add(self._incident(key, int(group), window))
-            else:
+        for group, key in enumerate(self._keys):
+            if not alerting[group]:
                 incidents.clear(key, window.end_ms)
+            elif key not in incidents.open:
+                incidents.add(self._incident(key, group, window))
         ratios = np.minimum((self._sums / self._threshold).max(axis=(0, 2)), 1)
         return alerting[self._judged], ratios[self._judged]
 

@@ -9,18 +9,22 @@ from detectors.arrays import Floats
 from stream.alerts.alert_set import AlertSet
 from stream.alerts.findings import JudgedWindows
 from stream.alerts.incidents import Incident
+from stream.alerts.standing import Standing
 from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS
 from stream.events.tally import Tally
+from stream.metrics.rates import FEWEST_EVENTS
+from stream.plan.layout import EVENTS
 from stream.windows.watermark import Partition, caught_up_at_ms
 
-Status = Literal["ok", "alerting", "learning", "catching_up", "stale"]
+Status = Literal["ok", "alerting", "learning", "catching_up", "stale", "failed"]
 STATUSES: dict[Status, str] = {
     "ok": "Windows are being judged and no alert is open",
     "alerting": "At least one alert is open",
     "learning": "The reference is being gathered, or no window has been judged yet",
     "catching_up": "Old events are being read, so alerts speak of the past",
-    "stale": "No window was judged within expect_every, or the topic is not being read",
+    "stale": "No window was judged within expect_every, the topic is not read, or events are dated ahead",
+    "failed": "This model cannot run, and is tried again by itself",
 }
 _BEHIND_MS = 30_000
 _SILENT_MS = 90_000
@@ -32,6 +36,27 @@ _OLD_MS = 2 * DAY_MS
 def labels_are_overdue(config: ModelConfig, labelled_to_ms: int, judged_to_ms: int) -> bool:
     """Whether labels lag the judged windows by more than the wait and a margin."""
     return judged_to_ms - labelled_to_ms > config.wait_ms + max(config.expect_every_ms, config.wait_ms // 4)
+
+
+@dataclass(frozen=True)
+class Unplanned:
+    """A model that has no reference yet."""
+
+    config: ModelConfig
+    standing: Standing
+    added_at_ms: int
+
+    @property
+    def tally(self) -> Tally:
+        """Its warm-up's."""
+        return self.standing.warmup.tally if self.standing.warmup else Tally()
+
+    def status(self, now_ms: int) -> Status:
+        """A warm-up that gets no event goes stale as a running model does."""
+        if self.standing.failure:
+            return "failed"
+        grew_at_ms = self.standing.warmup.grew_at_ms if self.standing.warmup else self.added_at_ms or now_ms
+        return "stale" if now_ms - grew_at_ms > self.config.expect_every_ms else "learning"
 
 
 @dataclass(frozen=True)
@@ -61,6 +86,15 @@ class Snapshot:
     """When the topic last answered."""
     has_closed_windows: bool
     """Whether the watermark has passed windows that are yet to be judged."""
+    standing: Standing
+    events_ahead: int
+    """In the fullest window that has not begun yet."""
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether much of the traffic is dated in the future, so that its verdicts must wait."""
+        usual = self.newest.summaries[-1, EVENTS] if self.newest else 0
+        return bool(self.events_ahead >= max(FEWEST_EVENTS, usual / 2))
 
     @property
     def judged_to_ms(self) -> int:
@@ -84,7 +118,9 @@ class Snapshot:
 
     def status(self, now_ms: int) -> Status:
         """The first state that applies. Doubt about the monitor comes before any word on the model."""
-        if now_ms - self.read_at_ms > _SILENT_MS:
+        if self.standing.failure:
+            return "failed"
+        if now_ms - self.read_at_ms > _SILENT_MS or self.is_ahead:
             return "stale"
         if self._is_catching_up(now_ms):
             return "catching_up"

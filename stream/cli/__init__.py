@@ -19,6 +19,7 @@ from stream.cli import (
     history,
     incidents,
     init,
+    models,
     reference,
     replay,
     run,
@@ -50,6 +51,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(reference.app, name="reference")
+app.add_typer(models.app, name="models")
 app.add_typer(export.app, name="export")
 
 

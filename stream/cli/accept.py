@@ -12,16 +12,18 @@ def accept(
     config_file: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Close an intended change, and watch that field from its new level."""
+    from stream.clock import wall_clock_ms
     from stream.metrics.catalogue import subject_of
-    from stream.pipeline import accept as engine
+    from stream.service.upkeep import accept_change
+    from stream.sources.kafka import broker_for
 
     if not note.strip():
         raise ConfigError("--note: say why the change was intended.")
     with stored(config_file) as (config, store):
         for name in config.models:
-            with store.write(name) as transaction:
-                found = {incident.id: incident for incident in transaction.incidents()}.get(incident_id)
-                closed = engine.accept(transaction, found, note) if found else []
+            closed = accept_change(
+                config, name, store, incident_id, note, lambda: broker_for(config), wall_clock_ms
+            )
             for incident in closed:
                 print(f"{name}: closed incident {incident.id}. {subject_of(incident.key)} has a new level.")
             if closed:

@@ -37,9 +37,11 @@ def replace(
     from stream.clock import wall_clock_ms
     from stream.config.root import SEGMENT_MARK
     from stream.events.times import parse_time
-    from stream.service.plans import adopt
-    from stream.service.warmup import fit_past_period
-    from stream.sources.reference import about_model, fit_rows
+    from stream.plan.tumbling import Window
+    from stream.service.preparing import adopt
+    from stream.service.warmup import past_period
+    from stream.sources.kafka import broker_for
+    from stream.sources.reference import about_model, fit_period, fit_rows
     from stream.windows.life import JUDGED
 
     if bool(file) == bool(start) or (end and not start):
@@ -51,15 +53,20 @@ def replace(
         for name, settings in models.items():
             if file:
                 with about_model(name):
-                    fitted[name] = fit_rows(settings, file, wall_clock_ms())
+                    fitted[name] = fit_rows(settings, file, wall_clock_ms(), str(file.absolute()))
                 continue
             with store.read(name) as transaction:
                 newest = transaction.windows.newest(JUDGED)
             from_ms = parse_time("--from", start or "", settings.timezone)
-            judged_to_ms = newest.window.end_ms if newest else from_ms
+            judged_to_ms = newest.window.end_ms if newest else wall_clock_ms() - settings.grace_ms
             to_ms = parse_time("--to", end, settings.timezone) if end else judged_to_ms
             with about_model(name):
-                fitted[name] = fit_past_period(config, settings, from_ms, to_ms, wall_clock_ms)
+                period = past_period(
+                    config, settings, Window(from_ms, to_ms), broker_for(config), wall_clock_ms
+                )
+                fitted[name] = fit_period(settings, period, wall_clock_ms())
         for name, trained in fitted.items():  # only once all have fitted
-            adopt(name, trained, store, only_if_needed=False)
+            with store.write(name) as transaction:
+                adopt(transaction, trained, wall_clock_ms())
+                transaction.standing.pending_edit = ""
             print(f"{name}: new windows are now judged against {trained.alert_set.plan.origin}.")

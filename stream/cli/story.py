@@ -69,8 +69,8 @@ class Demo:
                     self._stop.wait(_LOOK_EVERY_S)  # the first events make the topic
                 if jobs[0].done():
                     return jobs[0].result()
-                with closing(Store(config.store)) as store, served(config, store, broker) as (service, url):
-                    jobs.append(threads.submit(service.run, self._stop))
+                with closing(Store(config.store)) as store, served(config, store, broker) as (server, url):
+                    jobs.append(threads.submit(server.run, self._stop))
                     for job in jobs:
                         job.add_done_callback(lambda _: self._stop.set())
                     self._narrate(store, url, exit_after_story)

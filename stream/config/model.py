@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -140,12 +140,20 @@ class ModelConfig(Section):
         if self.labels.absent and not re.fullmatch(allowed, self.labels.absent):
             raise problem("labels.absent", "this must be a label: 0 or 1, or a number in a regression.")
 
-    def needs_new_plan(self, stored: "ModelConfig") -> bool:
-        """Whether this differs from the stored config in a way that needs the reference fitted again."""
-        keys = ("topic", "format", "start", "segments", "grace", "expect_every", "retention")
-        ignored: Any = {**dict.fromkeys(keys, True), "labels": {"topic", "format", "wait"}}
-        changed = self.model_dump(exclude=ignored) != stored.model_dump(exclude=ignored)
-        return changed or self.labels_come_later != stored.labels_come_later
+    def replace(self, **changes: object) -> Self:
+        """A copy with those keys changed, and none of this one's cached properties."""
+        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
+
+    @cached_property
+    def segment_values(self) -> dict[Column, tuple[str, ...]]:
+        """For each field of `segments`, its column as a segment reads it, and the values that are listed."""
+        columns = self.replace(segments={}, where=self.where | dict.fromkeys(self.segments, ("",))).columns
+        by_name = {
+            column.name: column
+            for column in columns
+            if column.type == "categorical" and column.role != "label"
+        }
+        return {by_name[name]: values or () for name, values in self.segments.items()}
 
     @cached_property
     def window_size(self) -> WindowSize:

@@ -1,7 +1,7 @@
 """When a window's labels are mature, and when its decisions can go.
 
 Bad outcomes come sooner than good ones, so a young window would look like concept drift. A window is
-judged on its labels once: when all have come, or when the labels' own time has passed its end plus the wait.
+judged on its labels when all have come, or when the labels' own time has passed its end plus the wait.
 """
 
 from collections.abc import Sequence
@@ -38,11 +38,17 @@ class Maturity:
     is_final: bool
     """Whether both topics have been read to their ends, and nothing more is expected."""
 
-    def is_ripe(self, life: WindowLife) -> bool:
+    @property
+    def ripe_to_ms(self) -> int:
         """Until a label has matched, the ids may be wrong, and no label cannot be taken to mean anything."""
-        newest_ms = max((partition.newest_ms or 0 for partition in self.partitions), default=0)
-        label_time_ms = min(self.now_ms, newest_ms)
-        return self.has_matched and label_time_ms >= life.window.end_ms + self.config.wait_ms
+        label_time_ms = min(
+            self.now_ms, max((partition.newest_ms or 0 for partition in self.partitions), default=0)
+        )
+        return label_time_ms - self.config.wait_ms if self.has_matched else -END_OF_TIME_MS
+
+    def is_ripe(self, life: WindowLife) -> bool:
+        """Whether the labels' own time has passed the window's end plus the wait."""
+        return life.window.end_ms <= self.ripe_to_ms
 
     def is_mature(self, life: WindowLife) -> bool:
         """A batch of labels can pass the wait at once, so it must all be read, and then be quiet.
@@ -64,4 +70,8 @@ class Maturity:
         """Labels have stopped for good, so the window's decisions go without being judged."""
         patience_ms = self.config.wait_ms + max(self.config.wait_ms, WEEK_MS)
         is_past = self.watermark_ms > life.window.end_ms + patience_ms
-        return is_past and caught_up_at_ms(self.partitions) > life.filling.grew_at_ms + patience_ms
+        return (
+            is_past
+            and not self.is_ripe(life)
+            and caught_up_at_ms(self.partitions) > life.filling.grew_at_ms + patience_ms
+        )

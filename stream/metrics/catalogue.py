@@ -6,6 +6,8 @@ Each module in `families` declares a `FAMILY` and is found by itself, so a new m
 from importlib import import_module
 from pkgutil import iter_modules
 
+import numpy as np
+
 from detectors.arrays import Floats
 from stream.metrics import families
 from stream.metrics.declaration import Family, Figure, movement
@@ -63,6 +65,20 @@ def with_every_part(plan: Plan) -> Plan:
     sizes = plan.layout.sizes
     new = {part.name: part.size for part in _parts(plan) if part.name not in sizes}
     return plan.replace(part_sizes=sizes | new)
+
+
+def relaid(summary: Floats, old: Plan, new: Plan, rest: Floats | float = np.nan) -> Floats:
+    """A summary of the old plan, as the new one lays it out. What it lacks comes from `rest`."""
+    result, summary = np.full(new.layout.size, rest, float), old.layout.padded(summary)
+    before, now = ({part.name: part.cells for part in _parts(plan)} for plan in (old, new))
+    for name in new.layout.parts.keys() & old.layout.parts.keys():
+        source, target = summary[old.layout.parts[name]], result[new.layout.parts[name]]
+        if now.get(name):
+            by_cell = dict(zip(before.get(name, ()), source, strict=False))
+            target[:] = [by_cell.get(cell, value) for cell, value in zip(now[name], target, strict=True)]
+        elif len(source) == len(target):
+            target[:] = source
+    return result
 
 
 def subject_of(key: Key) -> str:

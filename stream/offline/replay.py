@@ -86,7 +86,7 @@ def _replay_together(
     with about_model(next(iter(models))):
         periods = read_periods(sources, {name: models[name] for name in models if rows[name] is None})
     trained = for_each(fit)
-    runs = {name: OfflineRun(trained[name], wall_clock_ms()) for name in models}
+    runs = {name: OfflineRun(trained[name], wall_clock_ms(), models[name].segment_values) for name in models}
     with about_model(next(iter(models))):
         for raw in _batches(sources, models.values(), progress):
             for run in runs.values():

@@ -1,10 +1,11 @@
 """One model's pipeline in memory, for events that may come in any order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
 from stream.alerts.findings import Findings
+from stream.config.parts import Column
 from stream.errors import InputError
 from stream.events.batch import REFUSALS, RawBatch
 from stream.moments import END_OF_TIME_MS
@@ -25,10 +26,10 @@ from stream.windows.watermark import Partition
 class OfflineRun:
     """Takes all the events, then all the labels, and then judges."""
 
-    def __init__(self, trained: Trained, now_ms: int) -> None:
+    def __init__(self, trained: Trained, now_ms: int, segments: Mapping[Column, Sequence[str]] = {}) -> None:
         self.transaction, self._now_ms = MemoryTransaction(trained), now_ms
         self._alert_set, self._config = trained.alert_set, trained.alert_set.plan.config
-        self._intake = Intake(self._config)
+        self._intake = Intake(self._config, segments=segments)
 
     def read(self, raw: RawBatch) -> None:
         """Adds a batch of events."""

@@ -4,7 +4,7 @@ and a series that has no value is absent at once.
 
 import logging
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
 from itertools import chain
 
@@ -13,7 +13,8 @@ from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
 from stream.alerts.diagnosis import DIAGNOSES, diagnosis_now
-from stream.alerts.status import STATUSES, Snapshot
+from stream.alerts.findings import JudgedWindows
+from stream.alerts.status import STATUSES, Snapshot, Unplanned
 from stream.alerts.verdict import Verdict
 from stream.errors import StoreError
 from stream.events.batch import REFUSALS, SKIPS
@@ -34,14 +35,14 @@ class StoreCollector(Collector):
 
     def __init__(
         self,
-        snapshots: Callable[[], Mapping[str, Snapshot]],
+        snapshots: Callable[[], Mapping[str, Snapshot | Unplanned]],
         clock: Callable[[], int],
         client: str,
-        models: Collection[str],
+        is_config_current: Callable[[], bool] = lambda: True,
     ) -> None:
         self._snapshots = snapshots
         self._clock = clock
-        self._models = models
+        self._is_config_current = is_config_current
         self._measured: dict[str, tuple[object, list[Sample]]] = {}
         self._build = {"version": version("driftgauge"), "kafka_client": client}
 
@@ -57,6 +58,7 @@ class StoreCollector(Collector):
 
     def _samples(self) -> Iterator[Sample]:
         yield "build_info", self._build, 1
+        yield "config_last_reload_successful", {}, self._is_config_current()
         try:
             snapshots = self._snapshots()
         except StoreError as error:
@@ -64,21 +66,24 @@ class StoreCollector(Collector):
             yield "store_up", {}, 0
             return
         yield "store_up", {}, 1
-        for model in self._models:
-            if model not in snapshots:  # it has no plan yet
-                for state in STATUSES:
-                    yield "status", {"model": model, "state": state}, state == "learning"
         for model, snapshot in snapshots.items():
-            measured = self._figures(model, snapshot)
-            for name, labels, value in chain(
-                _state(snapshot, self._clock()), measured, _alerts(snapshot, measured), _pipeline(snapshot)
-            ):
+            samples = _of_any(snapshot, self._clock())
+            if isinstance(snapshot, Snapshot):
+                measured = self._figures(model, snapshot)
+                samples = chain(
+                    samples,
+                    _state(snapshot, self._clock()),
+                    measured,
+                    _alerts(snapshot, measured),
+                    _pipeline(snapshot),
+                )
+            for name, labels, value in samples:
                 yield name, {"model": model, **labels}, value
 
     def _figures(self, model: str, snapshot: Snapshot) -> list[Sample]:
         """They take most of a scrape's time, and most scrapes see the same judged windows as the last."""
         source = [
-            judged and (judged.alert_set, judged.windows, judged.summaries.tobytes())
+            judged and (judged.alert_set, judged.windows, judged.summaries.tobytes(), _ratios(judged))
             for judged in (snapshot.newest, snapshot.mature)
         ]
         kept = self._measured.get(model)
@@ -87,14 +92,37 @@ class StoreCollector(Collector):
         return kept[1]
 
 
-def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
-    status = snapshot.status(now_ms)
+def _ratios(judged: JudgedWindows) -> list[bytes]:
+    return [verdict.ratios.tobytes() for verdict in (*judged.verdicts, *judged.label_verdicts) if verdict]
+
+
+def _of_any(snapshot: Snapshot | Unplanned, now_ms: int) -> Iterator[Sample]:
+    """What a model has even with no reference."""
+    status, standing = snapshot.status(now_ms), snapshot.standing
     for state in STATUSES:
         yield "status", {"state": state}, state == status
+    for name, cause in (("failure_info", standing.failure), ("pending_edit_info", standing.pending_edit)):
+        if cause:
+            yield name, {"cause": cause}, 1
+    if standing.warmup:
+        yield "warmup_events", {}, standing.warmup.tally.events
+        if standing.warmup.span_ms:
+            yield "warmup_end_timestamp_seconds", {}, standing.warmup.span_ms[1] / 1000
+    yield "events_total", {}, snapshot.tally.events
+    for reason in REFUSALS:
+        yield "rejected_events_total", {"reason": reason}, snapshot.tally.refused[reason]
+    for reason in SKIPS:
+        yield "skipped_events_total", {"reason": reason}, snapshot.tally.skipped[reason]
+
+
+def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
+    status, plan = snapshot.status(now_ms), snapshot.alert_set.plan
+    yield "reference_fitted_timestamp_seconds", {"origin": plan.origin}, plan.fitted_at_ms / 1000
+    yield "reference_rows", {"origin": plan.origin}, plan.reference[EVENTS]
     for kind in KINDS:
         yield "alerts_total", {"kind": kind}, snapshot.alerts[kind]
     diagnosis = diagnosis_now(snapshot).state
-    for state_of_drift in DIAGNOSES if snapshot.newest and status != "stale" else ():
+    for state_of_drift in DIAGNOSES if snapshot.newest and status not in ("stale", "failed") else ():
         yield "diagnosis", {"state": state_of_drift}, state_of_drift == diagnosis
     if snapshot.config.groups:
         yield "min_impact_ratio", {}, snapshot.config.alerts.min_impact_ratio
@@ -113,7 +141,7 @@ def _alerts(snapshot: Snapshot, measured: Iterable[Sample]) -> Iterator[Sample]:
     for (key, kind), is_active in active.items():
         yield "alert_active", {"kind": kind, **_watch_labels(key)}, is_active
     for incident in snapshot.incidents:
-        about = {"incident": str(incident.id), "direction": incident.direction, "what": incident.what}
+        about = {"incident": str(incident.id), "direction": incident.direction, "what": incident.first_what}
         about |= {"kind": incident.kind, "provisional": str(incident.is_provisional).lower()}
         about |= _watch_labels(incident.key)
         yield "incident_began_timestamp_seconds", about, incident.began_ms / 1000
@@ -148,13 +176,12 @@ def _window(found: Iterable[Figure], verdict: Verdict) -> Iterator[Sample]:
 
 def _pipeline(snapshot: Snapshot) -> Iterator[Sample]:
     tally = snapshot.tally
-    yield "events_total", {}, tally.events
     yield "late_events_total", {}, tally.late
     yield "lost_offsets_total", {}, tally.lost
-    for reason in REFUSALS:
-        yield "rejected_events_total", {"reason": reason}, tally.refused[reason]
-    for reason in SKIPS:
-        yield "skipped_events_total", {"reason": reason}, tally.skipped[reason]
+    if tally.lost_at_ms:
+        yield "offsets_lost_timestamp_seconds", {}, tally.lost_at_ms / 1000
+    for field in snapshot.config.segments:
+        yield "unsegmented_events_total", {"field": field}, tally.unsegmented[field]
     if snapshot.config.has_labels:
         yield "labels_overdue", {}, snapshot.labels_are_overdue
         yield "labels_total", {}, tally.labels

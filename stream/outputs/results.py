@@ -38,6 +38,7 @@ INCIDENTS = pa.schema(
         "provisional": pa.bool_(),
         "what": pa.string(),
         "note": pa.string(),
+        "withdrawn": pa.bool_(),
     }
 )
 
@@ -63,6 +64,7 @@ def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
             "provisional": incident.is_provisional,
             "what": incident.what,
             "note": incident.note,
+            "withdrawn": incident.is_withdrawn,
         }
         for model, incidents in models.items()
         for incident in incidents

@@ -9,7 +9,8 @@ from stream.alerts.blind_spots import blind_spots
 from stream.alerts.diagnosis import diagnosis_of
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
-from stream.alerts.status import Snapshot
+from stream.alerts.standing import WarmupProgress
+from stream.alerts.status import Snapshot, Unplanned
 from stream.events.batch import REFUSALS, SKIPS
 from stream.events.tally import Tally
 from stream.metrics.catalogue import decision_figures
@@ -18,6 +19,7 @@ from stream.metrics.keys import Key
 from stream.plan.layout import EVENTS
 from stream.wording import category, counted, percent, points, when
 
+WITHDRAWN = "withdrawn: judged again, its windows no longer raise it"
 _MOST_LISTED = 25
 _MOST_FIELDS = 10
 
@@ -56,19 +58,43 @@ def summary(name: str, found: Findings) -> str:
     )
 
 
-def status_line(name: str, snapshot: Snapshot) -> str:
-    """A running model's events, progress and open alerts in one line, then its losses."""
-    judged = f"judged up to {when(snapshot.judged_to_ms)}" if snapshot.newest else "no window judged"
-    events, alerts = counted(snapshot.tally.events, "event"), counted(len(snapshot.incidents), "open alert")
-    return "\n".join([f"{name}: {events}, {judged}, {alerts}.", *losses(snapshot.tally)])
+def status_line(name: str, snapshot: Snapshot | Unplanned) -> str:
+    """A model's events, progress and open alerts in one line, then what is wrong with it."""
+    standing = snapshot.standing
+    if isinstance(snapshot, Unplanned):
+        line = (
+            "it has no reference."
+            if standing.failure
+            else f"its reference's period is not over. {warmup_line(standing.warmup)}"
+        )
+    else:
+        judged = f"judged up to {when(snapshot.judged_to_ms)}" if snapshot.newest else "no window judged"
+        alerts = counted(len(snapshot.incidents), "open alert")
+        line = f"{counted(snapshot.tally.events, 'event')}, {judged}, {alerts}."
+    faults = [
+        f"{what}: {cause}"
+        for what, cause in (("Failed", standing.failure), ("Not in force", standing.pending_edit))
+        if cause
+    ]
+    return "\n".join([f"{name}: {line}", *faults, *losses(snapshot.tally)])
+
+
+def warmup_line(progress: WarmupProgress | None) -> str:
+    """How far the gathering of a reference has come."""
+    until = f", of a period that ends at {when(progress.span_ms[1])}" if progress and progress.span_ms else ""
+    return f"It has {counted(progress.tally.events if progress else 0, 'event')} so far{until}."
 
 
 def losses(tally: Tally) -> Iterator[str]:
     """Yields a sentence for each kind of record that was refused, late, unmatched or lost."""
     for reason, count in tally.refused.most_common():
         yield f"Refused {count:,} as {reason}: {REFUSALS[reason]}."
-    if tally.late:
-        yield f"{counted(tally.late, 'event')} came late: they are in the figures but not in the verdicts."
+    if too_late := tally.late - tally.judged_again:
+        yield f"{counted(too_late, 'event')} came too late to be judged: they are in the figures alone."
+    if tally.discarded:
+        yield f"{counted(tally.discarded, 'stray event')} from the future made way for a new plan."
+    for field, count in tally.unsegmented.items():
+        yield f"{counted(count, 'event')} had a {field} that is no segment. To watch it, list it in segments."
     if tally.expired_labels:
         yield f"{counted(tally.expired_labels, 'label')} matched no decision within the wait."
     if tally.lost:
@@ -81,6 +107,7 @@ def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTE
     listed = ranked[:most]
     for incident in listed:
         end = "open" if incident.cleared_ms is None else f"cleared {when(incident.cleared_ms)}"
+        end = WITHDRAWN if incident.is_withdrawn else end
         yield f"  {f'#{incident.id}':>4} {incident.kind:<11} {incident.what}"
         end += f"; accepted: {incident.note}" if incident.note else ""
         end += "; provisional" if incident.is_provisional else ""

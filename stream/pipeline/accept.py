@@ -1,16 +1,21 @@
 """Accepting an intended change: the incident closes, and what moved is watched from its new level."""
 
-from detectors.arrays import Floats
+from collections.abc import Collection
+
 from stream.alerts.alert_set import AlertSet
 from stream.alerts.calendar import Calendar, Pieces
+from stream.alerts.findings import JudgedWindows
 from stream.alerts.incidents import Incident
 from stream.alerts.judge import rebased
 from stream.errors import ConfigError
 from stream.metrics.keys import Key
-from stream.moments import moment
-from stream.pipeline.transaction import Judge, ModelTransaction, findings_in
+from stream.moments import END_OF_TIME_MS
+from stream.pipeline.editing import without_keys
+from stream.pipeline.judging import restart_fold
+from stream.pipeline.transaction import Judge, ModelTransaction, judged_windows
 from stream.plan.fields.base import VALUES
-from stream.plan.plan import Accepted, Plan, storable
+from stream.plan.plan import Accepted, storable
+from stream.plan.tumbling import Window
 from stream.windows.life import JUDGED
 from stream.wording import when
 
@@ -18,35 +23,57 @@ _MOST_BEYOND_THE_BINS = 0.9
 
 
 def accept(transaction: ModelTransaction, incident: Incident, note: str) -> list[Incident]:
-    """Returns the incidents that it closed: all of the field's."""
-    _check(incident)
-    since = findings_in(transaction, incident.began_ms).by_plan[-1]
+    """Returns the incidents that it closed: all of the field's. Ask `has_left_its_range` first."""
+    plan_id, since, rows = _since(transaction, incident)
+    alert_set, keys = since.alert_set, affected(since.alert_set, incident.key)
+    plan, summary = alert_set.plan, storable(since.summaries[rows].sum(axis=0))
+    revised = AlertSet(
+        plan.replace(accepted=[*without_keys(plan.accepted, keys), Accepted(keys=[*keys], summary=summary)])
+    )
+    pieces = Pieces([Calendar(plan).slot(since.windows[at]) for at in rows], since.summaries[rows])
+    judge: Judge = "label_state" if incident.key in alert_set.label_alerts else "decision_state"
+    transaction.save_state(
+        plan_id, judge, rebased(transaction.state(plan_id, judge), alert_set, revised, keys, pieces)
+    )
+    transaction.revise_plan(plan_id, revised.plan)
+    return close_accepted(transaction, judge, keys, note)
+
+
+def has_left_its_range(transaction: ModelTransaction, incident: Incident) -> Window | None:
+    """The period since the change, if nearly all of it lies beyond the field's bins."""
+    _, since, rows = _since(transaction, incident)
+    plan = since.alert_set.plan
+    if (field := plan.by_name.get(incident.key.field)) and not incident.key.group:
+        counts = plan.counts(since.summaries[rows].sum(axis=0), field.name)[VALUES]
+        if counts[field.far_codes].max(initial=0) > _MOST_BEYOND_THE_BINS * counts.sum():
+            return Window(since.windows[rows[0]].start_ms, since.windows[rows[-1]].end_ms)
+    return None
+
+
+def close_accepted(
+    transaction: ModelTransaction, judge: Judge, keys: Collection[Key], note: str
+) -> list[Incident]:
+    """Closes those alerts' incidents for good: no late event has the windows before judged again."""
     newest = transaction.windows.newest(JUDGED)
     assert newest
-    plan_id, alert_set = newest.plan_id, since.alert_set
-    plan, on_labels = alert_set.plan, incident.key in alert_set.label_alerts
-    # The window in which a change began is mostly part before and part after it.
-    rows = [at for at, verdict in enumerate(since.label_verdicts) if verdict or not on_labels]
-    rows = rows[1:] or rows
-    pooled, keys = since.summaries[rows].sum(axis=0), _affected(alert_set, incident.key)
-    _check_bins(plan, incident, pooled)
-    accepted = [
-        Accepted(keys=others, summary=earlier.summary)
-        for earlier in plan.accepted
-        if (others := [key for key in earlier.keys if key not in keys])
-    ]
-    accepted.append(Accepted(keys=list(keys), summary=storable(pooled)))
-    revised = AlertSet(plan.replace(accepted=accepted))
-    pieces = Pieces([Calendar(plan).slot(since.windows[at]) for at in rows], since.summaries[rows])
-    judge: Judge = "label_state" if on_labels else "decision_state"
-    state = rebased(transaction.state(plan_id, judge), alert_set, revised, keys, pieces)
-    transaction.save_state(plan_id, judge, state)
-    transaction.revise_plan(plan_id, revised.plan)
-    closed = [other for other in transaction.incidents(only_open=True) if other.key in keys]
-    for other in closed:
-        other.cleared_ms, other.note = since.windows[-1].end_ms, note
+    closed = [incident for incident in transaction.incidents(only_open=True) if incident.key in keys]
+    for incident in closed:
+        incident.cleared_ms, incident.note = newest.window.end_ms, note
     transaction.save_incidents(closed)
+    if plan_id := transaction.folds[judge].plan_id:
+        restart_fold(transaction, judge, plan_id)
     return closed
+
+
+def _since(transaction: ModelTransaction, incident: Incident) -> tuple[int, JudgedWindows, list[int]]:
+    """The newest plan that has judged the alert, its windows since the change, and those to learn from."""
+    _check(incident)
+    records = transaction.windows.between(incident.began_ms, END_OF_TIME_MS)
+    on_labels = any(incident.key in record.label_verdict.keys for record in records if record.label_verdict)
+    records = [record for record in records if (record.label_verdict if on_labels else record.verdict)]
+    since = judged_windows(transaction, records)[-1]
+    # The window in which a change began is mostly part before and part after it.
+    return records[-1].plan_id, since, list(range(len(since.windows)))[len(since.windows) > 1 :]
 
 
 def _check(incident: Incident) -> None:
@@ -61,17 +88,8 @@ def _check(incident: Incident) -> None:
         raise ConfigError("concept drift is not one field's. Retrain, then use `driftgauge reference set`.")
 
 
-def _check_bins(plan: Plan, incident: Incident, pooled: Floats) -> None:
-    if (field := plan.by_name.get(incident.key.field)) and not incident.key.group:
-        counts = plan.counts(pooled, field.name)[VALUES]
-        if counts[field.far_codes].max(initial=0) > _MOST_BEYOND_THE_BINS * counts.sum():
-            raise ConfigError(
-                f"{field.name} has left the reference's range, so its bins could not see it move again. Use "
-                f"`driftgauge reference set --from {moment(incident.raised_ms):%Y-%m-%dT%H:%M:%SZ}` instead."
-            )
-
-
-def _affected(alert_set: AlertSet, key: Key) -> list[Key]:
+def affected(alert_set: AlertSet, key: Key) -> list[Key]:
+    """The alerts that start afresh when that one is accepted."""
     if key.group or key.field not in alert_set.plan.by_name:
         return [key]
     keys = [other for other in alert_set.decision_alerts if other.field == key.field and not other.group]

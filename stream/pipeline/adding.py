@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.pipeline.intake import Admitted
-from stream.pipeline.transaction import ModelTransaction, WindowRecord
+from stream.pipeline.transaction import JUDGES, ModelTransaction, WindowRecord
 from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
 from stream.windows.decision_rows import DecisionRows
-from stream.windows.life import BEFORE_LABEL_VERDICT, JUDGED, OPEN_TO_LABELS, Filling
+from stream.windows.life import JUDGED, OPEN_TO_LABELS, Filling, Stage
 from stream.windows.outcomes import sample_of
 from stream.windows.summary import WindowSummary
 
@@ -57,6 +57,7 @@ def add_rest(transaction: ModelTransaction, admitted: Admitted) -> None:
         transaction.pending.add_labels(admitted.labels)
         transaction.tally.labels += len(admitted.events)
     transaction.tally.count_dropped(admitted.dropped)
+    transaction.tally.unsegmented += admitted.unsegmented
 
 
 def _add(
@@ -64,12 +65,21 @@ def _add(
 ) -> None:
     window, summary, rows = addition.summary
     transaction.tally.events += int(summary[EVENTS])
-    transaction.tally.late += int(summary[EVENTS]) if record.stage in JUDGED else 0
     with np.errstate(over="ignore", invalid="ignore"):
         record.summary = record.summary + plan.layout.padded(summary)
+    before = record.filling.events
     record.filling = record.filling.after(int(record.summary[EVENTS]), addition.is_out_of_order, now_ms)
+    on_decisions, on_labels = (transaction.folds[judge] for judge in JUDGES)
+    if record.stage in JUDGED:
+        has_grown = record.filling.events > before
+        transaction.tally.late += int(summary[EVENTS])
+        transaction.tally.judged_again += int(summary[EVENTS]) * on_decisions.note_change(
+            record, now_ms, has_grown
+        )
+        if plan.labelling and not plan.config.labels_come_later:
+            on_labels.note_change(record, now_ms, has_grown)
     if rows and plan.config.labels_come_later:
         if record.stage in OPEN_TO_LABELS:
             transaction.pending.add_decisions(window.start_ms, rows)
-    elif rows and record.stage in BEFORE_LABEL_VERDICT:
+    elif rows and (record.stage is Stage.FILLING or on_labels.needs(record)):
         record.sample = sample_of(plan, DecisionRows.stack([record.sample, rows])) if record.sample else rows

@@ -3,7 +3,8 @@
 Every row is exactly one of: admitted, refused for a reason, or skipped for a reason.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events import times
 from stream.events.batch import Events, RawBatch, cast_events, matching
+from stream.events.casts import among
+from stream.events.sql import flags
 from stream.labels.arrived import Labels, labels_in
 from stream.plan.labelling import Labelling
 
@@ -28,6 +31,8 @@ class Admitted(NamedTuple):
     labels: Labels | None
     cast: Events
     """Every row, admitted or not."""
+    unsegmented: Counter[str]
+    """By field of `segments`, the events whose value has no model of its own."""
 
 
 class Intake:
@@ -39,10 +44,15 @@ class Intake:
         of_labels: bool = False,
         fitted: Labelling | None = None,
         more: Sequence[Column] = (),
+        segments: Mapping[Column, Sequence[str]] = {},
     ) -> None:
-        """`fitted` says which labels the reference has, and `more` are further columns to read."""
+        """`fitted` says which labels the reference has, and `more` are further columns to read.
+
+        `segments` holds the values of a field that have a model of their own.
+        """
         self._model, self._of_labels, self._fitted = model, of_labels, fitted
-        self.columns = [*(model.label_columns if of_labels else model.columns), *more]
+        self._own = [*(model.label_columns if of_labels else model.columns), *more]
+        self._segments, self.columns = segments, [*self._own, *segments]
         self._admitted = 0
 
     def admit(
@@ -51,7 +61,7 @@ class Intake:
         """With no time column, a row has its record's time or else the present. The arrays are by record."""
         model, dropped = self._model, dict(raw.dropped)
         stand_in_ms = self._stand_in_times(raw, now_ms, record_times_ms)
-        cast = events = cast_events(raw, self.columns, model.timezone, stand_in_ms)
+        cast = events = cast_events(raw, self._own, model.timezone, stand_in_ms)
         if is_wanted is not None:
             events = events[is_wanted[raw.records]]
             dropped = {reason: records[is_wanted[records]] for reason, records in dropped.items()}
@@ -71,7 +81,13 @@ class Intake:
         elif model.window_size.unit == "rows":  # such windows are dated one a day from 1970
             numbers, self._admitted = self._admitted + np.arange(len(events)), self._admitted + len(events)
             events = replace(events, times_ms=numbers // model.window_size.count * DAY_MS)
-        return Admitted(events, dropped, labels, cast)
+        unsegmented = Counter[str]()
+        for column, known in self._segments.items():
+            values = cast_events(raw, [column], model.timezone).categories[column.name][events.rows]
+            unsegmented[column.name] = int(
+                np.sum(flags(values.labels.is_valid()).take(values.indices) & ~among(values, known))
+            )
+        return Admitted(events, dropped, labels, cast, +unsegmented)
 
     def _stand_in_times(self, raw: RawBatch, now_ms: int, record_times_ms: Ints | None) -> Ints | None:
         if any(column.role == "time" for column in self.columns):

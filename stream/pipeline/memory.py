@@ -1,7 +1,8 @@
-"""The store's form in memory, for one model with one plan. Its size follows the windows, not the events."""
+"""The store's form in memory, for one model with one plan. It grows with windows and later labels."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from detectors.budgeted import State
@@ -13,16 +14,17 @@ from stream.events.tally import Tally
 from stream.labels.arrived import Labels
 from stream.labels.join import LabelGroup
 from stream.moments import END_OF_TIME_MS
+from stream.pipeline.fold import Fold
 from stream.pipeline.training import Trained
-from stream.pipeline.transaction import Judge, WindowRecord
+from stream.pipeline.transaction import JUDGES, Judge, WindowRecord
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Window
 from stream.windows.decision_rows import DecisionRows
-from stream.windows.life import Stage, WindowLife
+from stream.windows.life import BEFORE_LABEL_VERDICT, Stage, WindowLife
 
 MAX_WINDOWS = 1_000_000
 _MOST_CELLS = 500_000_000  # 4 GB of summaries
-PLAN_ID = 0
+PLAN_ID = 1
 
 
 class MemoryWindows:
@@ -42,10 +44,21 @@ class MemoryWindows:
         return [self._records[start_ms] for start_ms, _ in sorted(wanted) if start_ms in self._records]
 
     def between(self, from_ms: int, to_ms: int) -> list[WindowRecord]:
-        if len(self._starts_ms) < len(self._records):
-            self._starts_ms = sorted(self._records)
-        first, end = (bisect_left(self._starts_ms, time_ms) for time_ms in (from_ms, to_ms))
+        first, end = (bisect_left(self._sorted(), time_ms) for time_ms in (from_ms, to_ms))
         return [self._records[start_ms] for start_ms in self._starts_ms[first:end]]
+
+    def lives(self, from_ms: int, most: int | None) -> list[WindowRecord]:
+        first = bisect_left(self._sorted(), from_ms)
+        return [self._records[start_ms] for start_ms in self._starts_ms[first : most and first + most]]
+
+    def mark_ripe(self, ended_by_ms: int, now_ms: int) -> None:
+        for record in self.oldest(Stage.AWAITING_LABELS):
+            if record.window.end_ms <= ended_by_ms:
+                record.ripe_at_ms = record.ripe_at_ms or now_ms
+
+    def drop_samples(self, from_ms: int, to_ms: int) -> None:
+        for record in self.between(from_ms, to_ms):
+            record.sample = record.sample if record.stage in BEFORE_LABEL_VERDICT else None
 
     def has_room(self) -> bool:
         return True
@@ -58,6 +71,11 @@ class MemoryWindows:
 
     def update(self, records: Sequence[WindowLife], *attributes: str) -> None:
         pass
+
+    def _sorted(self) -> list[int]:
+        if len(self._starts_ms) < len(self._records):
+            self._starts_ms = sorted(self._records)
+        return self._starts_ms
 
     def _in_order(self) -> list[WindowRecord]:
         return self.between(-END_OF_TIME_MS, END_OF_TIME_MS)
@@ -75,8 +93,15 @@ class MemoryPending:
         whole = DecisionRows.gather(earlier, decisions) if is_fresh else decisions
         self._decisions[start_ms] = whole, is_fresh
 
-    def windows(self) -> dict[int, bool]:
-        return {start_ms: self._decisions[start_ms][1] for start_ms in sorted(self._decisions)}
+    def fresh_windows(self, most: int | None) -> list[int]:
+        return sorted(start_ms for start_ms, (_, is_fresh) in self._decisions.items() if is_fresh)[:most]
+
+    def settle(self, start_ms: int) -> DecisionRows:
+        self._decisions[start_ms] = self._decisions[start_ms][0], False
+        return self._decisions[start_ms][0]
+
+    def windows_holding(self, ids: Hashes) -> dict[int, Hashes]:
+        return {start_ms: self.ids(start_ms) for start_ms in sorted(self._decisions)}
 
     def ids(self, start_ms: int) -> Hashes:
         return self._decisions[start_ms][0].ids
@@ -103,13 +128,34 @@ class MemoryPending:
         return sum(len(chunk) for chunk, is_fresh in self._labels if not is_fresh)
 
 
+class MemoryCheckpoints:
+    """States are never changed in place, so it keeps no copies."""
+
+    def __init__(self) -> None:
+        self._states: defaultdict[str, dict[int, State]] = defaultdict(dict)
+
+    def starts(self, owner: str) -> list[int]:
+        return sorted(self._states[owner])
+
+    def load(self, owner: str, start_ms: int) -> State:
+        return self._states[owner][start_ms]
+
+    def save(self, owner: str, start_ms: int, state: State) -> None:
+        self._states[owner][start_ms] = state
+
+    def keep_only(self, owner: str, starts_ms: Collection[int]) -> None:
+        self._states[owner] = {start_ms: self._states[owner][start_ms] for start_ms in starts_ms}
+
+
 class MemoryTransaction:
     """A `ModelTransaction` that never ends."""
 
     def __init__(self, trained: Trained) -> None:
         self.windows = MemoryWindows()
         self.pending = MemoryPending()
+        self.checkpoints = MemoryCheckpoints()
         self.tally = Tally()
+        self.folds = {judge: Fold() for judge in JUDGES}
         self.watermark_ms: int | None = None
         self.deleted_to_ms: int | None = None
         self.windows_at_once: int | None = None
@@ -137,3 +183,4 @@ class MemoryTransaction:
             if incident.id is None:
                 self._incidents.append(incident)
                 incident.id = len(self._incidents)
+            self._incidents[incident.id - 1] = incident

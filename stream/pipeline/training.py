@@ -31,7 +31,11 @@ class Trained(NamedTuple):
 
 def plan_for(model: ModelConfig, reference: Events) -> tuple[Plan, DecisionRows | None]:
     """The plan with its reference's summary, and a sample of the reference's labelled rows."""
-    bare = fit_plan(model, reference)
+    return with_reference(fit_plan(model, reference), reference)
+
+
+def with_reference(bare: Plan, reference: Events) -> tuple[Plan, DecisionRows | None]:
+    """The same, for a plan that is fitted already."""
     plan = with_every_part(bare)
     _, summary, sample = summariser_for(plan).whole(reference)
     dated = Summariser(bare.replace(labelling=None)).by_window(reference[reference.times_ms >= EARLIEST_MS])
@@ -42,7 +46,11 @@ def plan_for(model: ModelConfig, reference: Events) -> tuple[Plan, DecisionRows 
 def train(model: ModelConfig, reference: Events, **stamps: object) -> Trained:
     """`stamps` are the plan's fields that say where the reference came from."""
     plan, sample = plan_for(model, reference)
-    plan = plan.replace(**stamps)
-    alert_set, pieces = AlertSet(plan), Calendar(plan).cut(reference)
+    return studied(plan.replace(**stamps), reference, sample)
+
+
+def studied(plan: Plan, reference: Events | None = None, sample: DecisionRows | None = None) -> Trained:
+    """With no rows, the judges learn cycles from the stream."""
+    alert_set, pieces = AlertSet(plan), None if reference is None else Calendar(plan).cut(reference)
     label_state = LabelJudge(alert_set).study(pieces, sample).state() if alert_set.labels else {}
     return Trained(alert_set, DecisionJudge(alert_set).study(pieces).state(), label_state)

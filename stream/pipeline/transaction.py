@@ -3,7 +3,7 @@
 A change to a window's record lasts only once `update` has been told of it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -20,12 +20,14 @@ from stream.alerts.verdict import Verdict
 from stream.events.tally import Tally
 from stream.labels.join import Pending
 from stream.moments import END_OF_TIME_MS
+from stream.pipeline.fold import Fold
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Window
 from stream.windows.decision_rows import DecisionRows
 from stream.windows.life import Stage, WindowLife
 
 Judge = Literal["decision_state", "label_state"]
+JUDGES: tuple[Judge, ...] = ("decision_state", "label_state")
 
 
 @dataclass(kw_only=True)
@@ -34,9 +36,11 @@ class WindowRecord(WindowLife):
 
     summary: Floats
     sample: DecisionRows | None = None
-    """Of its labelled rows, until they have been judged."""
+    """Of its labelled rows, for as long as they may have to be judged."""
     verdict: Verdict | None = None
     label_verdict: Verdict | None = None
+    judgings: int = 0
+    """How often it has been judged again."""
 
 
 class Windows(Protocol):
@@ -54,6 +58,15 @@ class Windows(Protocol):
     def between(self, from_ms: int, to_ms: int) -> list[WindowRecord]:
         """Those that start in [from_ms, to_ms). Their samples may be left out."""
 
+    def lives(self, from_ms: int, most: int | None) -> Sequence[WindowLife]:
+        """Of those that start then or later."""
+
+    def mark_ripe(self, ended_by_ms: int, now_ms: int) -> None:
+        """Sets `ripe_at_ms` where it is not set, on those that await labels and had ended by then."""
+
+    def drop_samples(self, from_ms: int, to_ms: int) -> None:
+        """Of the windows that start in [from_ms, to_ms), and no longer await a verdict on their labels."""
+
     def has_room(self) -> bool:
         """Whether more may be opened."""
 
@@ -64,10 +77,25 @@ class Windows(Protocol):
         """Writes those attributes of the records, and no others."""
 
 
+class Checkpoints(Protocol):
+    """Saved states by their owner's name, and by the time from which they have seen nothing."""
+
+    def starts(self, owner: str) -> list[int]:
+        """Oldest first."""
+
+    def load(self, owner: str, start_ms: int) -> State: ...
+
+    def save(self, owner: str, start_ms: int, state: State) -> None:
+        """In place of any that it has for that time."""
+
+    def keep_only(self, owner: str, starts_ms: Collection[int]) -> None: ...
+
+
 class ModelTransaction(Protocol):
     """One model's state, changed whole or not at all."""
 
     tally: Tally
+    folds: dict[Judge, Fold]
     watermark_ms: int | None
     deleted_to_ms: int | None
     """Retention has deleted the windows that ended by then."""
@@ -76,6 +104,9 @@ class ModelTransaction(Protocol):
 
     @property
     def windows(self) -> Windows: ...
+
+    @property
+    def checkpoints(self) -> Checkpoints: ...
 
     @property
     def pending(self) -> Pending: ...

@@ -23,9 +23,10 @@ MAX_PAIRED_FEATURES = 32
 _MOST_TIED = 0.8  # past this, a product of ranks is a rare event and no fair measure of dependence
 
 
-def fit_plan(model: ModelConfig, reference: Events) -> Plan:
-    """A plan that is yet to get the reference's summary."""
-    plan = Plan(config=model, fields=[_fit_field(model, column, reference) for column in model.watched])
+def fit_plan(model: ModelConfig, reference: Events, kept: Mapping[str, StoredField] = {}) -> Plan:
+    """A plan that is yet to get the reference's summary. The fields in `kept` keep their bins."""
+    fields = [kept.get(column.name) or fit_field(model, column, reference) for column in model.watched]
+    plan = Plan(config=model, fields=fields)
     codes = {field.name: field.codes(reference) for field in plan.fields}
     ranks = _centred_ranks([plan.by_name[name] for name in model.features], codes)
     dated_ms, decision = reference.times_ms[reference.times_ms >= EARLIEST_MS], plan.roles.decision
@@ -40,7 +41,8 @@ def fit_plan(model: ModelConfig, reference: Events) -> Plan:
     )
 
 
-def _fit_field(model: ModelConfig, column: Column, reference: Events) -> StoredField:
+def fit_field(model: ModelConfig, column: Column, reference: Events) -> StoredField:
+    """Raises ConfigError if the reference has no value for it."""
     if field := FIELD_TYPES[column.type].fit(model, column, reference):
         return field
     raise ConfigError(f'{column.key}: the reference has no value for "{column.path}". Check the name.')

@@ -60,6 +60,12 @@ class Plan(Stored):
     origin: str = ""
     """Where the reference came from, in words."""
     fitted_at_ms: int = 0
+    source_file: str | None = None
+    """Where its rows are, if they are not the config's own."""
+    edit_of: int | None = None
+    """The id of the first plan with this reference, if an edit of the config made this one."""
+    refitted: list[str] = []
+    """The fields whose reference is that of an accepted change."""
     quiet_ms: tuple[int, int] | None = None
     """The period of the stream that is the reference. Its windows never alert."""
     reference_windows: dict[int, int] = {}

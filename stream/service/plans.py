@@ -1,22 +1,15 @@
-"""Which models and plans the store holds, and when the config calls for new ones."""
+"""Which models and plans the store holds."""
 
-import logging
+from collections.abc import Iterable
 
+from stream.config.edits import Edit, edit_between
 from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.metrics.catalogue import with_every_part
-from stream.pipeline.training import Trained
+from stream.sources.reference import reference_file
 from stream.sources.segments import prefix_of, values_in, with_segments
 from stream.store.database import Store
 from stream.store.transaction import SqlTransaction
-
-log = logging.getLogger(__name__)
-
-
-def needs_plan(model: ModelConfig, transaction: SqlTransaction) -> bool:
-    """The stored plan wins until the model's config changes."""
-    plan_id = transaction.plan_id
-    return plan_id is None or model.needs_new_plan(transaction.alert_set(plan_id).plan.config)
 
 
 def add_new_parts(transaction: SqlTransaction) -> None:
@@ -26,27 +19,28 @@ def add_new_parts(transaction: SqlTransaction) -> None:
             transaction.revise_plan(span.id, plan)
 
 
-def adopt(name: str, trained: Trained, store: Store, only_if_needed: bool = True) -> None:
-    """Stores the plan as the model's newest; by default, only if its config still calls for one."""
-    plan = trained.alert_set.plan
-    with store.write(name) as transaction:
-        # Another replica may have been quicker.
-        if not only_if_needed or needs_plan(plan.config, transaction):
-            transaction.add_plan(trained)
-            transaction.read_at_ms = plan.fitted_at_ms
-            transaction.judged_at_ms = transaction.judged_at_ms or plan.fitted_at_ms
-            log.info("%s: fitted a new plan to %s", name, plan.origin)
-
-
-def stored_segments(config: Config, store: Store, add_new: bool = False) -> Config:
-    """The config with the sub-models that are stored and, with `add_new`, those that a changed one needs."""
+def stored_segments(config: Config, store: Store) -> Config:
+    """The config with its segments: those that it lists, or else those that are stored."""
     names = store.model_names()
+    models = with_segments(config.models, lambda name, _, field: _stored_values(names, name, field))
+    return config.model_copy(update={"models": models})
+
+
+def segments_to_run(name: str, model: ModelConfig, store: Store) -> dict[str, ModelConfig]:
+    """The model and its segments. Its reference file says which there are only when that is to be fitted."""
 
     def values_of(name: str, model: ModelConfig, field: str) -> list[str]:
-        prefix = prefix_of(name, field)
-        stored = [segment.removeprefix(prefix) for segment in names if segment.startswith(prefix)]
+        stored = _stored_values(store.model_names(), name, field)
         with store.read(name) as transaction:
-            is_new = add_new and (not stored or needs_plan(model, transaction))
-        return values_in()(name, model, field) if is_new else stored
+            in_force = transaction.plan_id and transaction.alert_set(transaction.plan_id).plan.config
+        is_kept = stored and in_force and edit_between(in_force, model) < Edit.REFERENCE
+        return (
+            stored if is_kept or (stored and not reference_file(model)) else values_in()(name, model, field)
+        )
 
-    return config.model_copy(update={"models": with_segments(config.models, values_of)})
+    return with_segments({name: model}, values_of)
+
+
+def _stored_values(names: Iterable[str], name: str, field: str) -> list[str]:
+    prefix = prefix_of(name, field)
+    return [segment.removeprefix(prefix) for segment in names if segment.startswith(prefix)]

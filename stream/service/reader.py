@@ -1,20 +1,22 @@
 """From a topic's decoded messages to what they add to one model. Nothing here touches the store."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from detectors.arrays import Ints
+from detectors.arrays import Ints, Mask
 from stream.config.model import ModelConfig
+from stream.config.parts import Feed
 from stream.events.batch import REFUSALS, Events, RawBatch, cast_events
 from stream.events.messages import Messages
 from stream.pipeline.adding import Addition
 from stream.pipeline.intake import Admitted, Intake
 from stream.sources.formats import Formats
-from stream.store.transaction import PlanSpan
+from stream.store.transaction import SqlTransaction
 from stream.windows.watermark import Arrival, Partition, arrival_of
 
 log = logging.getLogger(__name__)
@@ -28,22 +30,32 @@ class Batch(NamedTuple):
     admitted: Admitted
     arrival: Arrival
     additions: list[Addition]
+    repeats: int
+    """How many of those admitted were counted before, and are being reprocessed."""
 
 
 class TopicReader:
     """For one topic: the model's decisions or, with `of_labels`, the labels that come later."""
 
     def __init__(
-        self, name: str, config: ModelConfig, plans: Sequence[PlanSpan], formats: Formats, of_labels: bool
+        self, name: str, config: ModelConfig, transaction: SqlTransaction, formats: Formats, feed: Feed
     ) -> None:
+        plans, of_labels, again = transaction.plans(), feed.of_labels, transaction.standing.reprocessing
+        self._counted_to = again.counted_to.get(feed.topic, {}) if again else {}
+        self._again_from_ms = again.from_ms if again else 0
         self._name, self._grace_ms, self._of_labels = name, config.grace_ms, of_labels
         self._plans = [] if of_labels else plans
         newest, *_ = plans
         self.plan_id, self.plan = newest.id, newest.alert_set.plan
-        self.intake = Intake(self.plan.config, of_labels, self.plan.labelling)
+        self.intake = Intake(
+            self.plan.config,
+            of_labels,
+            self.plan.labelling,
+            segments={} if of_labels else config.segment_values,
+        )
         # An older plan may read other fields, so its late events are decoded again.
         self._decoders = {
-            span.id: formats.decoder(config.format, span.alert_set.plan.config.columns)
+            span.id: formats.decoder(config.format, span.alert_set.plan.config.columns, feed.topic)
             for span in self._plans
             if span is not newest
         }
@@ -55,16 +67,19 @@ class TopicReader:
     ) -> Batch:
         """Of the messages that lie at or past the partitions' offsets."""
         # Models on one topic share a consumer, which starts at the offset of the one furthest behind.
-        starts = np.zeros(messages.partitions.max() + 1, np.int64)
-        for number, partition in partitions.items():
-            starts[number : number + 1] = partition.next_offset
-        is_unread = messages.offsets >= starts[messages.partitions]
-        admitted = self.intake.admit(raw, now_ms, messages.record_times_ms, is_unread)
+        is_unread = ~_lie_before(
+            messages, {number: own.next_offset or 0 for number, own in partitions.items()}
+        )
+        admitted, repeats = self.intake.admit(raw, now_ms, messages.record_times_ms, is_unread), 0
+        if self._counted_to:
+            admitted, repeats = _without_repeats(
+                admitted, raw, _lie_before(messages, self._counted_to), self._again_from_ms
+            )
         self._log_refusals(messages, admitted.dropped, now_ms)
         events = admitted.events
         numbers = messages.partitions[raw.records[events.rows]]
         arrival = arrival_of(events.times_ms, numbers, partitions, self._grace_ms)
-        return Batch(admitted, arrival, list(self._additions(messages, raw, events, arrival)))
+        return Batch(admitted, arrival, list(self._additions(messages, raw, events, arrival)), repeats)
 
     def _additions(
         self, messages: Messages, raw: RawBatch, events: Events, arrival: Arrival
@@ -94,3 +109,27 @@ class TopicReader:
                     *(self._name, len(dropped[reason]), "labels" if self._of_labels else "events", reason),
                     *(messages.partitions[first], messages.offsets[first], REFUSALS[reason]),
                 )
+
+
+def _lie_before(messages: Messages, offsets: Mapping[int, int]) -> Mask:
+    by_partition = np.array([offsets.get(number, 0) for number in range(messages.partitions.max() + 1)])
+    return np.asarray(messages.offsets < by_partition[messages.partitions])
+
+
+def _without_repeats(
+    admitted: Admitted, raw: RawBatch, was_counted: Mask, from_ms: int
+) -> tuple[Admitted, int]:
+    """Of the records that were counted before, only events from that time on, and how many those are."""
+    is_repeat = was_counted[raw.records[admitted.events.rows]]
+    keep = ~is_repeat | (admitted.events.times_ms >= from_ms)
+    dropped = {reason: records[~was_counted[records]] for reason, records in admitted.dropped.items()}
+    labels = admitted.labels
+    if labels and is_repeat.any():
+        kept_ids = admitted.events[keep].ids
+        labels = labels[
+            (labels.times_ms >= from_ms) | np.isin(labels.ids, () if kept_ids is None else kept_ids)
+        ]
+    unsegmented = Counter[str]() if is_repeat.any() else admitted.unsegmented
+    return Admitted(admitted.events[keep], dropped, labels, admitted.cast, unsegmented), int(
+        np.sum(is_repeat & keep)
+    )

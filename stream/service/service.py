@@ -1,205 +1,256 @@
-"""The service: poll Kafka, decode each batch once, and hand it to every model of its topic.
+"""The service's loop: read, write, and between batches do a bounded amount of other work.
 
-After a rebalance, a failed check or any failure, the buffer is dropped and reading resumes from the store.
+After a rebalance or any failure, what is buffered is dropped and reading resumes from the store.
+A fault of one model or one topic takes out only the models that it concerns.
 """
 
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
+from operator import attrgetter
 from threading import Event
-from typing import TypeVar
 
 from stream.clock import Clock, wall_clock_ms
 from stream.config.root import Config
-from stream.errors import BrokerError, RegistryError, StoreError
-from stream.events.decoding import Decoder
-from stream.events.messages import MessageBuffer
-from stream.service.ends import EndWatch
-from stream.service.flush_schedule import TICK_MS, FlushSchedule
+from stream.errors import BrokerError, StoreError
+from stream.service.flush_schedule import TICK_MS
+from stream.service.lane import Lane, of_topic
 from stream.service.registry import ModelRegistry
-from stream.service.tracker import OvertakenError
-from stream.sources.kafka.interface import Broker, Offsets, TopicPartition, partitions_of
+from stream.service.tracker import OvertakenError, Tracker
+from stream.sources.kafka.interface import GROUP_PREFIX, Broker, Offsets, TopicPartition, partitions_of
 from stream.store.database import Store
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
-# A decoding query costs 2 ms however small, and memory follows the batch.
-_BATCH_RECORDS = 60_000
-_BATCH_BYTES = 16 * 2**20
+_FAR_BEHIND_RECORDS = 100_000  # under a second's reading
+_CATCH_UP_POLL_MS = 50
+_WORK_PER_STEP_MS = 500
 _TIDY_EVERY_MS = 30_000
-_JOIN_EVERY_MS = 1000
-_REST_PER_JOIN = 10
-_RETRY_S = 2
+RETRY_S = 2
 _UNHEALTHY_AFTER_MS = 120_000
 
 
 class Service:
-    """One replica: a consumer in the store's group, and the loop that drives every model from it."""
+    """One replica: a consumer in the store's group, and a second for models that are far behind."""
 
-    def __init__(self, config: Config, store: Store, broker: Broker, clock: Clock = wall_clock_ms) -> None:
-        self._clock = clock
-        self._registry = ModelRegistry(config, store, broker, clock)
-        self._consumer = broker.consumer(f"driftgauge-{store.id}", self._registry.wanted())
-        self._ends = EndWatch(self._consumer)
-        self._decoders: dict[str, Decoder] = {}
-        self._buffers: dict[str, MessageBuffer] = defaultdict(lambda: MessageBuffer(_BATCH_BYTES))
-        self._partitions: set[TopicPartition] = set()
-        self._topic_ids: dict[str, str | None] = {}
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        broker: Broker,
+        clock: Clock = wall_clock_ms,
+        in_background: bool = False,
+    ) -> None:
+        """With `in_background`, references are fitted on another thread."""
+        self._broker, self._clock = broker, clock
+        self.registry = ModelRegistry(config, store, broker, clock, in_background)
+        self._wanted = self.registry.wanted()
+        self._main = Lane(broker.consumer(GROUP_PREFIX + store.id, self._wanted), self.registry, clock)
+        self._catch_up: Lane | None = None
+        self._topics: dict[str, tuple[list[int], str | None]] = {}
+        """Those that it is subscribed to, with their partitions and their id."""
+        self._expected: dict[Tracker, object] = {}
         self._committed: Offsets = {}
-        self._must_resume = self._must_join = self._is_working = False
-        self._unsettled = True
-        """Whether the last write left something that the next would change, even with no more records."""
-        self._stepped_at_ms = self._listed_at_ms = self._join_at_ms = clock()
-        self._schedule = FlushSchedule(clock(), clock())
+        self._must_resume, self._is_working, self._is_closed = True, False, False
+        self._stepped_at_ms = self._listed_at_ms = clock()
         try:
-            self._list_partitions()
+            self._list_topics()
+            self.registry.tend()
         except BaseException:
             self.close()
             raise
-        self._consumer.subscribe(self._registry.topics)
 
     def is_healthy(self) -> bool:
         """Whether the loop is turning. A broker or store that is down is not mended by a restart."""
         return self._clock() - self._stepped_at_ms < _UNHEALTHY_AFTER_MS
 
     def is_ready(self) -> bool:
-        """Whether the last batch got through, from Kafka to the store."""
-        return self._is_working and self.is_healthy()
+        """Whether the last batch got through, from Kafka to the store, and some model can run."""
+        return (
+            self._is_working and self.is_healthy() and len(self.registry.failures) < len(self.registry.models)
+        )
 
-    def run(self, stop: Event) -> None:
-        """Steps until stopped, and keeps trying while the broker, registry or store is down."""
-        while not stop.is_set():
+    def run(self, *stops: Event) -> None:
+        """Steps until any of those is set, and keeps trying while the broker or the store is down."""
+        while not any(stop.is_set() for stop in stops):
             try:
                 self.step()
-            except (BrokerError, RegistryError, StoreError) as error:
+            except (BrokerError, StoreError) as error:
                 log.error("%s Trying again.", error)
-                stop.wait(_RETRY_S)
+                stops[0].wait(RETRY_S)
 
     def run_once(self, stop: Event, progress: Callable[[float], None]) -> None:
         """Reads to the present end, and judges every window that ended more than the grace ago."""
-        warmups = self._registry.warmups
-        while not all(warmup.is_caught_up for warmup in warmups.values()) and not stop.is_set():
-            self._warm_up(is_final=True)
-        started_ms, ends, most = self._clock(), self._consumer.end_offsets(self._partitions), 0
-        trackers = self._registry.trackers
+        registry, most = self.registry, 0
+        registry.expect_no_more()
+        while registry.is_preparing and not stop.is_set():
+            registry.tend()
+        started_ms, ends = self._clock(), {}
+        self._list_topics()
+        for topic, (numbers, _) in self._topics.items():
+            with registry.isolating():
+                ends[topic] = of_topic(
+                    self._main.consumer.end_offsets([TopicPartition(topic, at) for at in numbers]), topic
+                )
         while not stop.is_set() and (
-            unread := sum(tracker.unread(_of_topic(ends, tracker.topic)) for tracker in trackers)
+            unread := sum(tracker.unread(ends[tracker.topic]) for tracker in registry.trackers)
         ):
             most = max(most, unread)
             progress(1 - unread / most)
-            while not self.step(in_haste=True) and not stop.is_set():
+            while not self.step(in_haste=True) and registry.trackers and not stop.is_set():
                 pass
-        for tracker in [] if stop.is_set() else trackers:
-            tracker.finish(started_ms)
-            tracker.prune()
+        # Labels are joined to judged windows, and may then have some judged again.
+        for tracker in (
+            []
+            if stop.is_set()
+            else [*registry.trackers, *(own for own in registry.trackers if not own.of_labels)]
+        ):
+            with registry.isolating(tracker.name):
+                tracker.finish(started_ms)
+                tracker.tidy(started_ms)
+        registry.tend()
 
     def step(self, in_haste: bool = False) -> bool:
         """Polls, and returns whether it wrote: when the buffer is full or due or, in haste, nothing came."""
-        self._stepped_at_ms = self._clock()
+        self._stepped_at_ms, has_written = self._clock(), False
         try:
-            polled = self._consumer.poll(min(self._wait_ms(), TICK_MS) / 1000)
-            if self._must_resume or self._consumer.needs_seek:
-                self._resume()
-                return False
-            for topic, messages in polled.items():
-                self._buffers[topic].add(messages)
-            fill = sum(
-                max(buffer.bytes / _BATCH_BYTES, buffer.records / _BATCH_RECORDS)
-                for buffer in self._buffers.values()
-            )
-            if fill < 1 and self._wait_ms() and (polled or not in_haste):
-                return False
-            self._flush()
-            self._do_chores()
+            with self.registry.isolating():
+                has_written = self._read(in_haste)
+                self._do_chores()
         except OvertakenError:
             self._must_resume = True
-            return False
         except BaseException:
             self._must_resume, self._is_working = True, False
             raise
-        return True
+        return has_written
 
     def close(self) -> None:
         """Leaves the group, so that its partitions move on at once. What is buffered will be read again."""
-        self._registry.close()
-        self._consumer.close()
+        if self._is_closed:
+            return
+        self._is_closed, self._is_working = True, False
+        try:
+            self.registry.close()
+        finally:
+            for lane in self._lanes:
+                lane.consumer.close()
 
-    def _wait_ms(self) -> int:
-        has_news = bool(self._buffers or self._registry.warmups or self._unsettled or self._must_join)
-        return self._schedule.wait_ms(self._clock(), has_news)
+    @property
+    def _lanes(self) -> list[Lane]:
+        return [self._main, self._catch_up] if self._catch_up else [self._main]
+
+    def _read(self, in_haste: bool) -> bool:
+        if self.registry.has_changed:
+            self._list_topics()  # a topic that cannot be read would fail every poll
+        if self._must_resume and not self._is_working:
+            self._main.consumer.poll(TICK_MS / 1000)  # joining the group takes polls that wait
+        has_written = False
+        is_busy = bool(self._catch_up) or any(tracker.work_at_ms for tracker in self.registry.trackers)
+        for lane in self._lanes:
+            # A poll that fails may have lost records.
+            must_resume, self._must_resume = self._must_resume, True
+            most_wait_ms = _CATCH_UP_POLL_MS if is_busy else TICK_MS
+            has_polled = lane.poll(most_wait_ms if lane is self._lanes[-1] else 0)
+            if must_resume or lane.consumer.needs_seek or self.registry.has_changed:
+                self._resume()
+                return False
+            if lane.is_due or (in_haste and not has_polled and lane is self._lanes[-1]):
+                lane.flush()
+                has_written = self._is_working = True
+            self._must_resume = False
+        if has_written:
+            self._commit()
+        if self._catch_up and (readings := self._catch_up.readings.values()):
+            self._must_resume = (
+                sum(reading.end_offset - reading.position for reading in readings) < _FAR_BEHIND_RECORDS // 2
+            )
+        return has_written
+
+    def _commit(self) -> None:
+        positions = {
+            partition: reading.position
+            for lane in self._lanes
+            for partition, reading in lane.readings.items()
+        }
+        if positions and positions != self._committed:
+            self._main.consumer.commit(positions)
+        self._committed = positions
 
     def _resume(self) -> None:
-        self._must_resume = True
-        self._buffers.clear()
-        assigned = self._consumer.assignment()
-        self._list_partitions(assigned)
-        first, ends = self._consumer.first_offsets(assigned), self._ends.restart(assigned, self._clock())
-        offsets = dict(ends)  # a topic whose models are all warming up is not read yet
-        for tracker in self._registry.trackers:
+        self._must_resume, self.registry.has_changed = True, False
+        self._list_topics()
+        consumer, now_ms = self._main.consumer, self._clock()
+        assigned = [partition for partition in consumer.assignment() if partition.topic in self._topics]
+        first, ends = consumer.first_offsets(assigned), self._main.ends.restart(assigned, now_ms)
+        positions: dict[Tracker, Offsets] = {}
+        for tracker in self.registry.trackers:
             mine = [partition for partition in assigned if partition.topic == tracker.topic]
-            starts = first if tracker.start_ms is None else self._consumer.offsets_at(mine, tracker.start_ms)
-            held = {partition: range(first[partition], ends[partition]) for partition in mine}
-            resumed = tracker.resume(_of_topic(held, tracker.topic), _of_topic(starts, tracker.topic))
-            for number, offset in resumed.items():
-                partition = TopicPartition(tracker.topic, number)
-                offsets[partition] = min(offset, offsets[partition])
-        self._decoders = self._registry.decoders()
-        self._consumer.seek(offsets)
-        self._must_resume, self._unsettled = False, True
+            starts = first if tracker.start_ms is None else consumer.offsets_at(mine, tracker.start_ms)
+            held = {partition.partition: range(first[partition], ends[partition]) for partition in mine}
+            with self.registry.isolating(tracker.name):
+                if not held.keys() <= set(self._topics[tracker.topic][0]):
+                    tracker.expect_partitions(held, self._topics[tracker.topic][1], now_ms)
+                resumed = tracker.resume(held, of_topic(starts, tracker.topic), now_ms)
+                positions[tracker] = {
+                    TopicPartition(tracker.topic, number): at for number, at in resumed.items()
+                }
+        behind = _far_behind(positions)
+        self._start_catching_up({tracker: positions.pop(tracker) for tracker in behind})
+        self._main.start(positions, ends)  # a topic with no running model is read from its end
+        self._must_resume = False
 
-    def _flush(self) -> None:
-        now_ms = self._clock()
-        buffers, trackers = self._buffers, self._registry.trackers
-        batches = {topic: buffer.messages() for topic, buffer in buffers.items() if topic in self._decoders}
-        self._buffers.clear()
-        readings = self._ends.readings(now_ms)
-        if self._consumer.needs_seek:  # the positions may be another assignment's
-            raise OvertakenError
-        started_ms = self._clock()
-        decoded = {topic: (batch, self._decoders[topic].decode(batch)) for topic, batch in batches.items()}
-        for tracker in trackers:
-            tracker.advance(decoded.get(tracker.topic), _of_topic(readings, tracker.topic), now_ms)
-        positions = {partition: reading.position for partition, reading in readings.items()}
-        if positions and positions != self._committed:
-            self._consumer.commit(positions)
-        is_behind = any(reading.position < reading.end_offset for reading in readings.values())
-        self._unsettled = bool(batches) or is_behind
-        self._committed, self._is_working = positions, True
-        self._must_join |= bool(batches) and any(tracker.of_labels for tracker in trackers)
-        closings = [tracker.closes_at_ms for tracker in trackers if tracker.closes_at_ms is not None]
-        self._schedule = FlushSchedule(started_ms, self._clock(), closings)
+    def _start_catching_up(self, positions: Mapping[Tracker, Offsets]) -> None:
+        if self._catch_up:
+            lane, self._catch_up = self._catch_up, None
+            lane.consumer.close()
+        if positions:
+            self._catch_up = Lane(
+                self._broker.consumer("driftgauge-catch-up", self._wanted), self.registry, self._clock
+            )
+            self._catch_up.ends.restart(
+                {partition for own in positions.values() for partition in own}, self._clock()
+            )
+            self._catch_up.start(positions, {})
 
     def _do_chores(self) -> None:
-        started_ms = self._clock()
-        if started_ms >= self._join_at_ms:
-            moved = [tracker.join(started_ms) for tracker in self._registry.trackers if tracker.of_labels]
-            self._must_join = any(moved)
-            # A join looks through all that is pending, so the longer it takes the less often it runs.
-            rest_ms = max(_JOIN_EVERY_MS, _REST_PER_JOIN * (self._clock() - started_ms))
-            self._join_at_ms = self._clock() + rest_ms
+        started_ms, trackers = self._clock(), self.registry.trackers
+        due = [
+            tracker
+            for tracker in trackers
+            if tracker.work_at_ms is not None and tracker.work_at_ms <= started_ms
+        ]
+        for tracker in sorted(due, key=attrgetter("work_at_ms")):
+            if self._clock() - started_ms < _WORK_PER_STEP_MS:
+                with self.registry.isolating(tracker.name):
+                    tracker.work(self._clock)
         if started_ms - self._listed_at_ms > _TIDY_EVERY_MS:
-            self._list_partitions()
-            for tracker in self._registry.trackers:
-                tracker.prune()
-        self._warm_up()
+            self._list_topics()
+            for tracker in self.registry.trackers:
+                if not tracker.of_labels:
+                    with self.registry.isolating(tracker.name):
+                        tracker.tidy(started_ms)
+        self.registry.tend()
 
-    def _warm_up(self, is_final: bool = False) -> None:
-        if self._registry.warm_up(is_final):
-            self._partitions, self._must_resume = set(), True
-            self._list_partitions()
+    def _list_topics(self) -> None:
+        """Subscribes to the topics that can be read, and gives new partitions their rows."""
+        consumer, found, self._listed_at_ms = self._main.consumer, {}, self._clock()
+        for topic in self.registry.topics:
+            with self.registry.isolating():
+                found[topic] = (
+                    [number for _, number in partitions_of(consumer, topic)],
+                    consumer.topic_id(topic),
+                )
+        expected = {tracker: found[tracker.topic] for tracker in self.registry.trackers}
+        for tracker, (numbers, topic_id) in expected.items():
+            if self._expected.get(tracker) != (numbers, topic_id):
+                with self.registry.isolating(tracker.name):
+                    tracker.expect_partitions(numbers, topic_id, self._listed_at_ms)
+        if found.keys() != self._topics.keys():
+            consumer.subscribe(found)
+        self._topics, self._expected = found, dict(expected)
 
-    def _list_partitions(self, assigned: Collection[TopicPartition] = ()) -> None:
-        self._listed_at_ms = self._clock()
-        topics = self._registry.topics
-        found = set(assigned).union(*(partitions_of(self._consumer, topic) for topic in topics))
-        topic_ids = {topic: self._consumer.topic_id(topic) for topic in topics}
-        if (found, topic_ids) != (self._partitions, self._topic_ids):
-            for tracker in self._registry.trackers:
-                numbers = [number for topic, number in found if topic == tracker.topic]
-                tracker.expect_partitions(numbers, topic_ids[tracker.topic])
-            self._partitions, self._topic_ids = found, topic_ids
 
-
-def _of_topic(by_partition: Mapping[TopicPartition, T], topic: str) -> dict[int, T]:
-    return {number: value for (name, number), value in by_partition.items() if name == topic}
+def _far_behind(positions: Mapping[Tracker, Offsets]) -> list[Tracker]:
+    """Those that would hold up another model of their topic."""
+    read = {tracker: sum(offsets.values()) for tracker, offsets in positions.items()}
+    furthest = {tracker.topic: read[tracker] for tracker in sorted(read, key=read.__getitem__)}
+    return [tracker for tracker in read if furthest[tracker.topic] - read[tracker] > _FAR_BEHIND_RECORDS]

@@ -8,26 +8,38 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
+from stream.clock import Clock
 from stream.config.model import ModelConfig
-from stream.config.values import moment_ms
+from stream.config.parts import Feed
+from stream.config.values import DAY_MS, moment_ms
+from stream.errors import DriftgaugeError
 from stream.events.batch import RawBatch
 from stream.events.messages import Messages
+from stream.moments import END_OF_TIME_MS
 from stream.pipeline.adding import add_rest, add_summaries
-from stream.pipeline.joining import join_labels
-from stream.pipeline.judging import judge_complete_windows
+from stream.pipeline.joining import close_unwanted, join_labels
+from stream.pipeline.judging import forget_before, judge_again, judge_complete_windows
 from stream.service.reader import TopicReader
 from stream.sources.formats import Formats
 from stream.store.database import Store
 from stream.store.transaction import SqlTransaction
 from stream.windows import watermark
-from stream.windows.life import Horizon, WindowLife
+from stream.windows.life import OPEN_TO_LABELS, Horizon, WindowLife
 from stream.windows.watermark import IN_ORDER, Partition, Reading, note_arrival
 
 log = logging.getLogger(__name__)
 
 
+_LEAST_REST_MS = 1000
+_REST_PER_WORK = 10
+
+
 class OvertakenError(Exception):
     """Another process has moved the offsets or changed the plan, so the batch in hand is void."""
+
+
+class RemovedError(DriftgaugeError):
+    """The model is no longer in the store, and must not come back by itself."""
 
 
 def start_ms_of(config: ModelConfig, transaction: SqlTransaction) -> int | None:
@@ -40,22 +52,24 @@ def start_ms_of(config: ModelConfig, transaction: SqlTransaction) -> int | None:
 class Tracker:
     """For one of a model's topics: its decisions or, with `of_labels`, the labels that come later."""
 
-    def __init__(
-        self, name: str, config: ModelConfig, store: Store, formats: Formats, topic: str, of_labels: bool
-    ) -> None:
-        self.name, self.config, self.topic, self.of_labels = name, config, topic, of_labels
+    def __init__(self, name: str, config: ModelConfig, store: Store, formats: Formats, feed: Feed) -> None:
+        self.name, self.config, self.feed = name, config, feed
+        self.topic, self.of_labels = feed.topic, feed.of_labels
         self._store, self._formats = store, formats
         self._owned: dict[int, Partition] = {}
         self._past_the_end: set[tuple[int, int]] = set()
         self.closes_at_ms: int | None = None
         """The soonest that its oldest open window can close, as of the last write."""
+        self.work_at_ms: int | None = None
+        """When it next has labels to join or windows to judge again."""
+        self._rested_at_ms = 0
         with store.read(name) as transaction:
             self.start_ms = start_ms_of(config, transaction)
-            self.reader = TopicReader(name, config, transaction.plans(), formats, of_labels)
+            self.reader = TopicReader(name, config, transaction, formats, feed)
 
-    def expect_partitions(self, numbers: Iterable[int], topic_id: str | None) -> None:
+    def expect_partitions(self, numbers: Iterable[int], topic_id: str | None, now_ms: int) -> None:
         """Gives new partitions their rows. A topic that was made anew loses its stored offsets."""
-        with self._store.write(self.name) as transaction:
+        with self._writing(now_ms) as transaction:
             stored = transaction.partitions(self.topic).values()
             if topic_id and any(partition.topic_id not in (None, topic_id) for partition in stored):
                 transaction.tally.lost += len(stored)  # at least: what the old one still held cannot be known
@@ -63,13 +77,12 @@ class Tracker:
                 log.error("%s: the topic %s was made anew. Reading it from its start", self.name, self.topic)
             transaction.add_partitions(self.topic, numbers, topic_id)
 
-    def resume(self, logs: Mapping[int, range], starts: Mapping[int, int]) -> dict[int, int]:
+    def resume(self, logs: Mapping[int, range], starts: Mapping[int, int], now_ms: int) -> dict[int, int]:
         """Takes over the partitions, given the offsets that each holds. Returns where to read from."""
         offsets = {}
-        with self._store.write(self.name) as transaction:
+        with self._writing(now_ms) as transaction:
             if transaction.plan_id != self.reader.plan_id:
-                plans = transaction.plans()
-                self.reader = TopicReader(self.name, self.config, plans, self._formats, self.of_labels)
+                self.reader = TopicReader(self.name, self.config, transaction, self._formats, self.feed)
             stored = transaction.partitions(self.topic)
             if not stored.keys() >= logs.keys():
                 raise OvertakenError
@@ -103,7 +116,7 @@ class Tracker:
     ) -> None:
         """Counts the batch, if there is one, and judges the windows that are complete."""
         batch = self.reader.take(*decoded, self._owned, now_ms) if decoded else None
-        with self._writing() as transaction:
+        with self._writing(now_ms) as transaction:
             # 1. Check that nobody else has counted these records.
             stored = transaction.partitions(self.topic)
             if transaction.plan_id != self.reader.plan_id or any(
@@ -115,6 +128,8 @@ class Tracker:
             if batch:
                 add_summaries(transaction, batch.additions, now_ms)
                 add_rest(transaction, batch.admitted)
+                transaction.tally.events -= 0 if self.of_labels else batch.repeats
+                transaction.tally.labels -= batch.repeats if self.of_labels else 0
             # 3. Move the offsets.
             has_woken = any(
                 stored[number].is_idle(now_ms, self.config.grace_ms)
@@ -132,10 +147,21 @@ class Tracker:
                 if not has_woken:
                     self._close_windows(transaction, [*stored.values()], now_ms)
         self._owned = owned
+        due_ms = [now_ms] if self.of_labels else [fold.work_at_ms for fold in transaction.folds.values()]
+        self.work_at_ms = min(
+            (max(at_ms, self._rested_at_ms) for at_ms in due_ms if at_ms is not None), default=None
+        )
 
     def _close_windows(self, transaction: SqlTransaction, partitions: list[Partition], now_ms: int) -> None:
         grace_ms, last_end_ms = self.config.grace_ms, transaction.windows.last_end_ms()
-        reached_ms = watermark.advance(transaction.watermark_ms, partitions, last_end_ms, grace_ms, now_ms)
+        newest_ms, tumbling = (
+            max((partition.newest_ms or 0 for partition in partitions), default=0),
+            self.reader.plan.tumbling,
+        )
+        is_date = tumbling.size.nominal_ms >= DAY_MS and not tumbling.local_ms(newest_ms) % DAY_MS
+        reached_ms = watermark.advance(
+            transaction.watermark_ms, partitions, last_end_ms, grace_ms, now_ms, DAY_MS * is_date
+        )
         transaction.watermark_ms = reached_ms
         oldest = _judge(transaction, Horizon(reached_ms, grace_ms, partitions, now_ms))
         # Just after some were judged, the next may be waiting for nothing but its turn.
@@ -144,29 +170,52 @@ class Tracker:
             reached_at_ms = watermark.reached_at_ms(partitions, oldest.window.end_ms + grace_ms)
             self.closes_at_ms = max(reached_at_ms, transaction.judged_at_ms)
 
-    def prune(self) -> None:
+    def tidy(self, now_ms: int) -> None:
         """Retention counts back from the watermark, never from the wall clock, so old data is kept whole."""
-        with self._store.write(self.name) as transaction:
+        with self._writing(now_ms) as transaction:
+            if not self.config.labels_come_later:
+                close_unwanted(transaction, now_ms)
+            open_lives = [life for stage in OPEN_TO_LABELS for life in transaction.windows.oldest(stage, 1)]
+            transaction.pending.index.prune(
+                min((life.window.start_ms for life in open_lives), default=END_OF_TIME_MS)
+            )
             if transaction.watermark_ms is not None:
                 keep_from_ms = transaction.watermark_ms - self.config.retention_ms
                 ends_ms = transaction.windows.delete_before(keep_from_ms), transaction.deleted_to_ms
                 transaction.deleted_to_ms = max(filter(None, ends_ms), default=None)
+                forget_before(transaction, transaction.deleted_to_ms)
 
-    def join(self, now_ms: int, is_final: bool = False) -> bool:
-        """Returns whether it moved any window on, so that more may be waiting."""
-        with self._writing() as transaction:
-            partitions = list(transaction.partitions(self.topic).values())
-            return join_labels(transaction, self.config, partitions, now_ms, is_final) > 0
+    def work(self, clock: Clock) -> None:
+        """One bounded step of joining labels or judging again. Then it rests in proportion."""
+        started_ms = clock()
+        has_more = self._work(started_ms, is_final=False)
+        cost_ms = clock() - started_ms
+        self._rested_at_ms = clock() + (
+            cost_ms if has_more else max(_LEAST_REST_MS, _REST_PER_WORK * cost_ms)
+        )
+        self.work_at_ms = self._rested_at_ms if has_more else None
 
     def finish(self, now_ms: int) -> None:
         """For when all has been read: judges every window that ended more than the grace ago."""
-        horizon, has_more = Horizon(now_ms, self.config.grace_ms, now_ms=now_ms), True
-        while has_more and self.of_labels:
-            has_more = self.join(now_ms, is_final=True)
+        horizon, has_more = Horizon(now_ms, self.config.grace_ms, now_ms=now_ms), not self.of_labels
         while has_more:
-            with self._writing() as transaction:
+            with self._writing(now_ms) as transaction:
                 oldest = _judge(transaction, horizon)
             has_more = oldest is not None and horizon.has_passed(oldest.window)
+        while self._work(now_ms, is_final=True):
+            pass
+
+    def _work(self, now_ms: int, is_final: bool) -> bool:
+        """Returns whether more may be waiting."""
+        with self._writing(now_ms) as transaction:
+            if self.of_labels:
+                partitions = list(transaction.partitions(self.topic).values())
+                return join_labels(transaction, self.config, partitions, now_ms, is_final)
+            for judge, fold in transaction.folds.items():
+                if fold.work_at_ms is not None and (is_final or fold.work_at_ms <= now_ms):
+                    judge_again(transaction, judge, now_ms)
+                    return True
+        return False
 
     def unread(self, ends: Mapping[int, int]) -> int:
         """How many offsets lie before these ends, whichever replica is to read them."""
@@ -176,15 +225,25 @@ class Tracker:
         return sum(max(0, end - (offsets.get(number) or 0)) for number, end in ends.items())
 
     @contextmanager
-    def _writing(self) -> Iterator[SqlTransaction]:
+    def _writing(self, now_ms: int) -> Iterator[SqlTransaction]:
         """Logs what happened to incidents, once it is committed."""
         with self._store.write(self.name) as transaction:
+            if transaction.plan_id is None:
+                raise RemovedError("it was renamed or deleted in the store. Reload the config.")
+            lost = transaction.tally.lost
             yield transaction
-        for incident in transaction.cleared:
-            log.info("%s: incident %s cleared", self.name, incident.id)
-        for incident in transaction.raised:
+            if transaction.tally.lost > lost:
+                transaction.tally.lost_at_ms = now_ms
+        for incident in transaction.news:
             if incident.cleared_ms is None:
                 log.warning("%s: incident %s, %s: %s", self.name, incident.id, incident.kind, incident.what)
+            else:
+                log.info(
+                    "%s: incident %s %s",
+                    self.name,
+                    incident.id,
+                    "withdrawn" if incident.is_withdrawn else "cleared",
+                )
 
 
 def _judge(transaction: SqlTransaction, horizon: Horizon) -> WindowLife | None:

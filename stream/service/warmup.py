@@ -1,12 +1,17 @@
 """Reading a period of a topic, to be a model's reference.
 
-It has a consumer of its own, outside the group, and keeps its sample in memory only: after a restart it
-reads the period again. The model itself reads nothing until its plan is fitted, and then starts afresh.
+It has a consumer of its own, outside the group. Its sample and offsets can be saved, so it carries on after a
+restart though the topic has lost the period's start. The model reads the topic for itself once it has a plan.
 """
 
 import logging
 from contextlib import closing
+from dataclasses import dataclass, replace
 
+from pydantic import TypeAdapter
+
+from detectors.budgeted import State
+from stream.alerts.standing import WarmupProgress
 from stream.clock import Clock
 from stream.config.model import ModelConfig
 from stream.config.parts import Reference
@@ -14,15 +19,15 @@ from stream.config.root import Config
 from stream.errors import ConfigError
 from stream.events.batch import REFUSALS
 from stream.events.messages import MessageBuffer, Messages
+from stream.events.tally import Tally
 from stream.moments import moment
 from stream.pipeline.intake import Intake
-from stream.pipeline.training import Trained
 from stream.plan.period import Period
+from stream.plan.tumbling import Window
 from stream.service.ends import EndWatch
 from stream.sources.formats import Formats
-from stream.sources.kafka import broker_for
 from stream.sources.kafka.interface import Broker, Wanted, partitions_of
-from stream.sources.reference import fit_period
+from stream.store.blobs import as_bytes, pack_events, unpack_events
 from stream.windows import watermark
 from stream.windows.life import Filling, Horizon
 from stream.windows.watermark import Partition, arrival_of, note_arrival
@@ -33,57 +38,95 @@ _POLL_S = 0.05
 _TURN_MS = 1000
 
 
+@dataclass
+class _Own:
+    """All of a warm-up's state but its sample."""
+
+    purpose: str
+    partitions: dict[int, Partition]
+    filling: Filling
+    tally: Tally
+    read_at_ms: int | None = None
+    topic_id: str | None = None
+
+
+_OWN = TypeAdapter(_Own)
+
+
 class Warmup:
     """Gathers one model's reference a step at a time, so that the other models go on meanwhile."""
 
     def __init__(
-        self,
-        model: ModelConfig,
-        reference: Reference,
-        broker: Broker,
-        formats: Formats,
-        clock: Clock,
-        since_ms: int | None = None,
+        self, model: ModelConfig, reference: Reference, broker: Broker, formats: Formats, clock: Clock
     ) -> None:
-        """It reads the records from the record time `since_ms` on; by default, all that the topic holds."""
         self._model, self._clock, self._topic = model, clock, model.topic or ""
-        self._period, self._intake = Period(model, reference), Intake(model)
-        self._decoder = formats.decoder(model.format, model.columns)
-        wanted = Wanted(not model.time_column, self._decoder.headers)
-        self._consumer = broker.consumer("driftgauge-reference", wanted)
-        everything = partitions_of(self._consumer, self._topic)
-        self._ends = EndWatch(self._consumer)
-        self._ends.restart(everything, clock())
-        first = self._consumer.first_offsets(everything)
-        self._consumer.seek(first if since_ms is None else self._consumer.offsets_at(everything, since_ms))
-        self._partitions = {number: Partition() for _, number in everything}
-        self._buffer = MessageBuffer(_BATCH_BYTES)
-        self._refused: set[str] = set()
-        self._events, self._filling = 0, Filling(0, clock(), out_of_order=False)
+        self.period, self._intake = Period(model, reference), Intake(model)
+        self._decoder = formats.decoder(model.format, model.columns, model.topic)
+        self._consumer = broker.consumer(
+            "driftgauge-reference", Wanted(not model.time_column, self._decoder.headers)
+        )
+        self._ends, self._buffer = EndWatch(self._consumer), MessageBuffer(_BATCH_BYTES)
+        # What was gathered under other settings is of no use.
+        purpose = repr(
+            (self._topic, model.columns, model.where, model.timezone, model.start, reference.model_dump())
+        )
+        self._own = _Own(purpose, {}, Filling(0, clock(), out_of_order=False), Tally())
         self.is_caught_up = False
 
-    def step(self, is_final: bool = False) -> Trained | None:
-        """Reads for a second at most. Returns the plan once the period is complete, as a window would be.
+    @property
+    def progress(self) -> WarmupProgress:
+        """For others to see."""
+        return WarmupProgress(
+            self._own.read_at_ms or self._own.filling.grew_at_ms, self._own.tally, self.period.span
+        )
+
+    def start(self, saved: State | None = None, since_ms: int | None = None) -> None:
+        """It carries on from a saved state, or else reads from the record time `since_ms`, or else all."""
+        everything, topic_id = (
+            partitions_of(self._consumer, self._topic),
+            self._consumer.topic_id(self._topic),
+        )
+        if saved and (own := _OWN.validate_json(saved["own"].tobytes())).purpose == self._own.purpose:
+            self._own = own if own.topic_id == topic_id else replace(own, partitions={})
+            if "times_ms" in saved:
+                self.period.add(unpack_events(saved))
+        self._own.topic_id, first = topic_id, self._consumer.first_offsets(everything)
+        starts = first if since_ms is None else self._consumer.offsets_at(everything, since_ms)
+        for partition in everything:
+            at = self._own.partitions.setdefault(partition.partition, Partition()).next_offset
+            starts[partition] = starts[partition] if at is None else max(at, first[partition])
+        self._ends.restart(everything, self._clock())
+        self._consumer.seek(starts)
+
+    def state(self) -> State:
+        """As of the end of the last step."""
+        events = self.period.gathered()
+        return {
+            "own": as_bytes(_OWN.dump_json(self._own).decode()),
+            **(pack_events(events) if events else {}),
+        }
+
+    def step(self, is_final: bool = False) -> bool:
+        """Reads for a second at most. Returns whether the period is complete, as a window would be.
 
         With `is_final` nothing more is expected, and only the wall clock must have passed the period.
         """
         started_ms = self._clock()
         while self._read() and self._clock() - started_ms < _TURN_MS:
             pass
-        now_ms, grace_ms, span = self._clock(), self._model.grace_ms, self._period.span
+        now_ms, grace_ms, span = self._clock(), self._model.grace_ms, self.period.span
         readings = self._ends.readings(now_ms)
         for (_, number), reading in readings.items():
-            self._partitions[number].move_to(reading)
+            self._own.partitions[number].move_to(reading)
         self.is_caught_up = all(reading.caught_up_at_ms for reading in readings.values())
         if not span or not self.is_caught_up:
-            return None
+            return False
         horizon = Horizon(now_ms, grace_ms)
         if not is_final:
-            partitions = [*self._partitions.values()]
+            partitions = [*self._own.partitions.values()]
             reached_ms = watermark.advance(None, partitions, span.end_ms, grace_ms, now_ms)
             horizon = Horizon(reached_ms, grace_ms, partitions, now_ms)
-        is_complete = horizon.is_complete(span, self._filling)
-        return fit_period(self._model, self._period, now_ms) if is_complete else None
+        return horizon.is_complete(span, self._own.filling)
 
     def close(self) -> None:
         """Closes its consumer."""
@@ -108,23 +151,27 @@ class Warmup:
     def _take(self, messages: Messages, now_ms: int) -> None:
         raw = self._decoder.decode(messages)
         events, dropped, *_ = self._intake.admit(raw, now_ms, messages.record_times_ms)
-        for reason in (dropped.keys() & REFUSALS) - self._refused:
-            self._refused.add(reason)
+        for reason in (dropped.keys() & REFUSALS) - self._own.tally.refused.keys():
             message = "%s: refusing events for the reference as %s: %s"
             log.warning(message, self._topic, reason, REFUSALS[reason])
+        self._own.tally.count_dropped(dropped)
         numbers = messages.partitions[raw.records[events.rows]]
-        arrival = arrival_of(events.times_ms, numbers, self._partitions, self._model.grace_ms)
-        note_arrival(self._partitions, arrival, now_ms)
-        if len(events) and (added := self._period.add(events)) and (span := self._period.span):
-            self._events += added
-            self._filling = self._filling.after(self._events, arrival.is_out_of_order(span), now_ms)
+        arrival = arrival_of(events.times_ms, numbers, self._own.partitions, self._model.grace_ms)
+        note_arrival(self._own.partitions, arrival, now_ms)
+        if len(events) and (added := self.period.add(events)):
+            own, span = self._own, self.period.span
+            own.tally.events, own.read_at_ms = own.tally.events + added, now_ms
+            own.filling = own.filling.after(
+                own.tally.events, bool(span and arrival.is_out_of_order(span)), now_ms
+            )
 
 
-def fit_past_period(config: Config, model: ModelConfig, from_ms: int, to_ms: int, clock: Clock) -> Trained:
-    """Fits a plan to that period of the topic. Raises ConfigError if the period is not over."""
-    period = Reference.model_validate({"from": moment(from_ms), "to": moment(to_ms)})
-    with closing(Warmup(model, period, broker_for(config), Formats(config), clock)) as warmup:
-        while not (trained := warmup.step(is_final=True)):
+def past_period(config: Config, model: ModelConfig, span: Window, broker: Broker, clock: Clock) -> Period:
+    """That period of the topic. Raises ConfigError if it is not over."""
+    reference = Reference.model_validate({"from": moment(span.start_ms), "to": moment(span.end_ms)})
+    with closing(Warmup(model, reference, broker, Formats(config), clock)) as warmup:
+        warmup.start()
+        while not warmup.step(is_final=True):
             if warmup.is_caught_up:
                 raise ConfigError("reference: that period is not over yet. Give an earlier --to.")
-    return trained
+    return warmup.period

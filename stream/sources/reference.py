@@ -10,8 +10,10 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Column
 from stream.errors import ConfigError, InputError, prefixed
 from stream.events.batch import Events, cast_events, matching
+from stream.pipeline.editing import is_reference_of
 from stream.pipeline.training import Trained, train
 from stream.plan.period import Period
+from stream.plan.plan import Plan
 from stream.sources.files import name_of, read_columns, short_name_of
 from stream.sources.files.formats import Rows
 
@@ -44,9 +46,27 @@ def reference_events(model: ModelConfig, rows: Rows) -> Events:
     return events
 
 
-def fit_rows(model: ModelConfig, rows: Rows, now_ms: int) -> Trained:
+def source_of(plan: Plan, config: ModelConfig) -> Path:
+    """The file that the plan was fitted to, as far as is known."""
+    if file := Path(plan.source_file) if plan.source_file else reference_file(config):
+        return file
+    raise ConfigError(f"reference: it is not known where {plan.origin} is.")
+
+
+def is_file_in_force(plan: Plan, config: ModelConfig) -> bool:
+    """Whether the plan's file still holds the rows that it was fitted to."""
+    return is_reference_of(plan, reference_events(plan.config, source_of(plan, config)), plan.config)
+
+
+def fit_rows(model: ModelConfig, rows: Rows, now_ms: int, source_file: str | None = None) -> Trained:
     """Fits a model's plan and detectors to a file or a table."""
-    return train(model, reference_events(model, rows), origin=short_name_of(rows), fitted_at_ms=now_ms)
+    return train(
+        model,
+        reference_events(model, rows),
+        origin=short_name_of(rows),
+        fitted_at_ms=now_ms,
+        source_file=source_file,
+    )
 
 
 def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:

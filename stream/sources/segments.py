@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 from stream.config.model import ModelConfig
-from stream.config.parts import Column
 from stream.config.root import SEGMENT_MARK
 from stream.errors import ConfigError
 from stream.events.casts import category_names
@@ -16,7 +15,7 @@ Values = Callable[[str, ModelConfig, str], list[str]]
 
 
 def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[str, ModelConfig]:
-    """The models, each followed by its segments, which are named `model/field=value`."""
+    """The models, each followed by its segments, which are named `model/field=value` and listed in it."""
     expanded = {}
     for name, model in models.items():
         expanded[name] = model
@@ -28,6 +27,9 @@ def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[
                         f"segments: {field} has {len(values):,} values, and the limit is {MAX_SEGMENTS}. "
                         f"List those that matter, as in {{{field}: [{values[0]}]}}."
                     )
+            expanded[name] = expanded[name].replace(
+                segments=expanded[name].segments | {field: tuple(values) or None}
+            )
             for value in values:
                 expanded[prefix_of(name, field) + value] = _segment(model, field, value)
     return expanded
@@ -42,8 +44,7 @@ def values_in(reference: "Rows | None" = None) -> Values:
             raise ConfigError(
                 f"segments: with no reference file, list the values, as in {{{field}: [a, b]}}."
             )
-        path = next((column.path for column in model.watched if column.name == field), field)
-        column = Column(field, path, "categorical", "segments")
+        (column,) = model.replace(segments={field: None}).segment_values
         return sorted(read_reference(rows, [column], model.timezone).categories[field].counts())
 
     return values_of
@@ -55,5 +56,4 @@ def prefix_of(name: str, field: str) -> str:
 
 
 def _segment(model: ModelConfig, field: str, value: str) -> ModelConfig:
-    given = {name: getattr(model, name) for name in model.model_fields_set}
-    return ModelConfig(**given | {"segments": {}, "where": {**model.where, field: (value,)}})
+    return model.replace(segments={}, where={**model.where, field: (value,)})

@@ -6,11 +6,14 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import safetensors.numpy
 
-from detectors.arrays import Floats
+from detectors.arrays import Floats, Ints
 from detectors.budgeted import State
 from stream.alerts.verdict import Verdict
+from stream.events.batch import Events
+from stream.events.casts import Categories
 from stream.labels.arrived import Labels
 from stream.metrics.keys import Key
 from stream.windows.decision_rows import DecisionRows
@@ -85,3 +88,55 @@ def pack_labels(labels: Labels) -> bytes:
 def unpack_labels(blob: bytes) -> Labels:
     """The inverse of `pack_labels`."""
     return Labels(**unpack_state(blob))
+
+
+def pack_events(events: Events) -> State:
+    """As arrays by name. A column's categories are JSON."""
+    arrays: dict[str, Any] = {
+        "times_ms": events.times_ms,
+        **({} if events.ids is None else {"ids": events.ids}),
+    }
+    columns = {f"number:{name}": values for name, values in events.numbers.items()}
+    for name, values in {
+        **columns,
+        **{f"category:{name}": own for name, own in events.categories.items()},
+        "labels": events.labels,
+    }.items():
+        if isinstance(values, Categories):
+            arrays[name], arrays[f"of:{name}"] = (
+                values.indices,
+                as_bytes(json.dumps(values.labels.to_pylist())),
+            )
+        elif values is not None:
+            arrays[name] = values
+    return arrays
+
+
+def unpack_events(arrays: State) -> Events:
+    """The inverse of `pack_events`."""
+
+    def column(name: str) -> Any:
+        labels = arrays.get(f"of:{name}")
+        return (
+            arrays.get(name)
+            if labels is None
+            else Categories(arrays[name], pa.array(json.loads(labels.tobytes()), pa.string()))
+        )
+
+    numbers, categories = (
+        {name.removeprefix(kind): column(name) for name in arrays if name.startswith(kind)}
+        for kind in ("number:", "category:")
+    )
+    return Events(
+        arrays["times_ms"],
+        numbers,
+        categories,
+        np.arange(len(arrays["times_ms"])),
+        arrays.get("ids"),
+        column("labels"),
+    )
+
+
+def as_bytes(text: str) -> Ints:
+    """Text as an array, to be a part of a state."""
+    return np.frombuffer(text.encode(), np.uint8)

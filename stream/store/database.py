@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -12,6 +12,9 @@ from stream.errors import StoreError
 from stream.store import migrations, tables
 from stream.store.backends import begin, engine_for, failure, name_of, parse_url
 from stream.store.transaction import AlertSetCache, SqlTransaction
+
+_BY_MODEL = [(tables.models, tables.models.c.name)]
+_BY_MODEL += [(table, table.c.model) for table in tables.metadata.sorted_tables if "model" in table.c]
 
 
 class Store:
@@ -53,6 +56,18 @@ class Store:
         """Every stored model, segments included, sorted."""
         with self._transaction() as connection:
             return sorted(connection.scalars(select(tables.models.c.name)))
+
+    def rename(self, old: str, new: str) -> None:
+        """Gives all of a model's rows another name, which no model may have."""
+        with self._transaction(lock=old) as connection:
+            for table, name in _BY_MODEL:
+                connection.execute(update(table).where(name == old).values({name: new}))
+
+    def delete(self, model: str) -> None:
+        """Deletes all of a model's rows."""
+        with self._transaction(lock=model) as connection:
+            for table, name in _BY_MODEL:
+                connection.execute(delete(table).where(name == model))
 
     def close(self) -> None:
         """Closes the pooled connections."""

@@ -10,13 +10,14 @@ from stream.windows.life import Stage
 
 
 class Mark(NamedTuple):
-    """Late events and labels alter a judged window. The last four parts then change, short of a fluke."""
+    """Late events and labels alter a judged window. Some part then changes, short of a fluke."""
 
     start_ms: int
     plan_id: int
     grew_to: int
     stage: str
     unlabelled: int
+    judgings: int
     summary_bytes: int
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, true
 
+from detectors.arrays import Ints
 from stream.events.identity import Hashes
 from stream.labels.arrived import Labels
 from stream.labels.join import LabelGroup
 from stream.store import blobs
+from stream.store.id_index import IdIndex
 from stream.store.tables import decision_chunks, labels
 from stream.windows.decision_rows import DecisionRows
 
@@ -22,6 +24,7 @@ class SqlPending:
     def __init__(self, connection: Connection, model: str) -> None:
         self._db = connection
         self._model = model
+        self.index = IdIndex(connection, model)
 
     def add_decisions(self, start_ms: int, decisions: DecisionRows, is_fresh: bool = True) -> None:
         # Ids have a column of their own, as most joins need nothing else of most windows.
@@ -30,15 +33,25 @@ class SqlPending:
         row = {"model": self._model, "start_ms": start_ms, "is_fresh": is_fresh, "ids": ids, "rest": rest}
         self._db.execute(insert(decision_chunks), row)
 
-    def windows(self) -> dict[int, bool]:
-        columns = decision_chunks.c.start_ms, decision_chunks.c.is_fresh
-        query = select(*columns).where(decision_chunks.c.model == self._model)
-        rows = self._db.execute(query.distinct().order_by(*columns))
-        return {row.start_ms: row.is_fresh for row in rows}
+    def fresh_windows(self, most: int | None) -> list[int]:
+        query = select(decision_chunks.c.start_ms).where(
+            decision_chunks.c.model == self._model, decision_chunks.c.is_fresh == true()
+        )
+        return list(self._db.scalars(query.distinct().order_by(decision_chunks.c.start_ms).limit(most)))
+
+    def settle(self, start_ms: int) -> DecisionRows:
+        indexed, decisions = self.ids(start_ms), self.take_decisions(start_ms)
+        assert decisions is not None
+        self.add_decisions(start_ms, decisions, is_fresh=False)
+        self.index.add(np.delete(decisions.ids, _positions(indexed, decisions.ids)), start_ms)
+        return decisions
+
+    def windows_holding(self, ids: Hashes) -> dict[int, Hashes]:
+        return self.index.find(ids)
 
     def ids(self, start_ms: int) -> Hashes:
-        query = select(decision_chunks.c.ids).where(self._of_window(start_ms))
-        return np.frombuffer(self._db.execute(query).scalar_one(), "<u8")
+        query = select(decision_chunks.c.ids).where(self._of_window(start_ms), ~decision_chunks.c.is_fresh)
+        return np.frombuffer(self._db.scalar(query) or b"", "<u8")
 
     def take_decisions(self, start_ms: int) -> DecisionRows | None:
         query = select(decision_chunks.c.id).where(self._of_window(start_ms))
@@ -62,12 +75,15 @@ class SqlPending:
 
     def label_groups(self) -> Iterator[LabelGroup]:
         query = select(labels.c.id, labels.c.is_fresh, labels.c.rows, labels.c.oldest_ms)
-        chunks = self._db.execute(query.where(labels.c.model == self._model).order_by(labels.c.id)).all()
-        group_of = np.cumsum([chunk.rows for chunk in chunks]) // _GROUP_ROWS
-        for group in np.unique(group_of):
-            members = [chunks[at] for at in np.flatnonzero(group_of == group).tolist()]
-            ids, fresh, _, oldest_ms = zip(*members, strict=True)
-            yield LabelGroup(list(ids), any(fresh), min(oldest_ms))
+        every = self._db.execute(query.where(labels.c.model == self._model).order_by(labels.c.id)).all()
+        for is_fresh in (False, True):
+            chunks = [chunk for chunk in every if chunk.is_fresh == is_fresh]
+            group_of = np.cumsum([chunk.rows for chunk in chunks]) // _GROUP_ROWS
+            for group in np.unique(group_of):
+                members = [chunks[at] for at in np.flatnonzero(group_of == group).tolist()]
+                yield LabelGroup(
+                    [chunk.id for chunk in members], is_fresh, min(chunk.oldest_ms for chunk in members)
+                )
 
     def take_labels(self, chunk_ids: Sequence[int]) -> Labels:
         query = select(labels.c.body).where(labels.c.id.in_(chunk_ids)).order_by(labels.c.id)
@@ -81,3 +97,9 @@ class SqlPending:
 
     def _of_window(self, start_ms: int) -> ColumnElement[bool]:
         return (decision_chunks.c.model == self._model) & (decision_chunks.c.start_ms == start_ms)
+
+
+def _positions(some: Hashes, among: Hashes) -> Ints:
+    """Of those that are there. Both are sorted."""
+    at = among.searchsorted(some)
+    return np.asarray(at[among.take(at, mode="clip") == some])

@@ -1,36 +1,54 @@
 """Looking at a store without making or changing it."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
-from stream.config.model import ModelConfig
-from stream.errors import StoreError
+from stream.errors import DriftgaugeError, StoreError
 from stream.plan.plan import Plan
 from stream.store import migrations, tables
 from stream.store.backends import failure, name_of, parse_url, postgres_engine
 
 
-def stored_configs(url: str, models: Collection[str]) -> tuple[str, dict[str, ModelConfig] | None]:
-    """The store's name, and the config of each model's present plan; None if it is yet to be made."""
+def stored_plans(url: str, models: Collection[str]) -> tuple[str, dict[str, Plan] | None]:
+    """The store's name, and each model's present plan; None if it is yet to be made."""
+    name = name_of(parse_url(url))
+    with _looking(url) as connection:
+        if not connection:
+            return name, None
+        # Every format keeps its plans as JSON, so an older store need not be migrated.
+        names, plans = tables.models.c.name, tables.plans.c
+        query = select(names, plans.plan).where(plans.id == tables.models.c.plan_id)
+        rows = connection.execute(query.where(names.in_(list(models))))
+        return name, {model: Plan.model_validate_json(plan) for model, plan in rows}
+
+
+def stored_id(url: str) -> str | None:
+    """None if the store is yet to be made, or cannot be read."""
+    with suppress(DriftgaugeError), _looking(url) as connection:
+        return str(connection.execute(select(tables.identity.c.id)).scalar_one()) if connection else None
+    return None
+
+
+@contextmanager
+def _looking(url: str) -> Iterator[Connection | None]:
+    """None if the store is yet to be made, and can be."""
     parsed = parse_url(url)
     name, is_sqlite = name_of(parsed), parsed.get_backend_name() == "sqlite"
     if not (engine := _read_only(Path(name).absolute()) if is_sqlite else postgres_engine(parsed)):
-        return name, None
+        yield None
+        return
     try:
         with engine.connect() as connection:
-            if not (version := migrations.stored_version(connection)):
+            if version := migrations.stored_version(connection):
+                migrations.refuse_if_newer(version, name)
+            else:
                 _check_can_be_made(connection, name)
-                return name, None
-            migrations.refuse_if_newer(version, name)
-            # Every format keeps the config in its plan's JSON, so an older store need not be migrated.
-            names, plans = tables.models.c.name, tables.plans.c
-            query = select(names, plans.plan).where(plans.id == tables.models.c.plan_id)
-            rows = connection.execute(query.where(names.in_(list(models))))
-            return name, {model: Plan.model_validate_json(plan).config for model, plan in rows}
+            yield connection if version else None
     except DBAPIError as error:
         raise failure(name, error) from None
     finally:

@@ -1,6 +1,6 @@
 """The tables. Times are milliseconds since the epoch: wall time in `_at_ms` columns, else event time."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text, false
 
 metadata = MetaData()
 
@@ -17,6 +17,7 @@ models = Table(
     Column("added_at_ms", BigInteger, nullable=False),
     Column("judged_at_ms", BigInteger, nullable=False),
     Column("read_at_ms", BigInteger, nullable=False),
+    Column("standing", Text, nullable=False, server_default="{}"),
 )
 
 plans = Table(
@@ -58,6 +59,7 @@ windows = Table(
     Column("out_of_order", Boolean, nullable=False),
     Column("unlabelled", BigInteger, nullable=False),
     Column("ripe_at_ms", BigInteger),
+    Column("judgings", Integer, nullable=False, server_default="0"),
     Column("verdict", LargeBinary),
     Column("label_verdict", LargeBinary),
     Column("summary", LargeBinary, nullable=False),
@@ -78,8 +80,30 @@ decision_chunks = Table(
     Column("ids", LargeBinary, nullable=False),
     Column("rest", LargeBinary, nullable=False),
     Index("ix_driftgauge_cohorts_window", "model", "start_ms", "is_fresh"),
+    Index("ix_driftgauge_cohorts_fresh", "model", "is_fresh", "start_ms"),
 )
 
+id_index = Table(
+    "driftgauge_id_index",
+    metadata,
+    Column("id", _ROW_ID, primary_key=True),
+    Column("model", Text, nullable=False),
+    Column("node", BigInteger, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("oldest_ms", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Index("ix_driftgauge_id_index_node", "model", "node"),
+    Index("ix_driftgauge_id_index_oldest", "model", "oldest_ms"),
+)
+
+checkpoints = Table(
+    "driftgauge_checkpoints",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("start_ms", BigInteger, primary_key=True, autoincrement=False),
+    Column("state", LargeBinary, nullable=False),
+)
 labels = Table(
     "driftgauge_labels",
     metadata,
@@ -107,5 +131,7 @@ incidents = Table(
     Column("is_provisional", Boolean, nullable=False),
     Column("cleared_ms", BigInteger),
     Column("note", Text, nullable=False),
+    Column("is_withdrawn", Boolean, nullable=False, server_default=false()),
+    Column("first_figures", Text),
     Index("ix_driftgauge_incidents_open", "model", "cleared_ms"),
 )

@@ -1,9 +1,11 @@
 """One model's rows, within one transaction."""
 
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
@@ -12,28 +14,34 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 from detectors.budgeted import State
 from stream.alerts.alert_set import AlertSet
 from stream.alerts.incidents import Incident
+from stream.alerts.standing import Standing
 from stream.events.tally import Tally
 from stream.events.times import EARLIEST_MS
 from stream.metrics.keys import Key
+from stream.pipeline.fold import Fold
 from stream.pipeline.training import Trained
-from stream.pipeline.transaction import Judge
+from stream.pipeline.transaction import JUDGES, Judge
 from stream.plan.plan import Plan
 from stream.store import blobs
+from stream.store.checkpoints import SqlCheckpoints
 from stream.store.pending import SqlPending
 from stream.store.tables import incidents, models, partitions, plans
 from stream.store.windows import SqlWindows
+from stream.windows.life import JUDGED
 from stream.windows.watermark import Partition
 
-AlertSetCache = dict[tuple[int, int], AlertSet]
-"""By plan id and revision, so that each is parsed once."""
+AlertSetCache = dict[int, tuple[int, AlertSet]]
+"""By plan id, with its revision, so that each is parsed once."""
 
+_FEWEST_NOT_STRAY = 5
+_STRAY_SHARE = 0.01  # of the newest judged window's events
 _REVISION = select(plans.c.revision).where(plans.c.id == bindparam("plan_id"))
 _TALLY = TypeAdapter(Tally)
 # What runs for every batch is built once: building a statement costs more than running it.
 _MODEL = select(models).where(models.c.name == bindparam("model_name"))
 _SAVE_MODEL = update(models).where(models.c.name == bindparam("model_name"))
 _OF_TOPIC = (partitions.c.model == bindparam("model_name")) & (partitions.c.topic == bindparam("topic_name"))
-_PROGRESS = [partitions.c[field.name] for field in fields(Partition)]
+_PROGRESS = [partitions.c[own.name] for own in fields(Partition)]
 _PARTITIONS = select(partitions.c.number, *_PROGRESS).where(_OF_TOPIC)
 _SAVE_PARTITION = update(partitions).where(_OF_TOPIC & (partitions.c.number == bindparam("partition_number")))
 
@@ -44,6 +52,24 @@ class PlanSpan(NamedTuple):
     id: int
     starts_ms: int
     alert_set: AlertSet
+
+
+@dataclass
+class Reprocessing:
+    """Records that are read a second time count only from some event time on, and not in the tally."""
+
+    from_ms: int
+    counted_to: dict[str, dict[int, int]]
+    """By topic and partition, the offset that had been reached."""
+
+
+@dataclass
+class _Notes(Standing):
+    folds: dict[Judge, Fold] = field(default_factory=lambda: {judge: Fold() for judge in JUDGES})
+    reprocessing: Reprocessing | None = None
+
+
+_NOTES = TypeAdapter(_Notes)
 
 
 class SqlTransaction:
@@ -64,13 +90,17 @@ class SqlTransaction:
         self.added_at_ms: int = row.added_at_ms if row else 0
         self.judged_at_ms: int = row.judged_at_ms if row else 0
         self.read_at_ms: int = row.read_at_ms if row else 0
+        self.standing = _NOTES.validate_json(row.standing if row else "{}")
+        self.folds = self.standing.folds
+        self.checkpoints = SqlCheckpoints(connection, model)
         self.windows = SqlWindows(connection, model, self.alert_set)
         self.pending = SqlPending(connection, model)
-        self.raised: list[Incident] = []
-        self.cleared: list[Incident] = []
+        self._read: dict[int | None, Incident] = {}
+        self.news: list[Incident] = []
+        """The incidents that it has opened or closed."""
 
     def save(self) -> None:
-        """Writes the model's row, and makes it if the model is new."""
+        """Writes the model's row, and makes it once `added_at_ms` is set."""
         values = {
             "plan_id": self.plan_id,
             "watermark_ms": self.watermark_ms,
@@ -79,18 +109,28 @@ class SqlTransaction:
             "added_at_ms": self.added_at_ms,
             "judged_at_ms": self.judged_at_ms,
             "read_at_ms": self.read_at_ms,
+            "standing": _NOTES.dump_json(self.standing).decode(),
         }
         if self.exists:
             self.connection.execute(_SAVE_MODEL, {"model_name": self.model, **values})
-        else:
+        elif self.added_at_ms:
             self.connection.execute(insert(models).values(name=self.model, **values))
 
     def alert_set(self, plan_id: int) -> AlertSet:
-        key = (plan_id, self.connection.execute(_REVISION, {"plan_id": plan_id}).scalar_one())
-        if key not in self._alert_sets:
+        revision, kept = (
+            self.connection.execute(_REVISION, {"plan_id": plan_id}).scalar_one(),
+            self._alert_sets.get(plan_id),
+        )
+        if not kept or kept[0] != revision:
             text = self.connection.execute(select(plans.c.plan).where(plans.c.id == plan_id)).scalar_one()
-            self._alert_sets[key] = AlertSet(Plan.model_validate_json(text))
-        return self._alert_sets[key]
+            kept = self._alert_sets[plan_id] = revision, AlertSet(Plan.model_validate_json(text))
+        return kept[1]
+
+    def trained(self) -> Trained | None:
+        """The newest plan, with its judges as they now stand."""
+        if self.plan_id is None:
+            return None
+        return Trained(self.alert_set(self.plan_id), *(self.state(self.plan_id, judge) for judge in JUDGES))
 
     def plans(self) -> list[PlanSpan]:
         """Newest first."""
@@ -98,22 +138,22 @@ class SqlTransaction:
         rows = self.connection.execute(query.order_by(plans.c.id.desc())).all()
         return [PlanSpan(row.id, row.starts_ms, self.alert_set(row.id)) for row in rows]
 
-    def add_plan(self, trained: Trained) -> None:
-        """It starts after the newest window that holds events."""
-        last_end_ms = self.windows.last_end_ms()
+    def add_plan(self, trained: Trained, starts_ms: int | None = None) -> None:
+        """By default it starts after the newest window that holds events, strays from the future aside."""
+        if starts_ms is None:
+            self._discard_strays()
+            starts_ms = self.windows.last_end_ms()
         row = {
             "model": self.model,
-            "starts_ms": EARLIEST_MS if last_end_ms is None else last_end_ms,
-            "revision": 0,
-            "plan": trained.alert_set.plan.model_dump_json(by_alias=True),
+            "starts_ms": EARLIEST_MS if starts_ms is None else starts_ms,
+            **_plan_columns(trained.alert_set.plan),
             "decision_state": blobs.pack_state(trained.decision_state),
             "label_state": blobs.pack_state(trained.label_state),
         }
         self.plan_id = self.connection.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
-        values = {"plan": plan.model_dump_json(by_alias=True), "revision": plans.c.revision + 1}
-        self.connection.execute(update(plans).where(plans.c.id == plan_id).values(values))
+        self.connection.execute(update(plans).where(plans.c.id == plan_id).values(_plan_columns(plan)))
 
     def state(self, plan_id: int, judge: Judge) -> State:
         query = select(plans.c[judge]).where(plans.c.id == plan_id)
@@ -138,6 +178,8 @@ class SqlTransaction:
         """Deletes the model's progress through the topic."""
         where = {"model_name": self.model, "topic_name": topic}
         self.connection.execute(delete(partitions).where(_OF_TOPIC), where)
+        if self.standing.reprocessing:
+            self.standing.reprocessing.counted_to.pop(topic, None)
 
     def save_partitions(self, topic: str, changed: Mapping[int, Partition]) -> None:
         """Writes the progress of partitions that have a row already."""
@@ -149,30 +191,55 @@ class SqlTransaction:
     def incidents(self, only_open: bool = False) -> list[Incident]:
         query = select(incidents).where(incidents.c.model == self.model).order_by(incidents.c.id)
         rows = self.connection.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
-        return [_incident(row) for row in rows]
+        found = [_incident(row) for row in rows]
+        self._read |= {incident.id: replace(incident) for incident in found}
+        return found
 
     def save_incidents(self, changed: Iterable[Incident]) -> None:
         for incident in changed:
+            if self._read.get(incident.id) == incident:
+                continue
+            row = asdict(incident)
+            row["metric"], row["field"], row["group_name"] = row.pop("key")
+            row["figures"], row["first_figures"] = (
+                json.dumps(incident.figures),
+                json.dumps(incident.first_figures),
+            )
+            del row["id"]
+            was_open = incident.id in self._read and self._read[incident.id].cleared_ms is None
             if incident.id is None:
-                row = asdict(incident)
-                row["metric"], row["field"], row["group_name"] = row.pop("key")
-                row["figures"] = json.dumps(incident.figures)
-                del row["id"]
                 query = insert(incidents).values(model=self.model, **row).returning(incidents.c.id)
                 incident.id = self.connection.execute(query).scalar_one()
-                self.raised.append(incident)
-            elif incident.cleared_ms is not None:
-                self.cleared.append(incident)
-                clear = update(incidents).where(incidents.c.id == incident.id)
-                self.connection.execute(clear.values(cleared_ms=incident.cleared_ms, note=incident.note))
+            else:
+                self.connection.execute(update(incidents).where(incidents.c.id == incident.id).values(row))
+            if was_open != (incident.cleared_ms is None):
+                self.news.append(incident)
 
     def alerts_by_kind(self) -> Counter[str]:
         """How many incidents of each kind were ever raised."""
         query = select(incidents.c.kind, func.count()).where(incidents.c.model == self.model)
         return Counter({row[0]: row[1] for row in self.connection.execute(query.group_by(incidents.c.kind))})
 
+    def _discard_strays(self) -> None:
+        """One event dated tomorrow would else hold a new plan back for a day."""
+        judged = self.windows.newest(JUDGED)
+        fewest = max(_FEWEST_NOT_STRAY, _STRAY_SHARE * judged.filling.events if judged else 0)
+        future = reversed(self.windows.lives(self.read_at_ms + 1, None) if self.read_at_ms else [])
+        if strays := list(takewhile(lambda life: life.filling.events < fewest, future)):
+            self.windows.delete_from(strays[-1].window.start_ms)
+            self.tally.discarded += sum(life.filling.events for life in strays)
+
+
+def _plan_columns(plan: Plan) -> dict[str, object]:
+    """The revision follows the text, since one that was counted up could be rolled back and used again."""
+    text = plan.model_dump_json(by_alias=True)
+    return {"plan": text, "revision": zlib.crc32(text.encode()) >> 1}
+
 
 def _incident(row: Row[Any]) -> Incident:
-    plain = {field.name: getattr(row, field.name) for field in fields(Incident) if field.name != "key"}
-    plain["figures"] = json.loads(row.figures)
+    plain = {own.name: getattr(row, own.name) for own in fields(Incident) if own.name != "key"}
+    plain["figures"], plain["first_figures"] = (
+        json.loads(row.figures),
+        json.loads(row.first_figures or "null"),
+    )
     return Incident(Key(row.metric, row.field, row.group_name), **plain)

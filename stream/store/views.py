@@ -3,23 +3,27 @@
 from collections.abc import Mapping
 
 from stream.alerts.findings import Findings, JudgedWindows
-from stream.alerts.status import Snapshot
+from stream.alerts.status import Snapshot, Unplanned
 from stream.config.model import ModelConfig
 from stream.pipeline.transaction import WindowRecord, findings_in, judged_windows
 from stream.store.database import Store
 from stream.store.transaction import SqlTransaction
 from stream.windows.life import JUDGED, Horizon, Stage
 
-
-def snapshots(store: Store, models: Mapping[str, ModelConfig]) -> dict[str, Snapshot]:
-    """Of each model that has been run."""
-    return {name: found for name, config in models.items() if (found := _snapshot(store, name, config))}
+_CLOCK_SKEW_MS = 300_000
+_WINDOWS_AHEAD = 50
 
 
-def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | None:
+def snapshots(store: Store, models: Mapping[str, ModelConfig]) -> dict[str, Snapshot | Unplanned]:
+    """Of each of the models."""
+    return {name: _snapshot(store, name, config) for name, config in models.items()}
+
+
+def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | Unplanned:
     with store.read(name) as transaction:
         if transaction.plan_id is None:
-            return None
+            return Unplanned(config, transaction.standing, transaction.added_at_ms)
+        alert_set = transaction.alert_set(transaction.plan_id)
         windows = transaction.windows
         mature = windows.newest_mature() if config.has_labels else None
         filling, horizon = windows.newest([Stage.FILLING]), Horizon(transaction.watermark_ms, config.grace_ms)
@@ -28,9 +32,10 @@ def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | None:
             due_from_ms = mature.window.end_ms if mature else windows.first_end_ms()
         label_topic = (config.labels and config.labels.topic) or ""
         oldest = windows.oldest(Stage.FILLING, 1)
+        ahead = windows.lives(transaction.read_at_ms + max(config.grace_ms, _CLOCK_SKEW_MS), _WINDOWS_AHEAD)
         return Snapshot(
             config=config,
-            alert_set=transaction.alert_set(transaction.plan_id),
+            alert_set=alert_set,
             newest=_judged(transaction, windows.newest(JUDGED)),
             mature=_judged(transaction, mature),
             labels_due_from_ms=due_from_ms,
@@ -44,6 +49,8 @@ def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | None:
             judged_at_ms=transaction.judged_at_ms,
             read_at_ms=transaction.read_at_ms,
             has_closed_windows=any(horizon.has_passed(life.window) for life in oldest),
+            standing=transaction.standing,
+            events_ahead=max((life.filling.events for life in ahead), default=0),
         )
 
 

@@ -11,8 +11,8 @@ from stream.alerts.alert_set import AlertSet
 from stream.pipeline.transaction import WindowRecord
 from stream.plan.tumbling import Window
 from stream.store import blobs
-from stream.store.tables import windows
-from stream.windows.life import Filling, Stage, WindowLife
+from stream.store.tables import decision_chunks, windows
+from stream.windows.life import BEFORE_LABEL_VERDICT, Filling, Stage, WindowLife
 
 MAX_OPEN_WINDOWS = 200_000
 # What runs for every batch is built once: building a statement costs more than running it.
@@ -20,6 +20,11 @@ _MINE = windows.c.model == bindparam("model_name")
 _IN_STAGE = _MINE & (windows.c.stage == bindparam("stage_name"))
 _LIVES = select(*(column for column in windows.c if column.type.python_type is not bytes))
 _OLDEST = _LIVES.where(_IN_STAGE).order_by(windows.c.start_ms).limit(bindparam("most"))
+_LIVES_FROM = (
+    _LIVES.where(_MINE & (windows.c.start_ms >= bindparam("from_ms")))
+    .order_by(windows.c.start_ms)
+    .limit(bindparam("most"))
+)
 _PAST_THE_LIMIT = select(windows.c.start_ms).where(_IN_STAGE).offset(bindparam("most")).limit(1)
 _LAST_END = select(windows.c.end_ms).where(_MINE).order_by(windows.c.start_ms.desc()).limit(1)
 _ALL_BUT_SAMPLE = select(*(column for column in windows.c if column.name != "sample")).where(_MINE)
@@ -30,6 +35,7 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
     "stage": str,
     "unlabelled": int,
     "ripe_at_ms": int,
+    "judgings": int,
     "summary": blobs.pack_floats,
     "sample": blobs.pack_decisions,
     "verdict": blobs.pack_verdict,
@@ -58,6 +64,29 @@ class SqlWindows:
     def between(self, from_ms: int, to_ms: int) -> list[WindowRecord]:
         query = _ALL_BUT_SAMPLE.where(windows.c.start_ms.between(from_ms, to_ms - 1))
         return self._records(query.order_by(windows.c.start_ms))
+
+    def lives(self, from_ms: int, most: int | None) -> list[WindowLife]:
+        rows = self._db.execute(_LIVES_FROM, {**self._mine, "from_ms": from_ms, "most": most or 2**31 - 1})
+        return [WindowLife(*_life(row)) for row in rows]
+
+    def mark_ripe(self, ended_by_ms: int, now_ms: int) -> None:
+        has_ended = (windows.c.start_ms < ended_by_ms) & (windows.c.end_ms <= ended_by_ms)
+        query = update(windows).where(_IN_STAGE, has_ended, windows.c.ripe_at_ms.is_(None))
+        self._db.execute(
+            query.values(ripe_at_ms=now_ms), {**self._mine, "stage_name": Stage.AWAITING_LABELS.value}
+        )
+
+    def drop_samples(self, from_ms: int, to_ms: int) -> None:
+        is_past = windows.c.stage.not_in(
+            [stage.value for stage in BEFORE_LABEL_VERDICT]
+        ) & windows.c.sample.is_not(None)
+        query = update(windows).where(_MINE, windows.c.start_ms.between(from_ms, to_ms - 1), is_past)
+        self._db.execute(query.values(sample=None), self._mine)
+
+    def delete_from(self, from_ms: int) -> None:
+        """Deletes the windows that start then or later, with their decisions."""
+        for table in (windows, decision_chunks):
+            self._db.execute(delete(table).where(table.c.model == self._model, table.c.start_ms >= from_ms))
 
     def has_room(self) -> bool:
         where = {**self._mine, "stage_name": Stage.FILLING.value, "most": MAX_OPEN_WINDOWS - 1}
@@ -111,6 +140,7 @@ class SqlWindows:
                 sample=blobs.unpack_decisions(row.sample) if getattr(row, "sample", None) else None,
                 verdict=row.verdict and blobs.unpack_verdict(row.verdict),
                 label_verdict=row.label_verdict and blobs.unpack_verdict(row.label_verdict),
+                judgings=row.judgings,
             )
             for row in rows
         ]

@@ -1,10 +1,13 @@
 """A window's life, as one state machine.
 
+                               ┌───────labels changed────────┐
+                               ▼                             │
     FILLING ──judged──► AWAITING_LABELS ──labels judged──► MATURE ──wait over──► CLOSED
                                └─────────────────────────────┴────no labels────────┘
 
-A window is judged once on its decisions, and at most once on its labels. Late events add to its figures at
-every stage. Its decisions are kept for late labels until it is closed. Only a closed window is ever deleted.
+When its labels change, a mature window awaits them again. Late events add to its figures at every stage, and
+`pipeline.fold` has it judged again. Its decisions are kept for late labels until it is closed, and only
+a closed window is ever deleted.
 """
 
 from collections.abc import Sequence
@@ -32,6 +35,7 @@ class Step(Enum):
 
     JUDGED = auto()
     LABELS_JUDGED = auto()
+    LABELS_CHANGED = auto()
     NO_LABELS = auto()
     """The model has none, or they have stopped for good."""
     WAIT_OVER = auto()
@@ -41,6 +45,7 @@ _NEXT = {
     (Stage.FILLING, Step.JUDGED): Stage.AWAITING_LABELS,
     (Stage.AWAITING_LABELS, Step.LABELS_JUDGED): Stage.MATURE,
     (Stage.AWAITING_LABELS, Step.NO_LABELS): Stage.CLOSED,
+    (Stage.MATURE, Step.LABELS_CHANGED): Stage.AWAITING_LABELS,
     (Stage.MATURE, Step.NO_LABELS): Stage.CLOSED,
     (Stage.MATURE, Step.WAIT_OVER): Stage.CLOSED,
 }

@@ -1,6 +1,6 @@
 """Events to summaries. A window's summary depends only on which events it holds."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,6 +44,8 @@ class SummaryPart(NamedTuple):
     of_events: Callable[[Binned], Floats] | None = None
     of_labels: Callable[[Labelled], Floats] | None = None
     """Its name must then start with `OF_LABELS`."""
+    cells: Sequence[Hashable] = ()
+    """A name for each of its sums, where an edit of the config may change which there are."""
 
 
 class Summariser:

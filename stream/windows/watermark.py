@@ -80,8 +80,12 @@ def advance(
     last_end_ms: int | None,
     grace_ms: int,
     now_ms: int,
+    precision_ms: int = 0,
 ) -> int | None:
-    """The watermark now. `last_end_ms` ends the newest window that holds events."""
+    """The watermark now. `last_end_ms` ends the newest window that holds events.
+
+    `precision_ms` is how much later than its time the newest event may have been: a day, if it is a date.
+    """
     active = [partition.newest_ms for partition in partitions if not partition.is_idle(now_ms, grace_ms)]
     if None in active or last_end_ms is None or not partitions:
         return watermark_ms
@@ -92,7 +96,7 @@ def advance(
         # neither a slow replay nor tonight's batch of yesterday's events is shut out.
         newest_ms = max(partition.newest_ms or 0 for partition in partitions)
         quiet_ms = caught_up_at_ms(partitions) - max(partition.event_at_ms or 0 for partition in partitions)
-        reached_ms = min(newest_ms + quiet_ms, last_end_ms + grace_ms)
+        reached_ms = min(newest_ms + precision_ms + quiet_ms, last_end_ms + grace_ms)
     reached_ms = min(reached_ms, now_ms)
     return reached_ms if watermark_ms is None else max(watermark_ms, reached_ms)
 

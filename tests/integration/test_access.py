@@ -19,7 +19,7 @@ from stream.store.database import Store
 from tests.support.authorizing import AuthorizingKafka
 from tests.support.driver import START_MS
 from tests.support.kafka import UnavailableError
-from tests.support.processes import wait_for
+from tests.support.processes import status_of, wait_for
 from tests.support.project import Project
 
 
@@ -266,3 +266,19 @@ def test_check_passes_with_the_documented_acls_and_leaves_the_service_alone(serv
         (member,) = server.members(group)
         assert problems(project) == []
         assert server.members(group) == [member]
+
+
+def test_a_service_that_is_denied_is_not_ready_and_reads_on_once_it_is_allowed(server, project):
+    with closing(Store(load_config(project.folder / "driftgauge.yaml").store)) as store:
+        group = f"driftgauge-{store.id}"
+    with (log := project.folder / "log").open("w") as written, project.service(stderr=written):
+        wait_for(lambda: f'group "{group}"' in log.read_text())
+        assert (status_of(f"{project.url}/-/ready"), project.scrape()("events_total")) == (503, 0)
+        server.allow("topic", project.topic, "describe")
+        server.allow("group", group, "read")
+        scrape = project.scrape_when(lambda scrape: scrape.status == "failed")
+        assert f'topic "{project.topic}"' in scrape.find("failure_info")[0].labels["cause"]
+        assert status_of(f"{project.url}/-/ready") == 503
+        server.allow("topic", project.topic, "read")
+        project.scrape_when(lambda scrape: scrape("events_total") == 3)
+        wait_for(lambda: status_of(f"{project.url}/-/ready") == 200)

@@ -145,9 +145,9 @@ def test_models_on_several_topics(tmp_path, kafka, client):
     assert project.results("history").groupby("model")["events"].max().to_dict() == {"m": 700, "other": 900}
 
 
-def test_a_missing_topic_and_an_absent_broker_give_one_line(tmp_path, kafka, client):
+def test_a_missing_topic_and_an_absent_broker_are_named(tmp_path, kafka, client):
     project = Project(tmp_path, kafka, client, topic="no-such-topic")
-    assert 'no topic "no-such-topic"' in project.run("run", expect=1).stderr.splitlines()[-1]
+    assert 'no topic "no-such-topic"' in project.run("run", "--once", expect=1).stdout
     project.config["kafka"]["bootstrap.servers"] = f"127.0.0.1:{free_port()}"
     project.write_config()
     (line,) = project.run("run", expect=1).stderr.splitlines()

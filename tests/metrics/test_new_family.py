@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.driver import Driver
+from tests.support.driver import Driver, normal_reference
 from tests.support.frames import assert_same_results, in_windows
 from tests.support.processes import ROOT
 
@@ -25,8 +25,8 @@ from tests.metrics.test_new_family import serve
 pickle.dump(serve(Path(folder), url, int(runs)), sys.stdout.buffer)
 """
 SHIFTED, SOME_MISSING, FAR = {"shift": 1}, {"shift": 1, "missing": 0.5}, {"shift": 3}
-# For each run: the features, whose change makes a new plan, and its windows.
-RUNS = [({}, [SHIFTED] * 2), ({}, [SOME_MISSING] * 2), ({}, [SHIFTED]), ({"min_effect": 0.3}, [FAR] * 2)]
+# For each run: its reference file, and its windows.
+RUNS = [("old", [SHIFTED] * 2), ("old", [SOME_MISSING] * 2), ("old", [SHIFTED]), ("new", [FAR] * 2)]
 
 
 def rows(random, shift, missing=0):
@@ -38,9 +38,13 @@ def serve(folder, url, runs):
     frame = in_windows(
         *(rows(random, **window) for _, windows in RUNS[:runs] for window in windows), every="1min"
     )
-    features = {"x": {"type": "numeric", **RUNS[runs - 1][0]}}
+    normal_reference().to_parquet(folder / (file := f"{RUNS[runs - 1][0]}.parquet"))
     driver = Driver(
-        folder, url, wall_s=86_400 * runs, fill=lambda driver: driver.produce_frame(frame), features=features
+        folder,
+        url,
+        wall_s=86_400 * runs,
+        fill=lambda driver: driver.produce_frame(frame),
+        models={"m": {"reference": file}},
     )
     driver.wait(2)
     driver.skip(120)

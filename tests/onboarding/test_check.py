@@ -8,7 +8,7 @@ from stream.clock import wall_clock_ms
 from stream.config.load import load_config
 from stream.errors import BrokerError
 from stream.onboarding.check import Check
-from stream.service.plans import adopt
+from stream.service.preparing import adopt
 from stream.sources.memory import MemoryBroker
 from stream.sources.reference import fit_rows
 from stream.store.database import Store
@@ -88,14 +88,32 @@ def test_every_fault_in_the_messages_is_told_at_once(tmp_path):
         assert words in text
 
 
+def fit(config, store):
+    with store.write("m") as transaction:
+        adopt(transaction, fit_rows(config.models["m"], config.models["m"].reference.file, 1), 1)
+
+
+def test_a_reference_file_that_was_overwritten_is_not_the_one_in_force(tmp_path):
+    config = config_in(tmp_path)
+    edited = config_in(tmp_path, features={"income": "numeric", "zip": "categorical"})
+    with closing(Store(config.store)) as store:
+        fit(config, store)
+    assert "in force" not in checked(config)[1] and checked(edited)[0] == 0
+    loans(seed=2).to_parquet(tmp_path / "reference.parquet")
+    assert re.search("warning .* other rows, and is not the reference in force", checked(config)[1])
+    assert re.search("problem .*features.zip: this edit needs the reference's rows", checked(edited)[1])
+    (tmp_path / "reference.parquet").unlink()
+    assert re.search("warning .* can no longer be read", checked(config)[1])
+
+
 def test_a_store_is_read_and_left_as_it_was(tmp_path):
     config = config_in(tmp_path)
     with closing(Store(config.store)) as store:
-        adopt("m", fit_rows(config.models["m"], tmp_path / "reference.parquet", 0), store)
+        fit(config, store)
         assert "the stored one stays" in checked(config)[1]
-    changed = config_in(tmp_path, window="1w")
+    changed = config_in(tmp_path, reference={"first": "1d"})
     before = {each: each.read_bytes() for each in tmp_path.iterdir()}
-    assert "config has changed" in checked(changed)[1]
+    assert "will replace the reference" in checked(changed)[1]
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
 
 

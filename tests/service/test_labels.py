@@ -123,8 +123,7 @@ def test_after_the_wait_a_window_is_judged_and_its_decisions_are_deleted(start, 
     settle(driver)
     driver.skip(600)
     assert driver.scrape()("mature_window_end_timestamp_seconds") == START_MS / 1000 + 19 * 60
-    with driver.store.read("m") as transaction:
-        assert len(transaction.pending.windows()) == 11
+    assert driver.windows_with_ids() == 11
     label(driver, pd.concat([frame[1:2], frame[-1:].assign(id="nobody")]), 0)
     settle(driver)
     assert (driver.scrape()("expired_labels_total"), driver.scrape()("unmatched_labels")) == (1, 1)
@@ -162,8 +161,7 @@ def test_labels_that_stop_are_overdue_and_never_taken_for_good_outcomes(start, r
     driver.skip(8 * 86_400)
     driver.send(8 * 86_400, id="much later")
     settle(driver)
-    with driver.store.read("m") as transaction:
-        assert len(transaction.pending.windows()) == 1
+    assert driver.windows_with_ids() == 1
 
 
 def test_a_backfill_of_labels_in_batches_loses_none(start, random):

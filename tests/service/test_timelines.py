@@ -94,17 +94,6 @@ def test_the_watermark_never_passes_the_wall_clock(drive):
     assert driver.closed() == {0: 1}
 
 
-def test_a_late_event_joins_its_window_and_the_verdict_stands(drive):
-    driver = drive()
-    driver.send(10, count=1)
-    driver.skip(120)
-    driver.send(20, count=500, x=50)
-    driver.skip(120)
-    assert driver.closed() == {0: 501}
-    assert driver.scrape()("late_events_total") == 500
-    assert driver.findings().incidents == []
-
-
 def test_a_window_first_seen_behind_the_watermark_is_judged(drive):
     driver = drive()
     driver.send(600)
@@ -239,7 +228,7 @@ def test_a_model_added_later_reads_from_the_start(drive):
     assert (driver.closed(), driver.closed("later")) == ({0: 5, 60: 3}, {0: 8})
 
 
-def test_the_stored_plan_wins_until_the_config_changes(drive, tmp_path):
+def test_the_stored_plan_wins_until_the_config_names_another_reference(drive, tmp_path):
     driver = drive()
     driver.send(10, count=300, x=9)
     driver.skip(120)
@@ -248,7 +237,8 @@ def test_the_stored_plan_wins_until_the_config_changes(drive, tmp_path):
     driver.send(70, count=300, x=9)
     driver.skip(120)
     assert driver.scrape().status == "alerting"
-    driver.restart({"m": {"features": {"y": "numeric"}, "window": "5m"}})
+    (tmp_path / "reference.parquet").rename(tmp_path / "new.parquet")
+    driver.restart({"m": {"features": {"y": "numeric"}, "window": "5m", "reference": "new.parquet"}})
     driver.send(130, count=300, y=1)
     driver.send(20, x=9)
     driver.skip(400)

@@ -160,11 +160,11 @@ def test_a_registry_that_is_down_pauses_reading_and_loses_nothing(drive, server)
     driver.broker.send("events", [prefixed(99, b"\0")])
     server.status = 503
     for _ in range(3):
-        with pytest.raises(RegistryError):
-            driver.wait(2)
-    assert driver.scrape()("events_total") == 10 and not driver.service.is_ready()
+        driver.wait(6)
+        assert (driver.scrape().status, driver.scrape()("events_total")) == ("failed", 10)
+    assert not driver.service.is_ready()
     server.status = None
-    driver.wait(2)
+    driver.wait(30)
     scrape = driver.scrape()
     refused = {
         each.labels["reason"]: each.value for each in scrape.find("rejected_events_total") if each.value

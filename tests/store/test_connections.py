@@ -9,7 +9,7 @@ import pytest
 from stream.errors import ConfigError, StoreError
 from stream.store.backends import name_of, parse_url, postgres_engine
 from stream.store.database import Store
-from stream.store.probe import stored_configs
+from stream.store.probe import stored_plans
 from tests.support.pgbouncer import pgbouncer
 from tests.support.postgres import PASSWORD, PostgresServer
 
@@ -36,11 +36,11 @@ def down():
 
 
 def test_replicas_share_a_store_through_pgbouncer(pooled):
-    assert stored_configs(pooled, ["m"])[1] is None
+    assert stored_plans(pooled, ["m"])[1] is None
     with closing(Store(pooled)) as one, closing(Store(pooled)) as other:
         for store in [one, other] * 10:  # often enough for the driver to want its statements prepared
-            with store.write("m"):
-                pass
+            with store.write("m") as transaction:
+                transaction.added_at_ms = 1
             assert store.model_names() == ["m"]
         assert one.id == other.id
 

@@ -6,7 +6,7 @@ import pytest
 from stream.store import migrations
 from stream.store.database import Store
 from stream.store.migrations.first_format import FirstFormatPlan
-from stream.store.probe import stored_configs
+from stream.store.probe import stored_plans
 from tests.store import shapes, stories
 from tests.support.driver import NO_FILE
 from tests.support.frames import assert_same_results
@@ -54,7 +54,7 @@ def test_a_model_of_each_shape_keeps_its_history_and_its_open_alerts(tmp_path, s
     restore(stored, tmp_path, store_url)
     driver, incidents = shapes.driver_for(tmp_path, store_url, NO_FILE), beside(stored, "incidents.parquet")
     assert_holds(shapes.tables(driver)["results"], beside(stored, "results.parquet"))
-    assert_same_results(shapes.tables(driver)["incidents"], incidents)
+    assert_same_results(shapes.tables(driver)["incidents"][incidents.columns], incidents)
     assert set(incidents["kind"]) == {"data", "prediction", "fairness", "performance", "concept"}
 
     # One event moves no sum far, so only a detector that kept its state is still alerting after it.
@@ -77,7 +77,7 @@ def test_a_model_of_each_shape_keeps_its_history_and_its_open_alerts(tmp_path, s
 
 def test_a_probe_reads_an_old_store_and_leaves_it_so(tmp_path, store_url):
     restore(FORMATS / "0001.db.gz", tmp_path, store_url)
-    assert list(stored_configs(store_url, ["m"])[1]) == ["m"]
+    assert list(stored_plans(store_url, ["m"])[1]) == ["m"]
     with connect(store_url) as connection:
         assert migrations.stored_version(connection) == "0001"
 

@@ -12,7 +12,7 @@ from stream.pipeline import memory
 from stream.service import registry
 from stream.store import backends, migrations, tables, windows
 from stream.store.database import Store
-from stream.store.probe import stored_configs
+from stream.store.probe import stored_plans
 from tests.support.frames import in_windows, replay
 from tests.support.stores import connect
 
@@ -42,6 +42,7 @@ def test_writers_take_turns_and_first_starts_agree(store_url):
         ids.add(store.id)
         for _ in range(30):
             with store.write("m") as transaction:
+                transaction.added_at_ms = 1
                 transaction.tally.events += 1
         store.close()
 
@@ -74,9 +75,9 @@ def test_a_long_wait_for_the_lock_is_named(store_url, monkeypatch):
 
 
 def test_a_probe_finds_the_plans_and_makes_no_store(drive, store_url):
-    assert [stored_configs(store_url, ["m"])[1] for _ in range(2)] == [None, None]
+    assert [stored_plans(store_url, ["m"])[1] for _ in range(2)] == [None, None]
     drive()
-    name, configs = stored_configs(store_url, ["m", "other"])
+    name, configs = stored_plans(store_url, ["m", "other"])
     assert list(configs) == ["m"] and "test-password" not in name
 
 
@@ -124,5 +125,4 @@ def test_other_limits_are_refused_by_name(drive, monkeypatch):
     with pytest.raises(ConfigError, match="over 100 windows"):
         replay(many, many, None, {"decision": "decision"}, window="1 row")
     monkeypatch.setattr(registry, "MAX_SERIES", 10)
-    with pytest.raises(ConfigError, match="series"):
-        drive()
+    assert "series" in drive().scrape().find("failure_info")[0].labels["cause"]

@@ -5,14 +5,15 @@ import json
 import numpy as np
 import pandas as pd
 from prometheus_client import CollectorRegistry, generate_latest
+from sqlalchemy import select
 
 from stream.config.load import load_config
 from stream.outputs.collector import StoreCollector
 from stream.outputs.report import Report
-from stream.service.plans import stored_segments
 from stream.service.service import Service
 from stream.sources.memory import MemoryBroker
 from stream.store.database import Store
+from stream.store.tables import decision_chunks
 from stream.store.views import findings, snapshots
 from tests.support.frames import START_MS, as_messages
 from tests.support.processes import Scrape
@@ -58,7 +59,7 @@ class Driver:
         )
         if fill:  # what the broker holds before the service starts
             fill(self)
-        self.store = Store(store_url)
+        self.store, self.service = Store(store_url), None
         self.restart(models or {"m": model})
 
     def restart(self, models=None):
@@ -72,12 +73,16 @@ class Driver:
                     }
                 )
             )
-            self.config = stored_segments(load_config(path), self.store, add_new=True)
-        self._collector = StoreCollector(
-            lambda: snapshots(self.store, self.config.models), self.clock, "memory", self.config.models
-        )
+            self.config = load_config(path)
+        if self.service:
+            self.service.close()
         self.service = Service(self.config, self.store, self.broker, self.clock)
+        self._collector = StoreCollector(lambda: snapshots(self.store, self.models), self.clock, "memory")
         self.service.step()  # takes its partitions
+
+    @property
+    def models(self):
+        return self.service.registry.models
 
     def clock(self):
         return self.now_ms
@@ -119,6 +124,30 @@ class Driver:
             for judged in self.findings(model).by_plan
             for window, summary in zip(judged.windows, judged.summaries, strict=True)
         }
+
+    def windows_with_ids(self, model="m"):
+        """How many windows still have their decisions stored."""
+        with self.store.read(model) as transaction:
+            query = select(decision_chunks.c.start_ms).distinct().where(decision_chunks.c.model == model)
+            return len(transaction.connection.execute(query).all())
+
+    def standing(self, model="m"):
+        """The open incidents' ids, by metric and field."""
+        incidents = self.findings(model).incidents
+        return {own.key[:2]: own.id for own in incidents if own.cleared_ms is None}
+
+    def expire(self, topic="events"):
+        """Kafka deletes all that the topic holds."""
+        logs = {partition: log for partition, log in self.broker.logs.items() if partition.topic == topic}
+        self.broker.forget(
+            {partition: self.broker.first[partition] + len(log) for partition, log in logs.items()}
+        )
+
+    def play(self, frame, partition=0):
+        """Sends the events, and lets their windows be judged."""
+        self.produce_frame(frame, partition)
+        self.wait(2)
+        self.skip(120)
 
     def scrape(self):
         registry = CollectorRegistry()

@@ -46,3 +46,10 @@ def as_messages(frame):
         .encode()
         .splitlines()
     )
+
+
+def minutes(random, *means, rows=400, first=0, **columns):
+    frame = in_windows(
+        *({"x": random.normal(mean, 1, rows).round(5), **columns} for mean in means), every="1min"
+    )
+    return frame.assign(timestamp=frame["timestamp"] + pd.Timedelta(minutes=first))

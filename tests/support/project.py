@@ -28,8 +28,8 @@ class Project:
     def run(self, *arguments, **options):
         return driftgauge(*arguments, cwd=self.folder, **options)
 
-    def service(self, config="driftgauge.yaml", **options):
-        return running([*DRIFTGAUGE, "run", "-c", config], self.folder, **options)
+    def service(self, config="driftgauge.yaml", *more, **options):
+        return running([*DRIFTGAUGE, "run", "-c", config, *more], self.folder, **options)
 
     def scrape(self):
         return Scrape(get(f"{self.url}/metrics"))

@@ -10,7 +10,7 @@ WINDOW, GRACE_MS = Window(0, 60_000), 5000
 
 
 @given(st.lists(st.sampled_from(Step), max_size=12))
-def test_a_window_only_moves_forward_and_is_judged_at_most_once_on_each_side(steps):
+def test_only_a_change_of_its_labels_takes_a_window_back(steps):
     life, taken, order = WindowLife(WINDOW, 1, Filling(1, 0, False)), [], list(Stage)
     for step in steps:
         before = life.stage
@@ -19,9 +19,10 @@ def test_a_window_only_moves_forward_and_is_judged_at_most_once_on_each_side(ste
         except KeyError:
             assert life.stage is before
         else:
-            assert order.index(life.stage) > order.index(before)
+            assert (order.index(life.stage) > order.index(before)) == (step is not Step.LABELS_CHANGED)
+            assert before is not Stage.CLOSED
             taken.append(step)
-    assert taken[:1] in ([], [Step.JUDGED]) and len(set(taken)) == len(taken)
+    assert taken[:1] in ([], [Step.JUDGED]) and Step.JUDGED not in taken[1:]
 
 
 def test_a_window_is_passed_exactly_at_its_end_plus_the_grace():

@@ -55,5 +55,23 @@ OVERVIEW = Board(
             empty="No model is reporting",
             height=9,
         ),
+        table(
+            "References in force",
+            "What each model's new windows are judged against. Only `driftgauge reference set`, or an edit "
+            "of the config's `reference`, replaces it.",
+            {
+                "model": Column("Model"),
+                "origin": Column("Reference"),
+                "rows": Column("Rows", latest("reference_rows", "model, origin"), {"unit": "short"}),
+                "fitted": Column(
+                    "Fitted",
+                    f"{latest('reference_fitted_timestamp_seconds', 'model, origin')} * 1000",
+                    {"unit": "dateTimeAsIso"},
+                ),
+            },
+            sort_by="Fitted",
+            empty="No model has a reference yet",
+            height=7,
+        ),
     ],
 )

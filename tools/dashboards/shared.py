@@ -15,6 +15,7 @@ _STATE_COLOURS: dict[Status, str] = {
     "catching_up": "purple",
     "stale": "orange",
     "alerting": "red",
+    "failed": "dark-red",
 }
 _CODES = {state: list(_STATE_COLOURS).index(state) for state in STATUSES}
 _SILENT_CODE, _SILENT = len(_CODES), "NO SIGNAL"

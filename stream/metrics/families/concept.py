@@ -46,7 +46,12 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
         return np.column_stack(sums)
 
     if len(axes) > 1:
-        yield SummaryPart(_INTERACTIONS, comb(len(axes), 2), of_labels=interactions)
+        yield SummaryPart(
+            _INTERACTIONS,
+            comb(len(axes), 2),
+            of_labels=interactions,
+            cells=list(combinations((axis.field for axis in axes), 2)),
+        )
 
 
 def _watches(plan: Plan) -> Iterator[Watch]:

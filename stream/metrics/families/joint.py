@@ -32,7 +32,9 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
         return np.array([(part @ part.T)[plan.pairs] for part in np.split(ranks, split.bounds[1:-1], axis=1)])
 
     if plan.ranks:
-        yield SummaryPart(_PRODUCTS, comb(len(plan.ranks), 2), of_events=products)
+        yield SummaryPart(
+            _PRODUCTS, comb(len(plan.ranks), 2), of_events=products, cells=list(combinations(plan.ranks, 2))
+        )
 
 
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:

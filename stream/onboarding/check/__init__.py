@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from stream.clock import Clock
+from stream.config.edits import Edit, edit_between, refitted
 from stream.config.model import ModelConfig
 from stream.config.parts import Column, Format
 from stream.config.root import SEGMENT_MARK, Config
@@ -13,14 +14,22 @@ from stream.offline.replay import read_periods
 from stream.onboarding.check import access, contents, feeds, traffic
 from stream.onboarding.check.remarks import Remark, of_each_segment, ok, problem, warning, without_secrets
 from stream.onboarding.newest import Newest, read_newest
+from stream.pipeline.training import plan_for
 from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
-from stream.service.registry import obstacles
+from stream.service.runnable import obstacles
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker
-from stream.sources.reference import fit_period, fit_rows, reference_events, reference_file
+from stream.sources.reference import (
+    fit_period,
+    fit_rows,
+    is_file_in_force,
+    reference_events,
+    reference_file,
+    source_of,
+)
 from stream.sources.segments import values_in, with_segments
-from stream.store.probe import stored_configs
+from stream.store.probe import stored_plans
 from stream.wording import counted
 
 _MIN_REFERENCE_ROWS = 150
@@ -35,7 +44,7 @@ class Check:
         """With a `file`, its rows are tried in place of the topics' messages."""
         self._config, self._connect, self._clock, self._file = config, connect, clock, file
         self._broker: Broker | None = None
-        self._stored: dict[str, ModelConfig] = {}
+        self._stored: dict[str, Plan] = {}
         self._plans: dict[str, Plan] = {}
         self._newest: dict[tuple[str, frozenset[str]], Newest | None] = {}
 
@@ -55,7 +64,7 @@ class Check:
             yield subject, without_secrets(plain, self._config)
 
     def _store(self) -> Iterator[Remark]:
-        name, stored = stored_configs(self._config.store, self._config.models)
+        name, stored = stored_plans(self._config.store, self._config.models)
         self._stored = stored or {}
         yield ok(
             f"`driftgauge run` will create {name}." if stored is None else f"{name} can be read and written."
@@ -75,7 +84,7 @@ class Check:
 
     def _segments(self, name: str, model: ModelConfig, said: set[str]) -> Iterator[Remark]:
         """Only what is wrong with each segment's own reference and traffic."""
-        if name in self._stored and not model.needs_new_plan(self._stored[name]):
+        if name in self._stored and edit_between(self._stored[name].config, model) < Edit.REFERENCE:
             return
         for full_name, segment in with_segments({name: model}, values_in()).items():
             if full_name != name:
@@ -85,10 +94,10 @@ class Check:
 
     def _reference(self, name: str, model: ModelConfig) -> Iterator[Remark]:
         if name in self._stored and not self._file:
-            if not model.needs_new_plan(self._stored[name]):
-                yield ok("reference: the stored one stays in use.")
+            if (edit := edit_between(self._stored[name].config, model)) < Edit.REFERENCE:
+                yield from _in_force(self._stored[name], model, edit)
                 return
-            yield warning("the config has changed, so `driftgauge run` will fit the reference afresh.")
+            yield warning("reference: this key has changed, so `driftgauge run` will replace the reference.")
         if rows := reference_file(model):
             plan = fit_rows(model, rows, self._clock()).alert_set.plan
             yield from contents.inverted_score(model, reference_events(model, rows), "the reference")
@@ -126,7 +135,7 @@ class Check:
     def _read(
         self, broker: Broker, topic: str, form: Format, columns: list[Column]
     ) -> tuple[Newest, RawBatch] | None:
-        decoder = Formats(self._config).decoder(form, columns)
+        decoder = Formats(self._config).decoder(form, columns, topic)
         if (key := (topic, decoder.headers)) not in self._newest:
             self._newest[key] = read_newest(broker, topic, decoder.headers, self._clock)
         if not (newest := self._newest[key]):
@@ -146,6 +155,30 @@ def _each_of(*steps: Iterable[Remark]) -> Iterator[Remark]:
             yield from step
         except DriftgaugeError as error:
             yield of_each_segment(problem(error))
+
+
+def _in_force(plan: Plan, model: ModelConfig, edit: Edit) -> Iterator[Remark]:
+    yield ok(
+        f"reference: the stored one stays in use: {counted(int(plan.reference[EVENTS]), 'row')} "
+        f"of {plan.origin}."
+    )
+    try:
+        is_same = bool(plan.quiet_ms) or is_file_in_force(plan, model)
+        fault = f"{plan.origin} now holds other rows, and is not the reference in force"
+    except ConfigError:
+        is_same, fault = False, f"{plan.origin} can no longer be read"
+    if edit is Edit.FITTING:
+        keys = ", ".join(refitted(plan.config, model))
+        if not is_same:
+            yield problem(ConfigError(f"{keys}: this edit needs the reference's rows, but {fault}."))
+        elif plan.quiet_ms:
+            yield warning(
+                f"{keys}: this edit comes into force only if the topic still holds the reference's period."
+            )
+        else:
+            plan_for(model, reference_events(model, source_of(plan, model)))
+    elif not is_same:
+        yield warning(f"reference: {fault}. To replace the reference, run `driftgauge reference set FILE`.")
 
 
 def _can_run(model: ModelConfig, names_kafka: bool) -> Iterator[Remark]:

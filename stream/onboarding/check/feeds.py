@@ -60,7 +60,7 @@ def of_decisions(
 ) -> Iterator[Remark]:
     """Remarks on the newest decisions. It also fits a reference from them, where that can be tried."""
     messages = newest.messages
-    events, dropped, _, everything = intake_for(model).admit(raw, now_ms, messages.record_times_ms)
+    events, dropped, _, everything, _ = intake_for(model).admit(raw, now_ms, messages.record_times_ms)
     yield ok(f"{counted(len(events), 'event')} in the newest {len(messages):,} messages of {model.topic}.")
     yield from _refusals(messages, dropped)
     found = list(_of_events(model, plan, everything, events, _paths_in(messages)))
@@ -80,7 +80,7 @@ def of_decisions(
 def of_labels(model: ModelConfig, newest: Newest, raw: RawBatch, now_ms: int) -> Iterator[Remark]:
     """Remarks on the newest messages in the topic of labels."""
     messages, intake = newest.messages, Intake(model, of_labels=True)
-    events, dropped, _, everything = intake.admit(raw, now_ms, messages.record_times_ms)
+    events, dropped, _, everything, _ = intake.admit(raw, now_ms, messages.record_times_ms)
     yield ok(f"labels: {counted(len(events), 'label')} in the newest {len(messages):,} messages.")
     yield from _refusals(messages, dropped)
     if len(everything):

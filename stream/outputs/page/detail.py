@@ -17,6 +17,7 @@ from stream.outputs.page.groups import attributes
 from stream.outputs.page.outcomes import concept, performance
 from stream.outputs.page.periods import Json, Periods
 from stream.outputs.page.provenance import provenance
+from stream.outputs.text import WITHDRAWN
 from stream.wording import category, counted
 
 _CELLS_AN_INCIDENT = 12
@@ -81,7 +82,9 @@ def _incident(incident: Incident) -> Json:
     return {
         "id": incident.id,
         "kind": incident.kind,
-        "what": incident.what + (f" (accepted: {incident.note})" if incident.note else ""),
+        "what": incident.what
+        + (f" (accepted: {incident.note})" if incident.note else "")
+        + f" ({WITHDRAWN})" * incident.is_withdrawn,
         "field": incident.key.field if incident.key.metric == "psi" else None,
         "began": int(incident.began_ms),
         "raised": int(incident.raised_ms),

@@ -76,19 +76,19 @@ class Paced:
 
 
 def page_routes(
-    store: Store, models: Mapping[str, ModelConfig], clock: Callable[[], int]
+    store: Store, models: Callable[[], Mapping[str, ModelConfig]], clock: Callable[[], int]
 ) -> dict[str, WSGIApplication]:
     """The page, plotly.js and the page's data, each as a WSGI app by its path."""
     statuses, details = Paced(clock, _LONGEST_STATUS_REST_MS), Paced(clock)
-    histories = {name: History(store, name) for name in models}
+    history_of = cache(partial(History, store))
 
     def status() -> Json:
-        found, now_ms = snapshots(store, models), clock()
-        return {"models": [of_snapshot(name, found.get(name), now_ms) for name in models]}
+        found, now_ms = snapshots(store, models()), clock()
+        return {"models": [of_snapshot(name, snapshot, now_ms) for name, snapshot in found.items()]}
 
     def model(request: WSGIEnvironment) -> Body | None:
         name = parse_qs(request.get("QUERY_STRING", "")).get("name", [""])[0]
-        return details.get(name, histories[name].read) if name in histories else None
+        return details.get(name, history_of(name).read) if name in models() else None
 
     return {
         "/": partial(_answer, lambda _: _shell()),

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from stream.alerts.diagnosis import DIAGNOSES, Diagnosis, diagnosis_now, diagnosis_of
 from stream.alerts.findings import Findings
 from stream.alerts.incidents import Incident
-from stream.alerts.status import STATUSES, Snapshot, Status
+from stream.alerts.status import STATUSES, Snapshot, Status, Unplanned
 from stream.events.tally import Tally
 from stream.metrics.keys import KINDS
 from stream.outputs.page.periods import Json
-from stream.outputs.text import losses
+from stream.outputs.text import losses, warmup_line
 from stream.wording import counted, when
 
 
@@ -26,19 +26,42 @@ def of_findings(name: str, found: Findings) -> Json:
     return _verdict(name, "alerting" if still_open else "ok", words, still_open, found.tally, found.notes)
 
 
-def of_snapshot(name: str, snapshot: Snapshot | None, now_ms: int) -> Json:
-    """A model has no snapshot while its reference is being gathered."""
-    if snapshot is None:
+def of_snapshot(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> Json:
+    """The verdict on a model of the running service."""
+    status, standing = snapshot.status(now_ms), snapshot.standing
+    notes = (
+        [f"An edit of the config is not in force. {standing.pending_edit}"] if standing.pending_edit else []
+    )
+    if status == "failed":
         words = (
-            "Learning: the reference is still being gathered.",
-            "Nothing can alert until it is complete.",
-            "Wait. If this lasts, check that events are arriving.",
+            "Failed: this model is not being watched.",
+            standing.failure,
+            "Mend the cause. It is tried again by itself.",
         )
-        return _verdict(name, "learning", words, [], Tally())
-    status = snapshot.status(now_ms)
+        still_open = snapshot.incidents if isinstance(snapshot, Snapshot) else []
+        return _verdict(name, status, words, still_open, snapshot.tally, notes)
+    if isinstance(snapshot, Unplanned):
+        is_stale = status == "stale"
+        words = (
+            "Stale: no events are coming for the reference."
+            if is_stale
+            else "Learning: the reference is still being gathered.",
+            f"{warmup_line(standing.warmup)} Nothing can alert until it is complete.",
+            "Check that the model is sending events, and that the monitor accepts them."
+            if is_stale
+            else "Wait.",
+        )
+        return _verdict(name, status, words, [], snapshot.tally)
+    notes += [f"A new reference is being gathered. {warmup_line(standing.warmup)}"] if standing.warmup else []
     words = _words(diagnosis_now(snapshot), snapshot.incidents)
     judged = f"Judged up to {when(snapshot.newest.windows[-1].end_ms)}." if snapshot.newest else ""
-    if status == "stale":
+    if status == "stale" and snapshot.is_ahead:
+        words = (
+            "Stale: events are dated in the future.",
+            f"A window is judged only once its time has come. {judged}",
+            "Mend the producer's clock, or set the model's timezone if its times have no offset.",
+        )
+    elif status == "stale":
         words = (
             "Stale: this model is not being watched.",
             f"{STATUSES[status]}. {judged} What follows may be out of date.",
@@ -56,7 +79,7 @@ def of_snapshot(name: str, snapshot: Snapshot | None, now_ms: int) -> Json:
             f"{counted(snapshot.tally.events, 'event')} read so far.",
             "Wait for the first window to close.",
         )
-    return _verdict(name, status, words, snapshot.incidents, snapshot.tally)
+    return _verdict(name, status, words, snapshot.incidents, snapshot.tally, notes)
 
 
 def _words(diagnosis: Diagnosis, still_open: Sequence[Incident]) -> tuple[str, str, str]:

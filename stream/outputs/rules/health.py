@@ -1,14 +1,22 @@
 """Rules on the monitor itself: while one of these fires, silence about drift means nothing."""
 
-from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Rule, in_state
+from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Rule, in_state, lasting
 from stream.outputs.series import PREFIX
 
 MOST_REFUSED = 0.01
 MOST_LATE = 0.05
 
 
-def _rate(name: str, by: str = MODEL) -> str:
-    return f"max by ({by}) (rate({PREFIX}{name}[10m]))"
+MOST_UNSEGMENTED = 0.05
+
+
+def _rate(name: str, by: str = MODEL, span: str = "10m") -> str:
+    return f"max by ({by}) (rate({PREFIX}{name}[{span}]))"
+
+
+def _through_a_restart(rule: str, state: str) -> str:
+    lately = f'max by ({MODEL}) (last_over_time({PREFIX}status{{state="{state}"}}[15m])) == 1'
+    return lasting(rule, MODEL, now=f"({in_state(state)})", lately=f"({lately})")
 
 
 def _least_lag(offset: str = "") -> str:
@@ -27,8 +35,8 @@ HEALTH_RULES = [
         summary="The drift monitor is down",
         description="No replica of {{ $labels.job }} answers Prometheus, so no model is being watched.",
         steps=(
-            "Read the service's last log lines. Exit code 2 is a bad config; 1 is a missing topic or "
-            "reference, or a broker or store that did not answer.",
+            "Read the service's last log lines. Exit code 2 is a bad config; 1 is a broker or "
+            "store that did not answer, or a consumer that Kafka stopped.",
             "If it is running, read the error on Prometheus's targets page. `listen` is loopback by "
             "default, which another host or container cannot reach.",
             "If the scrape job has another name, export the rules again with `--job`.",
@@ -49,9 +57,67 @@ HEALTH_RULES = [
         ),
     ),
     Rule(
+        "DriftgaugeModelFailed",
+        "critical",
+        lasting(
+            "DriftgaugeModelFailed",
+            f"{MODEL}, cause",
+            now=f"max by ({MODEL}, cause) ({PREFIX}failure_info)",
+            lately=f"max by ({MODEL}, cause) (last_over_time({PREFIX}failure_info[15m]))",
+        ),
+        hold="2m",
+        summary="A model cannot run",
+        description="{{ $labels.model }} is not being watched: {{ $labels.cause }}",
+        steps=(
+            "Read the cause in the alert, on the model's page or in `driftgauge models list`.",
+            "Mend the topic, the permission, the reference or the config. After an edit, send SIGHUP.",
+            "The model is tried again at least every two minutes, and reads on from where it stopped.",
+        ),
+    ),
+    Rule(
+        "DriftgaugeEditNotInForce",
+        "warning",
+        f"max by ({MODEL}, cause) ({PREFIX}pending_edit_info)",
+        hold="5m",
+        summary="An edit of a model's config is not in force",
+        description="{{ $labels.model }} runs on as it was: {{ $labels.cause }}",
+        steps=(
+            "Read the cause in the alert. Most often the edit needs the reference's rows, and they are gone.",
+            "Undo the edit, put the rows back, or set a reference with `driftgauge reference set`.",
+        ),
+    ),
+    Rule(
+        "DriftgaugeReloadRefused",
+        "warning",
+        f"min by ({DEPLOYMENT}) ({PREFIX}config_last_reload_successful) == 0",
+        hold="5m",
+        summary="The drift monitor refused its new config",
+        description="A replica of {{ $labels.job }} keeps its old config, and would not start with the new.",
+        steps=(
+            "Read the mistake in the service's log, or run `driftgauge check`.",
+            "Mend it, and send SIGHUP again.",
+        ),
+    ),
+    Rule(
+        "DriftgaugeSegmentUnwatched",
+        "warning",
+        f"{_rate('unsegmented_events_total', f'{MODEL}, field', '1h')}\n"
+        f"  / ignoring (field) group_left {_rate('events_total', span='1h')} > {MOST_UNSEGMENTED}",
+        hold="15m",
+        summary=f"Over {MOST_UNSEGMENTED:.0%} of a model's events are in no segment",
+        description="{{ $value | humanizePercentage }} of the events of {{ $labels.model }} have a value of "
+        "{{ $labels.field }} that has no model of its own.",
+        steps=(
+            "List the field's values in the model's `segments`, the new one among them, and send SIGHUP.",
+            "If the reference has no row of it, "
+            "run `driftgauge reference set --model 'MODEL/FIELD=VALUE' --from TIME`.",
+            "If you leave those values out on purpose, silence this alert. They count in the whole model.",
+        ),
+    ),
+    Rule(
         "DriftgaugeModelStale",
         "warning",
-        in_state("stale"),
+        _through_a_restart("DriftgaugeModelStale", "stale"),
         hold="5m",
         summary="A model's windows are not being judged",
         description="{{ $labels.model }} has had no window judged in time, or its topic is not being read.",
@@ -59,6 +125,8 @@ HEALTH_RULES = [
             "Read the event rate on the pipeline dashboard. If it is zero and nothing is refused, check the "
             "producer, then the service's log for errors from Kafka.",
             "If events are refused, follow DriftgaugeEventsRefused.",
+            "If the page says that events are dated in the future, "
+            "mend the producer's clock or the model's `timezone`.",
             "If the model is quiet by design, at night or between batches, raise its `expect_every`.",
         ),
     ),
@@ -107,22 +175,25 @@ HEALTH_RULES = [
     Rule(
         "DriftgaugeEventsLate",
         "warning",
-        f"{_rate('late_events_total')}\n  / {_rate('events_total')} > {MOST_LATE}",
-        hold="15m",
+        f"{_rate('late_events_total', span='1h')}\n  / {_rate('events_total', span='1h')} > {MOST_LATE}",
+        hold="5m",
         summary=f"Over {MOST_LATE:.0%} of a model's events come after their window was judged",
         description="{{ $value | humanizePercentage }} of the events of {{ $labels.model }} are late.",
         steps=(
             "Look for a producer that buffers, retries, sends old events again or has a wrong clock.",
+            "Windows up to a week back are judged again with their late events, "
+            "so incidents may come late or be withdrawn.",
             "If the delay is normal, raise the model's `grace` above it. Alerts then come that much later.",
         ),
     ),
     Rule(
         "DriftgaugeOffsetsLost",
         "warning",
-        f"max by ({MODEL}) (increase({PREFIX}lost_offsets_total[1h])) > 0",
+        # A counter would show no rise after an outage, since nothing was scraped before it.
+        f"time() - max by ({MODEL}) ({PREFIX}offsets_lost_timestamp_seconds) < 3600",
         hold="1m",
         summary="Kafka deleted records before they were read",
-        description="About {{ $value | humanize }} offsets of {{ $labels.model }} were lost in an hour.",
+        description="A loss of {{ $labels.model }}'s records was found {{ $value | humanizeDuration }} ago.",
         steps=(
             "Find why the service was down or behind for longer than the topic's retention.",
             "Raise `retention.ms` on the topic above the longest outage that you plan for.",

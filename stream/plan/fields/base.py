@@ -34,6 +34,13 @@ class Stored(BaseModel):
 
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
+    def __eq__(self, other: object) -> bool:
+        """By what is stored. Pydantic's own would trip over the arrays that are cached beside it."""
+        return type(other) is type(self) and other.model_dump_json() == self.model_dump_json()
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
+
 
 class Axis(Stored):
     """A field along which labels are compared, in a few bins of about equal share."""

@@ -13,6 +13,8 @@ POLL_RECORDS = 500
 REQUEST_TIMEOUT_S = 10
 FETCH_WAIT_MS = 250
 """A request for end offsets waits behind the fetch in flight, so that must not be long."""
+GROUP_PREFIX = "driftgauge-"
+"""Of the service's consumer group, which ends with the store's id."""
 
 
 class TopicPartition(NamedTuple):

@@ -27,7 +27,7 @@ def server():
 
 
 def serve(server, driver, models=None):
-    routes = page_routes(driver.store, models or driver.config.models, driver.clock)
+    routes = page_routes(driver.store, lambda: models or driver.models, driver.clock)
     return server.enter_context(serving("127.0.0.1:0", routes))
 
 

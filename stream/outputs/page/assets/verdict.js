@@ -3,6 +3,7 @@
 // Worst first.
 const STATUSES = new Map([
   ["unknown", "? Unknown"],
+  ["failed", "✕ Failed"],
   ["alerting", "◆ Alerting"],
   ["stale", "■ Stale"],
   ["catching_up", "» Catching up"],
@@ -30,7 +31,7 @@ function showModels(models, chosen) {
 
 function showVerdict(model) {
   byId("verdict").dataset.status = model.status;
-  document.body.classList.toggle("outdated", ["stale", "unknown"].includes(model.status));
+  document.body.classList.toggle("outdated", ["stale", "failed", "unknown"].includes(model.status));
   const kinds = model.open.map(({ kind, count, means }) =>
     el("li", {}, el("span", { class: "count" }, count), el("b", {}, capital(kind)), note(means)));
   fill("verdict",

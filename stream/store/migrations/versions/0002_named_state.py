@@ -1,4 +1,7 @@
-"""Names for summary parts, verdicts and detector state; a stage for each window; figures for incidents."""
+"""Names for summary parts, verdicts and detector state; a stage for each window; figures for incidents.
+
+Also what judging again needs, and an index of the decisions that await labels.
+"""
 
 import json
 import zlib
@@ -36,8 +39,39 @@ def upgrade() -> None:
         for flag in ("judged", "labels_judged", "labels_closed"):
             table.drop_column(flag)
     op.create_index("ix_driftgauge_windows_stage", "driftgauge_windows", ["model", "stage", "start_ms"])
+    _add_checkpoints_and_index()
     for plan_id in op.get_bind().scalars(sa.text("SELECT id FROM driftgauge_plans")).all():
         _upgrade_plan(plan_id)
+
+
+def _add_checkpoints_and_index() -> None:
+    def column(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
+        return sa.Column(name, kind, nullable=False, **options)
+
+    op.add_column("driftgauge_models", column("standing", sa.Text, server_default="{}"))
+    op.add_column("driftgauge_windows", column("judgings", sa.Integer, server_default="0"))
+    op.add_column("driftgauge_incidents", column("is_withdrawn", sa.Boolean, server_default=sa.false()))
+    op.add_column("driftgauge_incidents", sa.Column("first_figures", sa.Text))
+    op.create_table(
+        "driftgauge_checkpoints",
+        column("model", sa.Text, primary_key=True),
+        column("owner", sa.Text, primary_key=True),
+        column("start_ms", sa.BigInteger, primary_key=True, autoincrement=False),
+        column("state", sa.LargeBinary),
+    )
+    op.create_table(
+        "driftgauge_id_index",
+        column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        column("model", sa.Text),
+        column("node", sa.BigInteger),
+        column("rows", sa.Integer),
+        column("oldest_ms", sa.BigInteger),
+        column("body", sa.LargeBinary),
+    )
+    op.create_index("ix_driftgauge_id_index_node", "driftgauge_id_index", ["model", "node"])
+    op.create_index("ix_driftgauge_id_index_oldest", "driftgauge_id_index", ["model", "oldest_ms"])
+    op.create_index("ix_driftgauge_cohorts_fresh", "driftgauge_cohorts", ["model", "is_fresh", "start_ms"])
+    op.execute("UPDATE driftgauge_cohorts SET is_fresh = true")  # the join indexes what is fresh
 
 
 def _upgrade_plan(plan_id: int) -> None:
