@@ -79,10 +79,17 @@ def reprocess(
     from stream.wording import when
 
     with stored(config_file) as (config, store):
+        refusals = []
         for name, settings in config.select(model).items():
             from_ms = parse_time("--from", start, settings.timezone)
-            from_ms = upkeep.reprocess(name, settings, store, from_ms, broker_for(config))
-            print(f"{name}: the service will read and judge its windows from {when(from_ms)} again.")
+            try:
+                from_ms = upkeep.reprocess(name, settings, store, from_ms, broker_for(config))
+            except ConfigError as error:  # one segment's must not keep the others from it
+                refusals.append(f"{name}: {error}")
+            else:
+                print(f"{name}: the service will read and judge its windows from {when(from_ms)} again.")
+    if refusals:
+        raise ConfigError("\n".join(refusals))
 
 
 def _with_segments(model: str, names: list[str]) -> list[str]:

@@ -39,6 +39,11 @@ def accept(transaction: ModelTransaction, incident: Incident, note: str) -> list
     return close_accepted(transaction, judge, keys, note)
 
 
+def judging_plan_id(transaction: ModelTransaction, incident: Incident) -> int:
+    """The plan that `accept` revises. After an edit it is not the newest, until that has judged the alert."""
+    return _since(transaction, incident)[0]
+
+
 def has_left_its_range(transaction: ModelTransaction, incident: Incident) -> Window | None:
     """The period since the change, if nearly all of it lies beyond the field's bins."""
     _, since, rows = _since(transaction, incident)

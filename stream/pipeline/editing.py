@@ -22,13 +22,14 @@ from stream.plan.period import sample_limit
 from stream.plan.plan import Accepted, Plan, storable
 
 _STAMPS = ("origin", "fitted_at_ms", "source_file", "quiet_ms", "reference_span_ms")
+_OF_ALL = frozenset(("where", "task"))  # edits of these touch every field
 _LEAST_OF_A_PERIOD = 0.99  # of its rows: sampling and late events make a second reading differ a little
 
 
 def edited(old: Trained, old_id: int, config: ModelConfig, rows: Events | None) -> Trained:
     """`rows` are the reference's own. They are needed only if the edit has something to fit."""
     before, touched = old.alert_set.plan, set(refitted(old.alert_set.plan.config, config))
-    is_of_all = not touched.isdisjoint(("where", "task"))
+    is_of_all = not _OF_ALL.isdisjoint(touched)
     stored = {field.name: field for field in before.fields}
     kept = {
         column.name: stored[column.name]
@@ -57,7 +58,7 @@ def edited(old: Trained, old_id: int, config: ModelConfig, rows: Events | None) 
             )
             plan = plan.replace(reference_summary=storable(reference))
         plan = _with_counts(plan, relaid(before.reference, before, plan), apart)
-    accepted = [] if is_of_all else carried_acceptances(before, plan, touched)
+    accepted = carried_acceptances(before, plan, touched)
     stamps = {name: getattr(before, name) for name in _STAMPS}
     plan = plan.replace(accepted=accepted, refitted=apart, edit_of=before.edit_of or old_id, **stamps)
     return _continuing(old, studied(plan, rows, sample))
@@ -87,6 +88,15 @@ def with_new_bins(old: Trained, old_id: int, name: str, keys: Sequence[Key], sin
     return _continuing(old, studied(plan))
 
 
+def with_acceptance(later: Trained, earlier: Plan, change: Accepted) -> Trained:
+    """An edit's plan, with a change that has since been accepted in an earlier one."""
+    plan = later.alert_set.plan
+    touched = refitted(earlier.config, plan.config)
+    carried = carried_acceptances(earlier.replace(accepted=[change]), plan, touched)
+    others = without_keys(plan.accepted, [Key(*key) for own in carried for key in own.keys])
+    return _continuing(later, studied(plan.replace(accepted=[*others, *carried])))
+
+
 def is_reference_of(plan: Plan, rows: Events, config: ModelConfig) -> bool:
     """Whether those rows, read under that config, are the ones that the plan was fitted to."""
     if plan.quiet_ms:
@@ -109,6 +119,8 @@ def is_reference_of(plan: Plan, rows: Events, config: ModelConfig) -> bool:
 
 def carried_acceptances(old: Plan, new: Plan, touched: Collection[str]) -> list[Accepted]:
     """The old plan's accepted changes, of the fields and groups that the new one has unchanged."""
+    if not _OF_ALL.isdisjoint(touched):
+        return []
 
     def holds(key: Key) -> bool:
         same = (

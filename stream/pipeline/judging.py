@@ -95,6 +95,12 @@ def judge_again(transaction: ModelTransaction, judge: Judge, now_ms: int) -> Non
     _thin_checkpoints(transaction, judge)
 
 
+def settle_fold(transaction: ModelTransaction, judge: Judge, now_ms: int) -> None:
+    """Judges again at once all that is waiting for it, which a restart of the fold would forget."""
+    while transaction.folds[judge].work_at_ms is not None:
+        judge_again(transaction, judge, now_ms)
+
+
 def restart_fold(
     transaction: ModelTransaction, judge: Judge, plan_id: int, judged_to_ms: int | None = None
 ) -> None:
@@ -154,6 +160,7 @@ def _judge(
 ) -> None:
     """Gives the records their verdicts. One that lies among windows judged before waits for the next pass."""
     if plan_id > (transaction.folds[judge].plan_id or 0):
+        settle_fold(transaction, judge, now_ms)
         _enter_plan(transaction, judge, plan_id)
     fold, alert_set, ahead = transaction.folds[judge], transaction.alert_set(plan_id), []
     for record in records:

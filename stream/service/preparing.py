@@ -17,7 +17,7 @@ from stream.errors import ConfigError, StoreError
 from stream.events.batch import Events
 from stream.moments import END_OF_TIME_MS, moment
 from stream.pipeline.editing import edited, is_reference_of
-from stream.pipeline.judging import restart_fold
+from stream.pipeline.judging import restart_fold, settle_fold
 from stream.pipeline.training import Trained
 from stream.pipeline.transaction import JUDGES
 from stream.plan.period import Period
@@ -58,11 +58,12 @@ class Sources(NamedTuple):
 def prepare(name: str, config: ModelConfig, sources: Sources, is_final: Callable[[], bool]) -> Preparation:
     """Raises ConfigError, with the model's key in front, if it cannot be done."""
     with sources.store.write(name) as transaction:
-        _apply_thresholds(transaction, config)
+        _apply_thresholds(transaction, config, sources.clock())
         old, old_id, start_ms = transaction.trained(), transaction.plan_id, start_ms_of(config, transaction)
-    edit = edit_between(old.alert_set.plan.config, config) if old else Edit.REFERENCE
-    if edit <= Edit.THRESHOLDS:
-        return
+        edit = edit_between(old.alert_set.plan.config, config) if old else Edit.REFERENCE
+        if edit <= Edit.THRESHOLDS:
+            _forget_warmup(transaction)  # of an edit that was undone
+            return
 
     def gather(reference: Reference, since_ms: int | None = None) -> Generator[bool, None, Period | None]:
         return _gather(
@@ -93,15 +94,14 @@ def prepare(name: str, config: ModelConfig, sources: Sources, is_final: Callable
                 return
             trained = fit_period(config, period, sources.clock())
     with sources.store.write(name) as transaction:
-        if transaction.plan_id == old_id:  # else another replica, or a command, was quicker
+        if _is_unchanged(transaction, old_id):
             adopt(transaction, trained, sources.clock())
 
 
 def adopt(transaction: SqlTransaction, trained: Trained, now_ms: int) -> None:
     """Stores the plan as the model's newest."""
     transaction.add_plan(trained)
-    transaction.checkpoints.keep_only(_WARMUP, ())
-    transaction.standing.warmup = None
+    _forget_warmup(transaction)
     transaction.added_at_ms = transaction.added_at_ms or now_ms
     transaction.read_at_ms, transaction.judged_at_ms = (
         transaction.read_at_ms or now_ms,
@@ -110,15 +110,27 @@ def adopt(transaction: SqlTransaction, trained: Trained, now_ms: int) -> None:
     log.info("%s: has a new plan, with %s as its reference", transaction.model, trained.alert_set.plan.origin)
 
 
-def _apply_thresholds(transaction: SqlTransaction, config: ModelConfig) -> None:
+def _is_unchanged(transaction: SqlTransaction, old_id: int | None) -> bool:
+    """False if another replica or a command has given the model a plan, or has removed it."""
+    return transaction.exists and transaction.plan_id == old_id
+
+
+def _forget_warmup(transaction: SqlTransaction) -> None:
+    transaction.checkpoints.keep_only(_WARMUP, ())
+    transaction.standing.warmup = None
+
+
+def _apply_thresholds(transaction: SqlTransaction, config: ModelConfig, now_ms: int) -> None:
     """At once, and in place. What was judged under the old ones stands."""
-    if transaction.plan_id:
-        plan = transaction.alert_set(transaction.plan_id).plan
+    if plan_id := transaction.plan_id:
+        plan = transaction.alert_set(plan_id).plan
         if edit_between(plan.config, revised := with_thresholds_of(plan.config, config)) is Edit.THRESHOLDS:
-            transaction.revise_plan(transaction.plan_id, plan.replace(config=revised))
-            for judge in JUDGES:
-                if transaction.folds[judge].plan_id == transaction.plan_id:
-                    restart_fold(transaction, judge, transaction.plan_id)
+            judges = [judge for judge in JUDGES if transaction.folds[judge].plan_id == plan_id]
+            for judge in judges:
+                settle_fold(transaction, judge, now_ms)
+            transaction.revise_plan(plan_id, plan.replace(config=revised))
+            for judge in judges:
+                restart_fold(transaction, judge, plan_id)
 
 
 def _rows_in_force(
@@ -157,7 +169,7 @@ def _gather(
     sources: Sources,
     is_final: Callable[[], bool],
 ) -> Generator[bool, None, Period | None]:
-    """Returns None if the model has got another plan meanwhile."""
+    """Returns None if the model has got another plan meanwhile, or has been removed."""
     store, clock = sources.store, sources.clock
     with closing(warmup):
         with store.read(name) as transaction:
@@ -170,11 +182,11 @@ def _gather(
         def report(must_save: bool) -> bool:
             state = warmup.state() if must_save else None
             with store.write(name) as transaction:
-                if transaction.plan_id == old_id and transaction.exists:
+                if is_unchanged := _is_unchanged(transaction, old_id):
                     transaction.standing.warmup = warmup.progress
                     if state:
                         transaction.checkpoints.save(_WARMUP, 0, state)
-                return transaction.plan_id == old_id
+                return is_unchanged
 
         while not is_complete:
             is_complete = warmup.step(is_final())

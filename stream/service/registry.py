@@ -41,6 +41,7 @@ _LONGEST_CAUSE = 400
 @dataclass
 class _Model:
     config: ModelConfig
+    was_stored: bool = False
     trackers: list[Tracker] = field(default_factory=list)
     preparation: Preparation | None = None
     step: "Future[bool | None] | None" = None
@@ -154,6 +155,13 @@ class ModelRegistry:
                 self._note(name, failure="")
                 model.mended_at_ms = None
 
+    def follow_plans(self) -> None:
+        """Takes up the plans that a command or another replica has stored. They may read other topics."""
+        for name, model in self._models.items():
+            if model.trackers:
+                with self.isolating(name):
+                    self._track(name, model)
+
     def expect_no_more(self) -> None:
         """From now on no warm-up waits for later events, and no model is tried again."""
         self.is_final = True
@@ -177,10 +185,12 @@ class ModelRegistry:
 
     def _start(self, name: str, model: _Model) -> None:
         with self._store.write(name) as transaction:
+            if model.was_stored and not transaction.exists:
+                raise RemovedError
             transaction.added_at_ms = transaction.added_at_ms or self._clock()
             add_new_parts(transaction)
             has_failed = bool(transaction.standing.failure)
-        model.failure, model.retry_at_ms, model.is_waiting = None, None, False
+        model.was_stored, model.failure, model.retry_at_ms, model.is_waiting = True, None, None, False
         model.mended_at_ms = self._clock() + _PROBATION_MS if has_failed else None
         if name in self._config.models:
             found = segments_to_run(name, self._config.models[name], self._store)
@@ -216,6 +226,8 @@ class ModelRegistry:
     def _track(self, name: str, model: _Model) -> None:
         """Runs the model on its stored plan, if it has one and is not doing so already."""
         with self._store.read(name) as transaction:
+            if not transaction.exists:
+                raise RemovedError
             plan_id = transaction.plan_id
             if plan_id is None or any(tracker.reader.plan_id == plan_id for tracker in model.trackers):
                 return

@@ -176,7 +176,9 @@ class Service:
         self._committed = positions
 
     def _resume(self) -> None:
-        self._must_resume, self.registry.has_changed = True, False
+        self._must_resume = True
+        self.registry.follow_plans()
+        self.registry.has_changed = False
         self._list_topics()
         consumer, now_ms = self._main.consumer, self._clock()
         assigned = [partition for partition in consumer.assignment() if partition.topic in self._topics]

@@ -41,6 +41,9 @@ class OvertakenError(Exception):
 class RemovedError(DriftgaugeError):
     """The model is no longer in the store, and must not come back by itself."""
 
+    def __init__(self) -> None:
+        super().__init__("it was renamed or deleted in the store. Reload the config.")
+
 
 def start_ms_of(config: ModelConfig, transaction: SqlTransaction) -> int | None:
     """The record time at which a partition with no stored offset starts; None for its beginning."""
@@ -55,7 +58,7 @@ class Tracker:
     def __init__(self, name: str, config: ModelConfig, store: Store, formats: Formats, feed: Feed) -> None:
         self.name, self.config, self.feed = name, config, feed
         self.topic, self.of_labels = feed.topic, feed.of_labels
-        self._store, self._formats = store, formats
+        self._store = store
         self._owned: dict[int, Partition] = {}
         self._past_the_end: set[tuple[int, int]] = set()
         self.closes_at_ms: int | None = None
@@ -81,10 +84,8 @@ class Tracker:
         """Takes over the partitions, given the offsets that each holds. Returns where to read from."""
         offsets = {}
         with self._writing(now_ms) as transaction:
-            if transaction.plan_id != self.reader.plan_id:
-                self.reader = TopicReader(self.name, self.config, transaction, self._formats, self.feed)
             stored = transaction.partitions(self.topic)
-            if not stored.keys() >= logs.keys():
+            if transaction.plan_id != self.reader.plan_id or not stored.keys() >= logs.keys():
                 raise OvertakenError
             self._owned = {number: stored[number] for number in logs}
             for number, partition in self._owned.items():
@@ -229,7 +230,7 @@ class Tracker:
         """Logs what happened to incidents, once it is committed."""
         with self._store.write(self.name) as transaction:
             if transaction.plan_id is None:
-                raise RemovedError("it was renamed or deleted in the store. Reload the config.")
+                raise RemovedError
             lost = transaction.tally.lost
             yield transaction
             if transaction.tally.lost > lost:

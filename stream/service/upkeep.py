@@ -7,18 +7,19 @@ from stream.alerts.alert_set import AlertSet
 from stream.alerts.continuing import restarted
 from stream.alerts.incidents import Incident
 from stream.clock import Clock
-from stream.config.edits import refitted, with_timing_of
+from stream.config.edits import with_timing_of
 from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.config.values import DAY_MS
 from stream.errors import ConfigError
 from stream.metrics.keys import Key
 from stream.moments import moment
-from stream.pipeline.accept import accept, affected, close_accepted, has_left_its_range
-from stream.pipeline.editing import carried_acceptances, with_new_bins, without_keys
+from stream.pipeline.accept import accept, affected, close_accepted, has_left_its_range, judging_plan_id
+from stream.pipeline.editing import with_acceptance, with_new_bins
 from stream.pipeline.fold import Fold
+from stream.pipeline.judging import settle_fold
 from stream.pipeline.training import Trained
-from stream.pipeline.transaction import JUDGES
+from stream.pipeline.transaction import JUDGES, Judge
 from stream.service.lane import of_topic
 from stream.service.warmup import past_period
 from stream.sources.kafka.interface import Broker, Wanted, partitions_of
@@ -42,11 +43,13 @@ def accept_change(
     A field that has left its range gets new bins, from the events that the topic holds since the change.
     """
     with store.write(name) as transaction:
+        _settle(transaction, clock())
         if not (incident := next((own for own in transaction.incidents() if own.id == incident_id), None)):
             return []
         if not (span := has_left_its_range(transaction, incident)):
+            accepted_in = judging_plan_id(transaction, incident)
             closed = accept(transaction, incident, note)
-            _carry_forward(transaction)
+            _carry_forward(transaction, accepted_in)
             return closed
         plan_id, old = transaction.plan_id, transaction.trained()
     assert old and plan_id
@@ -64,6 +67,7 @@ def accept_change(
     with store.write(name) as transaction:
         if transaction.plan_id != plan_id:
             raise ConfigError(f"{name} got a new plan meanwhile. Try again.")
+        _settle(transaction, clock())
         transaction.add_plan(trained)
         return close_accepted(transaction, "decision_state", keys, note)
 
@@ -75,12 +79,12 @@ def reprocess(name: str, config: ModelConfig, store: Store, from_ms: int, broker
     """
     with store.read(name) as transaction:
         if not transaction.plan_id:
-            raise ConfigError(f"{name} has no reference yet, so there is nothing to reprocess.")
-        around = transaction.windows.between(from_ms - 2 * config.window_size.nominal_ms, from_ms + 1)
+            raise ConfigError("it has no reference yet, so there is nothing to reprocess.")
         start_ms = transaction.alert_set(transaction.plan_id).plan.tumbling.at(from_ms).start_ms
-        from_ms = min(
-            [start_ms, *(record.window.start_ms for record in around if record.window.end_ms > start_ms)]
-        )
+        stored_ms = transaction.windows.first_start_ms(ends_after_ms=start_ms)
+        if stored_ms is None:
+            raise ConfigError(f"--from: there is no window from {when(from_ms)} on. Give an earlier time.")
+        from_ms = min(start_ms, stored_ms)  # an earlier plan's windows may be longer
     offsets = {feed.topic: _offsets_for(broker, feed.topic, from_ms) for feed in config.feeds}
     with store.write(name) as transaction:
         _rewind(transaction, offsets, from_ms)
@@ -106,16 +110,23 @@ def reprocess(name: str, config: ModelConfig, store: Store, from_ms: int, broker
     return from_ms
 
 
-def _carry_forward(transaction: SqlTransaction) -> None:
-    """An edit's plan that has yet to judge gets the changes that have been accepted since it was made."""
-    newest, *older = transaction.plans()
-    plan, judging_id = newest.alert_set.plan, transaction.folds["decision_state"].plan_id
-    for span in older:
-        if span.id == judging_id and plan.edit_of == (span.alert_set.plan.edit_of or span.id):
-            touched = refitted(span.alert_set.plan.config, plan.config)
-            accepted = carried_acceptances(span.alert_set.plan, plan, touched)
-            own = without_keys(plan.accepted, [Key(*key) for change in accepted for key in change.keys])
-            transaction.revise_plan(newest.id, plan.replace(accepted=[*own, *accepted]))
+def _settle(transaction: SqlTransaction, now_ms: int) -> None:
+    for judge in JUDGES:
+        settle_fold(transaction, judge, now_ms)
+
+
+def _carry_forward(transaction: SqlTransaction, plan_id: int) -> None:
+    """The plans that later edits have made get the change that was just accepted in that one."""
+    plan = transaction.alert_set(plan_id).plan
+    change = plan.accepted[-1]
+    on_labels = Key(*change.keys[0]) in transaction.alert_set(plan_id).label_alerts
+    judge: Judge = "label_state" if on_labels else "decision_state"
+    for span in transaction.plans():
+        if span.id > plan_id and span.alert_set.plan.edit_of == (plan.edit_of or plan_id):
+            later = Trained(span.alert_set, *(transaction.state(span.id, each) for each in JUDGES))
+            revised = with_acceptance(later, plan, change)
+            transaction.revise_plan(span.id, revised.alert_set.plan)
+            transaction.save_state(span.id, judge, getattr(revised, judge))
 
 
 def _offsets_for(broker: Broker, topic: str, from_ms: int) -> dict[int, int]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from stream.alerts.findings import Findings, JudgedWindows
+from stream.alerts.standing import Standing
 from stream.alerts.status import Snapshot, Unplanned
 from stream.config.model import ModelConfig
 from stream.pipeline.transaction import WindowRecord, findings_in, judged_windows
@@ -12,6 +13,10 @@ from stream.windows.life import JUDGED, Horizon, Stage
 
 _CLOCK_SKEW_MS = 300_000
 _WINDOWS_AHEAD = 50
+_NOT_STORED = (
+    "the store has no such model: it is new, or was renamed or deleted. "
+    "Bring the config up to date, and send the service SIGHUP."
+)
 
 
 def snapshots(store: Store, models: Mapping[str, ModelConfig]) -> dict[str, Snapshot | Unplanned]:
@@ -21,6 +26,8 @@ def snapshots(store: Store, models: Mapping[str, ModelConfig]) -> dict[str, Snap
 
 def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | Unplanned:
     with store.read(name) as transaction:
+        if not transaction.exists:
+            return Unplanned(config, Standing(failure=_NOT_STORED), 0)
         if transaction.plan_id is None:
             return Unplanned(config, transaction.standing, transaction.added_at_ms)
         alert_set = transaction.alert_set(transaction.plan_id)

@@ -122,6 +122,11 @@ class SqlWindows:
         """Of the newest window that holds events."""
         return self._db.execute(_LAST_END, self._mine).scalar()
 
+    def first_start_ms(self, ends_after_ms: int) -> int | None:
+        """Of the oldest window that ends after that time."""
+        query = select(func.min(windows.c.start_ms)).where(_MINE, windows.c.end_ms > ends_after_ms)
+        return self._db.execute(query, self._mine).scalar()
+
     def first_end_ms(self) -> int | None:
         """Of the oldest window that is kept."""
         return self._db.execute(_LAST_END.order_by(None).order_by(windows.c.start_ms), self._mine).scalar()

@@ -112,7 +112,8 @@ def test_a_warm_up_that_gets_nothing_says_so_and_goes_stale(drive, refused):
 @pytest.mark.on_each_store
 def test_a_warm_up_carries_on_after_a_restart_though_its_start_has_left_kafka(drive, random):
     driver, frame = drive(models={"m": WARM}), minutes(random, 0, 0, 0, 0)
-    driver.play(frame[:800])
+    driver.produce_frame(frame[:800])
+    driver.wait(5)  # a pause as long as the period's rest would end it
     scrape = driver.scrape()
     assert (scrape("warmup_events"), scrape("warmup_end_timestamp_seconds")) == (800, START_MS / 1000 + 180)
     driver.expire()

@@ -18,7 +18,8 @@ from tests.support.processes import driftgauge
 def test_a_period_of_the_stream_is_the_reference_and_never_alerts(drive, random, reference):
     driver, frame = drive(), minutes(random, -1, 0, 1, 0, 0, 3)
     driver.restart({"warm": {"reference": reference}})
-    driver.play(frame[:700])
+    driver.produce_frame(frame[:700])
+    driver.wait(5)  # a pause as long as the period's rest would end it
     assert driver.scrape().status == "learning" and driver.closed("warm") == {}
     driver.restart()
     for _ in range(3):

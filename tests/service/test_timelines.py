@@ -193,8 +193,10 @@ def test_a_batch_that_another_process_counted_is_dropped(drive):
     frozen = driver.service
     frozen.step()
     driver.service = Service(driver.config, driver.store, driver.broker, driver.clock)
-    driver.wait(1)
+    driver.wait(2)
+    assert driver.findings().tally.events == 100
     driver.service = frozen
+    driver.wait(2)
     driver.skip(120)
     assert driver.closed() == {0: 100}
 

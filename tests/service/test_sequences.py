@@ -1,0 +1,182 @@
+"""One thing after another: edits, commands and late events, while windows are open and labels are due."""
+
+import pytest
+
+from stream.errors import ConfigError
+from stream.service.upkeep import accept_change, reprocess
+from tests.support.driver import START_MS
+from tests.support.frames import in_windows, minutes
+from tests.support.processes import driftgauge
+from tests.support.scored import OUTPUTS, X, scored, with_ids
+
+UNLABELLED = {"features": X, "fields": {"id": "id", "timestamp": "timestamp", **OUTPUTS, "label": None}}
+LABELLED = UNLABELLED | {"labels": {"topic": "labels", "wait": "1h", "fields": {"label": "label"}}}
+BUDGET = {"alerts": {"false_alerts_per_1000_windows": 0.5}}
+
+
+def decisions(random, windows, **changes):
+    frames = (scored(random, 500, **changes) for _ in range(windows))
+    return with_ids(in_windows(*frames, every="1min"))
+
+
+def decide(driver, frame):
+    driver.play(frame.drop(columns="label"))
+
+
+def label(driver, frame):
+    driver.produce_frame(frame[["id", "label"]], topic="labels")
+    driver.wait(8)
+
+
+def accept(driver, key):
+    incident_id = driver.standing()[key]
+    accept_change(driver.config, "m", driver.store, incident_id, "meant", lambda: driver.broker, driver.clock)
+
+
+def reprocess_from(driver, seconds):
+    reprocess("m", driver.config.models["m"], driver.store, START_MS + seconds * 1000, driver.broker)
+
+
+def test_labels_that_waited_for_a_reference_are_read_once_it_is_set(drive, random, tmp_path):
+    driver = drive(reference=scored(random, 4000), topics={"labels": 1}, **UNLABELLED)
+    (tmp_path / "reference.parquet").rename(tmp_path / "moved.parquet")
+    driver.restart({"m": LABELLED})
+    driver.wait(2)
+    assert driver.scrape().find("pending_edit_info")
+    driftgauge("reference", "set", "moved.parquet", cwd=tmp_path)
+    frame = decisions(random, 6, concept=2)
+    decide(driver, frame)
+    label(driver, frame)
+    assert driver.findings().tally.matched_labels == len(frame) and driver.scrape().status == "alerting"
+
+
+def test_a_replica_follows_a_plan_that_another_has_made(drive, random):
+    driver = drive(reference=scored(random, 4000), topics={"labels": 1}, **UNLABELLED)
+    first, driver.service = driver.service, None
+    driver.restart({"m": LABELLED})
+    driver.service.close()
+    driver.service, frame = first, decisions(random, 6)
+    decide(driver, frame)
+    label(driver, frame)
+    assert driver.findings().tally.matched_labels == len(frame)
+
+
+@pytest.mark.parametrize("then", ["budget", "window", "accept"])
+def test_late_events_that_wait_to_be_judged_are_not_forgotten(drive, random, then):
+    driver = drive(reference=scored(random, 4000), features=X)
+    driver.play(minutes(random, *[0] * 20, rows=100).assign(y=random.normal(2, 1, 2000)))
+    driver.produce_frame(minutes(random, *[1] * 20).assign(y=random.normal(2, 1, 8000)))
+    if then == "window":
+        driver.restart({"m": {"features": X, "window": "2m"}})
+        driver.produce_frame(minutes(random, 0, 0, 0, first=20, rows=2, y=2))
+    driver.wait(2)
+    if then == "budget":
+        driver.restart({"m": {"features": X} | BUDGET})
+    if then == "accept":
+        accept(driver, ("psi", "y"))
+    driver.skip(300)
+    assert ("psi", "x") in [incident.key[:2] for incident in driver.findings().incidents]
+
+
+@pytest.mark.parametrize("edits", [1, 2])
+def test_a_change_in_labels_that_is_accepted_after_an_edit_is_watched_from_its_new_level(
+    drive, random, edits
+):
+    driver = drive(reference=scored(random, 8000), topics={"labels": 1}, **LABELLED)
+    frame = decisions(random, 30, concept=2)
+    frame.loc[12_000:, "label"] = 1 - frame["decision"]
+    decide(driver, frame[:3000])
+    label(driver, frame[:3000])
+    for at, features in enumerate([{"x": "numeric"}, X][:edits]):
+        driver.restart({"m": LABELLED | {"features": features}})
+        decide(driver, frame[3000 + 3000 * at :][:3000])
+    accept(driver, ("accuracy", ""))
+    decide(driver, frame[3000 + 3000 * edits :])
+    label(driver, frame[3000:12_000])
+    assert ("accuracy", "") not in driver.standing()
+    label(driver, frame[12_000:])
+    assert ("accuracy", "") in driver.standing()
+
+
+@pytest.mark.parametrize("edit", [{"window": "2m"}, {"features": X}], ids=["window", "feature"])
+def test_a_change_that_is_accepted_before_an_edit_has_judged_is_watched_from_its_new_level(
+    drive, random, edit
+):
+    driver = drive(reference=scored(random, 4000))
+    driver.play(minutes(random, 1, 1, 1, 1))
+    driver.restart({"m": edit})
+    accept(driver, ("psi", "x"))
+    driver.play(minutes(random, *[1] * 8, first=4).assign(y=random.normal(size=3200)))
+    assert len(driver.findings().incidents) == 1
+    driver.play(minutes(random, *[2] * 4, first=12).assign(y=random.normal(size=1600)))
+    assert ("psi", "x") in driver.standing()
+
+
+def test_a_field_that_is_accepted_beyond_its_range_is_not_raised_again_by_the_open_window(drive, random):
+    driver = drive(wall_s=250)
+    driver.produce_frame(minutes(random, *[100] * 5))
+    driver.wait(10)
+    accept(driver, ("psi", "x"))
+    driver.skip(60)
+    driver.wait(5)
+    assert len(driver.closed()) == 5 and not driver.standing()
+    driver.skip(120)
+    driver.play(minutes(random, 100, 100, first=5))
+    assert [incident.note for incident in driver.findings().incidents] == ["meant"]
+
+
+def test_reprocessing_from_within_a_longer_window_of_an_earlier_plan_counts_nothing_twice(drive, random):
+    driver = drive(window="10m")
+    driver.play(minutes(random, *[0] * 10))
+    driver.restart({"m": {}})
+    driver.play(minutes(random, 0, 0, first=10))
+    reprocess_from(driver, 7 * 60)
+    driver.wait(15)
+    driver.skip(120)
+    assert driver.closed() == dict.fromkeys(range(0, 720, 60), 400)
+
+
+def test_reprocessing_from_after_the_last_window_is_refused_and_closes_no_incident(drive, random):
+    driver = drive()
+    driver.play(minutes(random, 2, 2))
+    with pytest.raises(ConfigError, match="no window"):
+        reprocess_from(driver, 3600)
+    assert driver.standing()
+
+
+def test_reprocessing_joins_the_labels_again(drive, random):
+    driver = drive(reference=scored(random, 4000), topics={"labels": 1}, **LABELLED)
+    frame = decisions(random, 8, concept=2)
+    decide(driver, frame)
+    label(driver, frame)
+    before = driver.standing()
+    reprocess_from(driver, 120)
+    driver.wait(15)
+    driver.skip(120)
+    driver.wait(8)
+    assert driver.standing().keys() == before.keys() and before
+    assert set(driver.report().results.query("metric == 'label_coverage'")["value"]) == {1}
+    assert driver.findings().tally.labels == len(frame)
+
+
+@pytest.mark.parametrize(
+    "model", [{}, {"reference": {"first": "4m"}}, {"topic": "missing"}], ids=["running", "warm-up", "failed"]
+)
+def test_a_model_that_leaves_the_store_is_failed_and_does_not_come_back(drive, random, model):
+    driver = drive(models={"m": model})
+    driver.play(minutes(random, 0, 0))
+    driver.store.rename("m", "new")
+    driver.play(minutes(random, 0, 0, 0, 0, first=2))
+    driver.skip(300)
+    assert driver.store.model_names() == ["new"] and driver.scrape().status == "failed"
+    assert "SIGHUP" in driver.scrape().find("failure_info")[0].labels["cause"]
+
+
+def test_an_edit_that_is_undone_leaves_no_warm_up_behind(drive, random):
+    driver = drive()
+    driver.restart({"m": {"reference": {"first": "1h"}}})
+    driver.play(minutes(random, 0, 0))
+    driver.restart({"m": {}})
+    driver.wait(2)
+    with driver.store.read("m") as transaction:
+        assert not transaction.standing.warmup and not transaction.checkpoints.starts("warmup")
