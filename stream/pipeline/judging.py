@@ -18,6 +18,7 @@ from stream.config.values import WEEK_MS
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.fold import CHECKPOINT_EVERY_WINDOWS, REACH_MS, Fold, Pass
 from stream.pipeline.transaction import Judge, ModelTransaction, WindowRecord
+from stream.plan.layout import EVENTS
 from stream.plan.tumbling import Window
 from stream.windows.life import JUDGED, Horizon, Stage, Step, WindowLife
 
@@ -166,7 +167,13 @@ def _judge(
     for record in records:
         if fold.note_change(record, now_ms):
             record.verdict = record.verdict or Verdict.unmeasured(alert_set.decision_keys)
-        elif not getattr(record, _VERDICTS[judge]):
+        elif getattr(record, _VERDICTS[judge]):
+            continue
+        elif _precedes_an_incident(transaction, judge, record):
+            if not record.verdict:
+                record.verdict = Verdict.unmeasured(alert_set.decision_keys)
+                transaction.tally.late += int(record.summary[EVENTS])
+        else:
             ahead.append(record)
     if ahead:
         is_own, state = plan_id == fold.plan_id, transaction.state(plan_id, judge)
@@ -190,6 +197,15 @@ def _judge(
                 restart_fold(transaction, judge, plan_id)
     for record in records if judge == "label_state" else ():
         record.sample = record.sample if transaction.folds[judge].needs(record) else None
+
+
+def _precedes_an_incident(transaction: ModelTransaction, judge: Judge, life: WindowLife) -> bool:
+    """Whether the window, judged out of its turn, could clear an incident that was raised after it."""
+    fold = transaction.folds[judge]
+    if life.plan_id != fold.plan_id or life.window.start_ms >= fold.judged_to_ms:
+        return False
+    still_open = _incidents_since(transaction, judge, END_OF_TIME_MS)
+    return any(incident.raised_ms > life.window.end_ms for incident in still_open)
 
 
 def _run(

@@ -98,6 +98,7 @@ def reprocess(name: str, config: ModelConfig, store: Store, from_ms: int, broker
             else:
                 incident.cleared_ms = from_ms
         transaction.save_incidents(incidents)
+        transaction.judged_at_ms = 0  # with its incidents withdrawn, it must not look ok until it has judged
         old = transaction.trained()
         assert old
         alert_set = AlertSet(old.alert_set.plan.replace(edit_of=None))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stream.cli import models
 from stream.errors import ConfigError
 from stream.service.upkeep import accept_change, reprocess
 from tests.support.driver import START_MS
@@ -144,6 +145,16 @@ def test_reprocessing_from_after_the_last_window_is_refused_and_closes_no_incide
     assert driver.standing()
 
 
+def test_a_model_is_not_ok_while_its_incident_waits_to_be_raised_again(drive, random):
+    driver = drive()
+    driver.play(minutes(random, 0, 0, 2, 2))
+    reprocess_from(driver, 120)
+    for _ in range(20):
+        assert driver.scrape().status != "ok"
+        driver.wait(1)
+    assert driver.scrape().status == "alerting"
+
+
 def test_reprocessing_joins_the_labels_again(drive, random):
     driver = drive(reference=scored(random, 4000), topics={"labels": 1}, **LABELLED)
     frame = decisions(random, 8, concept=2)
@@ -180,3 +191,42 @@ def test_an_edit_that_is_undone_leaves_no_warm_up_behind(drive, random):
     driver.wait(2)
     with driver.store.read("m") as transaction:
         assert not transaction.standing.warmup and not transaction.checkpoints.starts("warmup")
+
+
+@pytest.mark.parametrize("beyond", ["a week", "an edit"])
+def test_a_backfill_that_is_beyond_reach_clears_no_newer_incident(drive, random, beyond):
+    driver, first = drive(wall_s=10 * 86_400), 8 * 1440 if beyond == "a week" else 30
+    driver.play(minutes(random, 1, 1, first=first))
+    standing = driver.standing()
+    if beyond == "an edit":
+        driver.restart({"m": BUDGET})
+    driver.play(minutes(random, *[0] * 20))
+    driver.skip(120)
+    tally = driver.findings().tally
+    assert standing and driver.standing() == standing
+    assert (len(driver.closed()), tally.late - tally.judged_again) == (22, 8000)
+
+
+def test_late_labels_of_a_replaced_reference_raise_no_incident(drive, random, tmp_path):
+    driver = drive(reference=scored(random, 8000), topics={"labels": 1}, **LABELLED)
+    frame = decisions(random, 8, concept=2)
+    decide(driver, frame[:3000])
+    scored(random, 8000, concept=2).to_parquet(tmp_path / "new.parquet")
+    driftgauge("reference", "set", "new.parquet", cwd=tmp_path)
+    decide(driver, frame[3000:])
+    driver.skip(120)
+    label(driver, frame[:3000])
+    assert driver.findings().tally.matched_labels == 3000 and not driver.findings().incidents
+
+
+def test_a_segment_that_cannot_be_reprocessed_does_not_stop_the_others(drive, random, tmp_path, monkeypatch):
+    reference = scored(random, 4000).assign(channel=["app", "web"] * 2000)
+    driver = drive(reference=reference, segments=["channel"])
+    driver.play(minutes(random, 0, 0, channel="web"))
+    monkeypatch.setattr("stream.sources.kafka.broker_for", lambda _: driver.broker)
+    with pytest.raises(ConfigError, match="m/channel=app: --from: there is no window"):
+        models.reprocess("m", "2026-01-01", tmp_path / "driftgauge.yaml")
+    assert driver.closed("m/channel=web") == {}
+    driver.wait(15)
+    driver.skip(120)
+    assert driver.closed("m/channel=web") == driver.closed() == {0: 400, 60: 400}
