@@ -79,6 +79,17 @@ def test_a_window_of_one_class_has_no_auc(random, drive):
     assert {scrape("page_hinkley_ratio", metric=metric) for metric in ("auc", "precision", "recall")} == {0}
 
 
+def test_a_model_that_improves_raises_no_alert(random):
+    def window(size, accuracy):
+        decision = random.integers(2, size=size)
+        is_right = random.random(size) < accuracy
+        return {"decision": decision, "label": np.where(is_right, decision, 1 - decision)}
+
+    frame = in_windows(*(window(500, 0.95) for _ in range(8)))
+    report = replay(frame, window(3000, 0.7), None, {"decision": "decision", "label": "label"})
+    assert {"accuracy", "precision", "recall"}.isdisjoint(report.incidents["metric"])
+
+
 def test_a_fall_in_accuracy_alerts(random):
     def window(size, accuracy):
         decision = random.integers(2, size=size)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from stream.service.upkeep import accept_change
+from stream.sources.reference import fit_rows
 from stream.store import tables
 from tests.support.driver import normal_reference
 from tests.support.frames import alerts, in_windows, minutes, values
@@ -151,3 +152,15 @@ def test_a_new_value_of_a_segment_is_reported_and_can_be_given_a_model(drive, ra
     driver.play(minutes(random, 2, 2, first=8, channel="app"))
     assert not driver.scrape().find("failure_info") and ("psi", "x") in driver.standing("m/channel=app")
     assert driver.scrape()("unsegmented_events_total", model="m", field="channel") == 800
+
+
+def test_a_new_where_fits_every_field_to_the_rows_that_it_keeps(drive, random):
+    reference = pd.concat(
+        [minutes(random, 0, rows=3000, kind="a"), minutes(random, 100, rows=3000, kind="b")]
+    )
+    driver = drive(reference=reference.drop(columns="timestamp"))
+    driver.restart({"m": {"where": {"kind": "a"}}})
+    with driver.store.read("m") as transaction:
+        plan = transaction.alert_set(transaction.plan_id).plan
+    model = driver.config.models["m"]
+    assert plan.fields == fit_rows(model, model.reference.path, 0).alert_set.plan.fields

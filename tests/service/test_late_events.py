@@ -88,6 +88,15 @@ def test_late_events_are_judged_a_week_back_and_beyond_that_it_says_so(drive, ra
     assert "300 events came too late to be judged" in driftgauge("models", "list", cwd=driver.folder).stdout
 
 
+def test_an_old_checkpoint_does_not_lengthen_the_reach(drive, random):
+    driver = drive(wall_s=10 * 86_400)
+    driver.play(pd.concat([minutes(random, 0), minutes(random, 0, first=8 * 1440)]))
+    driver.produce(10, count=300, x=5)
+    rest(driver)
+    tally = driver.findings().tally
+    assert (tally.late, tally.judged_again, driver.findings().incidents) == (300, 0, [])
+
+
 def test_a_trickle_of_late_events_has_few_windows_judged_again(drive, random, monkeypatch):
     driver, judged, run = drive(), [], judging._run
     driver.play(minutes(random, *[0] * 200, rows=300))
@@ -96,6 +105,16 @@ def test_a_trickle_of_late_events_has_few_windows_judged_again(drive, random, mo
         driver.send(195 * 60 + at * 4)
         driver.skip(8)
     assert 200 <= sum(judged) < 400  # all once, as they came in one batch, and then only the last few
+
+
+def test_windows_are_judged_again_from_the_oldest_change_whichever_came_last(drive, random):
+    driver = drive()
+    for first in range(0, 60, 20):  # so that there are checkpoints between the two changes
+        driver.play(minutes(random, *[0] * 20, first=first, rows=50))
+    driver.produce_frame(minutes(random, 2, first=25))
+    driver.produce_frame(minutes(random, 0, first=59))
+    driver.wait(10)
+    assert [incident.began_ms for incident in driver.findings().incidents] == [START_MS + 25 * 60_000]
 
 
 DELIVERIES = st.lists(

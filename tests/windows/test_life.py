@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream.plan.tumbling import Window
-from stream.windows.life import Filling, Horizon, Stage, Step, WindowLife
+from stream.windows.life import OPEN_TO_LABELS, Filling, Horizon, Stage, Step, WindowLife
 from stream.windows.watermark import QUIET_MS, Partition
 
 WINDOW, GRACE_MS = Window(0, 60_000), 5000
@@ -40,3 +40,12 @@ def test_a_passed_window_is_complete_only_once_it_has_stopped_filling(out_of_ord
         return Horizon(70_000, GRACE_MS, partitions, now_ms).is_complete(WINDOW, Filling(9, 0, out_of_order))
 
     assert is_complete(quiet_ms) and not is_complete(quiet_ms - 1)
+
+
+def test_a_window_that_is_judged_on_its_labels_stays_open_to_more_until_its_wait_is_over():
+    life = WindowLife(WINDOW, 1, Filling(1, 0, False), Stage.AWAITING_LABELS)
+    for step in (Step.LABELS_JUDGED, Step.LABELS_CHANGED, Step.LABELS_JUDGED):
+        life.take(step)
+        assert life.stage in OPEN_TO_LABELS
+    life.take(Step.WAIT_OVER)
+    assert life.stage is Stage.CLOSED

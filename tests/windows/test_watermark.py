@@ -36,3 +36,8 @@ def test_a_partition_is_idle_only_while_its_owner_keeps_finding_it_empty():
 def test_when_all_are_idle_time_moves_on_only_far_enough_to_close_the_last_window():
     idle = [Partition(newest_ms=100, event_at_ms=0, caught_up_at_ms=NOW_MS)]
     assert advance(None, idle, 60_000, GRACE_MS, NOW_MS) == 60_000 + GRACE_MS
+
+
+def test_events_from_the_future_take_the_watermark_only_to_the_wall_clock():
+    ahead = [Partition(newest_ms=2 * NOW_MS, event_at_ms=NOW_MS)]
+    assert advance(None, ahead, 2 * NOW_MS, GRACE_MS, NOW_MS) == NOW_MS
