@@ -16,9 +16,9 @@ SIDES = np.array([[1.0], [-1.0]])
 # The least value, over window sizes, of the run length between false alerts over e ** threshold.
 _RUN_LENGTH_FACTOR = 5
 _OVERSHOOT = 1.166  # Siegmund's correction to the threshold, in standard errors
-_MAX_CREDIT = 0.25
+_MAX_CREDIT = 0.3
 _MIN_THRESHOLD = 1.0
-_HEADROOM = 1.5  # past the threshold, so that a change only just large enough does not alert again and again
+HEADROOM = 1.5  # past the threshold, so that a change only just large enough does not alert again and again
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,17 @@ class Baseline:
     @property
     def sd(self) -> Floats:
         return np.sqrt(self.dispersion * self.mean * (1 - self.mean))
+
+    @property
+    def room_sd(self) -> Floats:
+        """How far the mean can rise, and how far it can fall."""
+        return np.array([np.pi - arcsine(self.mean), arcsine(self.mean)]) / np.sqrt(self.dispersion)
+
+    def deviation(self, seen: Floats, usual: Floats, events: Floats) -> Floats:
+        """On Anscombe's scale, where sampling gives a variance of 1 / events even to a rare share."""
+        prior = 3 / 8 * self.dispersion
+        first, second = (arcsine((mean * events + prior) / (events + 2 * prior)) for mean in (seen, usual))
+        return np.asarray((first - second) / np.sqrt(self.dispersion))
 
     def floor_sd(self, threshold: Floats) -> Floats:
         """The smallest shift that this baseline can reveal."""
@@ -52,19 +63,34 @@ class Channels:
     """A shift that counts as no change at all."""
     sides: Mask | bool = True
     """Whether a rise, and whether a fall, is worth an alert."""
-    is_abrupt: Mask | bool = False
-    """Whether one window is enough, even for a channel with a rhythm."""
-    can_learn: Mask | bool = True
-    families: Ints | None = None
+    faults: Mask | bool = False
+    """Whether it shows what clusters of events and seasons do not cause, such as missing values."""
+    is_novel: Mask | bool = False
+    """Whether it counts what the reference lacks, which no cycle within the reference could explain."""
+    self_levelled: Mask | bool = False
+    """Whether its level is that of its past windows, and the reference's only a first guess."""
+    tail_margin: float = 0
+    """What is added to every threshold on a stream that has heavy tails."""
+    metrics: Ints | None = None
     """The same number for channels that look at the same values."""
 
     @cached_property
     def threshold(self) -> Floats:
         return threshold_for(self.false_alerts_per_window)
 
-    @property
-    def family(self) -> Ints:
-        return np.arange(len(self.effect_sd)) if self.families is None else self.families
+    @cached_property
+    def is_fault(self) -> Mask:
+        return np.broadcast_to(self.faults, self.threshold.shape)
+
+    @cached_property
+    def learns_level(self) -> Mask:
+        return np.broadcast_to(self.self_levelled, self.threshold.shape)
+
+    def mean_by_metric(self, values: Floats) -> Floats:
+        """For each channel, the mean over those of its metric that are not faults."""
+        metric = np.arange(len(values)) if self.metrics is None else self.metrics
+        counts = np.bincount(metric, ~self.is_fault)
+        return np.asarray(np.bincount(metric, values * ~self.is_fault) / np.maximum(counts, 1))[metric]
 
 
 @dataclass(frozen=True)
@@ -74,15 +100,10 @@ class Evidence:
     The ratio is binomial: a normal one overspends the budget many times on rare rates.
     """
 
+    same: Floats
+    """The furthest mean that still counts as no change."""
     slope: Floats
     intercept: Floats
-
-    @classmethod
-    def between(cls, same: Floats, changed: Floats, dispersion: Floats, possible: Mask) -> "Evidence":
-        """Weighs two means against each other. A side that is not `possible` gathers no evidence."""
-        same, changed = np.where(possible, same, 0.5), np.where(possible, changed, 0.5)
-        miss = np.log1p(-changed) - np.log1p(-same)
-        return cls((np.log(changed / same) - miss) / dispersion, miss / dispersion)
 
     @classmethod
     def for_effect(
@@ -99,17 +120,29 @@ class Evidence:
         Shifts are taken on the arcsine scale, where a rate's spread does not depend on the rate.
         """
         angle, scale = arcsine(baseline.mean), np.sqrt(baseline.dispersion)
-        room_sd = np.array([np.pi - angle, angle]) / scale
+        room_sd = baseline.room_sd
         shift_sd = np.maximum(effect_sd, np.minimum(baseline.floor_sd(threshold), room_sd / 2))
         guard_sd = tolerance_sd + threshold * baseline.error / shift_sd
-        same = np.sin((angle + SIDES * scale * guard_sd) / 2) ** 2
-        changed = np.sin((angle + SIDES * scale * (guard_sd + shift_sd)) / 2) ** 2
-        has_room = guard_sd + shift_sd < 0.999 * room_sd
-        return cls.between(same, changed, baseline.dispersion, sides & has_room)
+        possible = sides & (guard_sd + shift_sd < 0.999 * room_sd)
+        same, changed = (
+            np.where(possible, np.sin((angle + SIDES * scale * sd) / 2) ** 2, 0.5)
+            for sd in (guard_sd, guard_sd + shift_sd)
+        )
+        miss = np.log1p(-changed) - np.log1p(-same)
+        return cls(same, (np.log(changed / same) - miss) / baseline.dispersion, miss / baseline.dispersion)
 
     def of(self, mean: Floats, events: Floats) -> Floats:
-        """The log likelihood ratio of a whole window."""
+        """The log likelihood ratio of that many events."""
         return events * (self.slope * mean + self.intercept)
+
+
+def surprise(deviate: Floats, tail: Floats | float) -> Floats:
+    """How much less likely than 0 a deviate is, in log odds, under Student's t with 1 / `tail` degrees.
+
+    >>> [surprise(np.array([3.0, 10.0]), tail).round(1).tolist() for tail in (1e-9, 1 / 4)]
+    [[4.5, 50.0], [2.9, 8.1]]
+    """
+    return np.asarray((1 + tail) / (2 * tail) * np.log1p(tail * deviate**2))
 
 
 def arcsine(share: ArrayLike) -> Floats:
@@ -133,5 +166,5 @@ def overshoot_credit(shift_z: Floats) -> Floats:
 
 def accumulate(sums: Floats, firing: Mask, step: Floats, threshold: Floats) -> tuple[Floats, Mask]:
     """One Page-Hinkley step. A sum fires at the threshold and clears at 0."""
-    sums = np.minimum(np.maximum(sums + step, 0), _HEADROOM * threshold)
+    sums = np.minimum(np.maximum(sums + step, 0), HEADROOM * threshold)
     return sums, (sums >= threshold) | (firing & (sums > 0))

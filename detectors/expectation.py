@@ -1,172 +1,215 @@
-"""What each channel is expected to show, and how that is learnt.
+"""What each channel is expected to show, and how far it strays from that, as learnt from its history.
 
-It starts as the reference. A small reference is topped up with calm windows until it can reveal the
-effect. Cycles and wander come from the reference's own days, or else from the stream's first weeks.
+Variances are in units of one event's variance, and leave out what sampling explains. So on a stream of
+independent events they are all 0, and only the level is learnt.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from detectors.arrays import Floats, Ints, Mask
-from detectors.cycles import WEEK, History, Rhythm, fit_rhythm
+from detectors.arrays import Floats, Ints
 from detectors.evidence import Baseline, Channels
+from detectors.history import WEEK, History, Slot
 
-HOURS = 24
 SETTLED_DAYS = 28
 """With fewer days than this behind them, thresholds are provisional."""
-LEARNING_DAYS = 56
-_REFIT_DAYS = frozenset((1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 24, 28, 35, 42, 49, LEARNING_DAYS))
-PER_CHANNEL = ("mean", "error", "offsets", "window_variance", "stray_sd", "has_rhythm", "is_steady", "totals")
-"""The fields of an `Expectation` whose last axis is the channel."""
-_STEADY_DAYS = 14  # once a channel is calm under a fit of this many days, its alerts are not learnt from
-_CONSISTENT_Z = 3  # the stream's level is pooled with the reference's if it lies within this
-_FEW_HITS = 0.5
-
-
-class Slot(NamedTuple):
-    """Where a window lies in the local calendar. A window longer than a day spans several."""
-
-    day: int
-    hour: int = 0
-    days: float = 1
-
-
-class WindowCadence(NamedTuple):
-    """How windows map onto the hours and days of the history."""
-
-    windows_per_hour: float = 1
-    follows_calendar: bool = True
-    """False where each "day" of the history is a whole window, so that weeks mean nothing."""
+# These were settled on the scoreboard's simulated and tuned streams.
+_RESTLESS_Z = 6.0  # how far past sampling a channel's or the volume's scatter must lie, as a normal deviate
+_RESTLESS_SD = 0.05  # and how large it must be
+_DOUBT = 1.0  # a variance from k free days is raised by this over the root of k
+_SHARE_OF_MODEL = 0.25  # a channel has at least this much of the model's median variance
+_USUAL_TOGETHER = 3.0  # days that move together, until a stream has shown its own
+_TOGETHER_POWER = 1.5  # a run's first day counts in full, so the rest must count for less
+_LEVEL_ERRORS = 2.5  # the level stays within this many standard errors of the reference's
 
 
 @dataclass
 class Expectation:
-    """What has been learnt, all in arrays so that it can be stored. Spreads are in one event's sd."""
+    """All in arrays, so that it can be stored. Channels lie along the last axis."""
 
     mean: Floats
     error: Floats
-    offsets: Floats
-    window_variance: Floats
-    """What each window adds to sampling, for a sum that collects many of them."""
-    stray_sd: Floats
-    has_rhythm: Mask
-    is_steady: Mask
+    """The variance of `mean` itself."""
+    weekday_offsets: Floats
+    hour_offsets: Floats
+    """For workdays and weekends, by hour."""
+    day_variance: Floats
+    hour_variance: Floats
+    day_share: Floats
+    """The part of a whole day's variance that more events would not lessen."""
+    together: Floats
+    """How many days in a row move as one."""
     fitted_days: Ints
-    reference_days: Floats
-    """How many days the reference spans; 0 if that is not known."""
-    days: Ints
-    totals: Floats
-    """By day, hour and channel while learning: the sums of events * mean, and of events."""
 
     @classmethod
     def of(cls, reference: Baseline, hours: int) -> "Expectation":
         """The reference as it stands, with nothing learnt yet."""
-        channels = len(reference.mean)
-        return cls(
-            mean=reference.mean,
-            error=reference.error,
-            offsets=np.zeros((WEEK, hours, channels), np.float32),
-            window_variance=np.zeros(channels),
-            stray_sd=np.zeros(channels),
-            has_rhythm=np.zeros(channels, bool),
-            is_steady=np.zeros(channels, bool),
-            fitted_days=np.array(0),
-            reference_days=np.array(0.0),
-            days=np.zeros(0, np.int64),
-            totals=np.zeros((0, 2, hours, channels), np.float32),
-        )
-
-    @property
-    def is_provisional(self) -> bool:
-        return bool(self.fitted_days < SETTLED_DAYS)
+        size = len(reference.mean)
+        offsets = np.zeros((WEEK, size), np.float32), np.zeros((2, hours, size), np.float32)
+        spreads = np.zeros(size), np.zeros(size), np.zeros(size), np.ones(size)
+        return cls(reference.mean, reference.error, *offsets, *spreads, np.zeros(size, np.int64))
 
     def offset(self, slot: Slot) -> Floats:
         """How far the cycles move each channel's mean in that slot."""
-        if slot.days <= 1:
-            return np.asarray(self.offsets[slot.day % WEEK, slot.hour])
-        return np.asarray(self.offsets[(slot.day + np.arange(round(slot.days))) % WEEK, 0].mean(axis=0))
-
-    def effective_events(self, events: Floats) -> Floats:
-        """How many independent events a window is worth, given the wander."""
-        return events / (1 + events * self.window_variance)
-
-    def top_up(self, which: Mask, mean: Floats, events: Floats) -> None:
-        """Pools a window into those channels' baselines."""
-        weight = np.where(which, events, 0) * self.error
-        self.mean, self.error = (self.mean + weight * mean) / (1 + weight), self.error / (1 + weight)
-
-    def record(self, day: int, hour: int, mean: Floats, events: Floats) -> None:
-        """Adds a window to the history from which cycles are fitted."""
-        if day not in self.days:
-            self.days = np.append(self.days, day)
-            self.totals = np.concatenate([self.totals, np.zeros((1, *self.totals.shape[1:]), np.float32)])
-        self.totals[np.argmax(self.days == day), :, hour] += (events * mean, events)
-
-    def is_refit_due(self, day: int) -> bool:
-        """Whether to fit before this day: fits are made when a day ends, less often as the days add up."""
-        days = len(self.days)
-        return days in _REFIT_DAYS and days > int(self.fitted_days) and day not in self.days
-
-    def history(self, reference: Baseline) -> History:
-        """The days so far, with events discounted where sampling is noisier than the reference's normal."""
-        order = np.argsort(self.days)
-        sums, events = self.totals[order].astype(float).transpose(1, 0, 2, 3)
-        by_day = np.clip(sums.sum(axis=1) / np.maximum(events.sum(axis=1), 1e-9), 0, 1)
-        usual = reference.mean * (1 - reference.mean)
-        widest = np.maximum(usual, np.max(by_day * (1 - by_day), axis=0))
-        hits = widest * events.sum(axis=(0, 1)) / np.maximum(np.sum(events > 0, axis=(0, 1)), 1)
-        discount = usual / widest * hits / (hits + _FEW_HITS)
-        return History(self.days[order], sums / np.maximum(events, 1e-9) / reference.sd, events * discount)
-
-    def stop_learning(self) -> None:
-        """Keeps the present fit for good, and drops the history."""
-        self.fitted_days = np.maximum(self.fitted_days, LEARNING_DAYS)
-        self.days, self.totals = self.days[:0], self.totals[:0]
+        return np.asarray(
+            self.weekday_offsets[slot.day % WEEK] + self.hour_offsets[int(slot.is_weekend), slot.hour]
+        )
 
 
-def learn(expected: Expectation, channels: Channels, cadence: WindowCadence, firing: Mask | None) -> Mask:
-    """Fits the days so far, and says which channels changed. `firing` is None for the reference's days."""
-    reference = channels.reference
-    history = expected.history(reference)
-    history.events[..., ~np.broadcast_to(channels.can_learn, reference.mean.shape)] = 0
-    weekly, has_holidays = cadence.follows_calendar, ~np.asarray(channels.is_abrupt)
-    rhythm = fit_rhythm(history, channels.threshold, channels.family, weekly, firing, has_holidays)
-    is_firing = np.zeros_like(expected.is_steady) if firing is None else firing
-    # Once a channel has been calm under a fair fit, its alert must not teach that the change is normal.
-    is_frozen = expected.is_steady & is_firing
-    changes = channels.can_learn & ~is_frozen & (rhythm.is_present | expected.has_rhythm)
-    expected.is_steady = expected.is_steady | (~is_firing & (expected.fitted_days >= _STEADY_DAYS))
-    hours = np.sum(history.events > 0, axis=(0, 1)) / np.maximum(np.any(history.events > 0, axis=1).sum(0), 1)
-    per_window = np.maximum(rhythm.day_variance * hours, rhythm.hour_variance) * cadence.windows_per_hour
-    mean, error = _level(expected, reference, rhythm, history, firing)
-    expected.mean = np.where(changes, mean, expected.mean)
-    expected.error = np.where(changes, error, expected.error)
-    expected.offsets = np.where(changes, rhythm.offsets * reference.sd, expected.offsets).astype(np.float32)
-    expected.window_variance = np.where(changes, per_window, expected.window_variance)
-    expected.stray_sd = np.where(changes, rhythm.stray_sd, expected.stray_sd)
-    expected.has_rhythm = np.where(changes, rhythm.is_present, expected.has_rhythm)
-    expected.fitted_days = np.array(len(history.days))
-    return np.asarray(changes)
+def hour_scatter(history: History, channels: Channels, expected: Expectation) -> Floats:
+    """The present day's hours around their usual pattern: squared deviates, free hours, and events."""
+    sums, events = history.today.astype(float).transpose(1, 0, 2)
+    offsets = expected.hour_offsets[int(Slot(int(history.days[-1])).is_weekend)]
+    seen = channels.reference.mean + sums / np.maximum(events, 1e-9)
+    usual = offsets + _mean(seen - offsets, events)
+    squares = np.sum(events * channels.reference.deviation(seen, usual, events) ** 2, axis=0)
+    return np.array([squares, np.maximum(np.sum(events > 0, axis=0) - 1, 0), events.sum(axis=0)])
 
 
-def _level(
-    expected: Expectation, reference: Baseline, rhythm: Rhythm, history: History, firing: Mask | None
-) -> tuple[Floats, Floats]:
-    """The reference's mean is only as sure as its days are many. Calm days of the stream add to them."""
-    days = np.maximum(np.any(history.events > 0, axis=1).sum(axis=0), 1)
-    events = np.maximum(expected.totals[:, 1].sum(axis=(0, 1)), 1)
+def is_restless(history: History, channels: Channels, expected: Expectation) -> bool:
+    """Whether hours or days differ by more than sampling, in any channel or in their numbers of events."""
+    sums, events = history.by_day.astype(float).transpose(1, 0, 2)
+    seen = channels.reference.mean + sums / np.maximum(events, 1e-9)
+    squares = np.sum(events * channels.reference.deviation(seen, _mean(seen, events), events) ** 2, axis=0)
+    by_day = squares, np.sum(events > 0, axis=0) - 1, events.sum(axis=0)
+    # A small side effect of a real change is no sign of it.
+    for squares, free, total in (by_day, hour_scatter(history, channels, expected)):
+        if np.any((free > 0) & (squares > np.maximum(free * _critical(free), total * _RESTLESS_SD**2))):
+            return True
+    is_daily = len(history.today) == 1
+    sizes = events.max(axis=-1) if is_daily else history.today[:, 1].max(axis=-1)
+    windows = np.ones(len(sizes)) if is_daily else history.windows_today
+    sizes, windows = (values[windows > 0][1:] for values in (sizes, windows))  # the first is often partial
+    roots = 2 * np.sqrt(sizes / windows)
+    return len(roots) > 1 and bool(
+        windows @ (roots - roots.mean()) ** 2 > (len(roots) - 1) * _critical(np.array(len(roots) - 1))
+    )
+
+
+def fit(history: History, channels: Channels, is_weekly: bool, has_spread: bool) -> Expectation:
+    """From all the days so far. Without `has_spread`, events are taken to be independent."""
+    reference, hours = channels.reference, len(history.today)
+    sums, events = history.by_day.astype(float).transpose(1, 0, 2)
+    seen, days = reference.mean + sums / np.maximum(events, 1e-9), np.sum(events > 0, axis=0)
+    usual_events = np.maximum(events.sum(axis=0) / np.maximum(days, 1), 1e-9)
+    found = Expectation.of(reference, hours)
+    found.fitted_days, weights = days, np.minimum(events, usual_events)
+    if has_spread:
+        _fit_hours(found, history, channels)
+        free = days - 1.0
+        if is_weekly:
+            found.weekday_offsets, used = _weekday_offsets(
+                history.days, seen, weights, reference.sd**2 / usual_events
+            )
+            seen, free = seen - found.weekday_offsets[history.days % WEEK], free - used
+        offsets = found.weekday_offsets[history.days % WEEK]
+        level = _mean(seen, weights)
+        deviations = reference.deviation(seen + offsets, level + offsets, events) * (events > 0)
+        if len(deviations) >= 2 * WEEK:  # a slow change must not be learnt as spread
+            trend = np.arange(len(deviations), dtype=float)[:, None]
+            trend = trend - _mean(trend, weights)
+            slope = _mean(trend * deviations, weights) / np.maximum(_mean(trend**2, weights), 1e-9)
+            deviations = deviations - trend * slope * (events > 0)
+        # The reference counts as one more day, or a first day would seem to have no spread at all.
+        gap = reference.deviation(level, reference.mean, events.sum(axis=0)) * ~channels.learns_level
+        sampling = _mean(1 / np.maximum(events, 1e-9), weights)
+        variance = (_mean(deviations**2, weights) * days + gap**2) / np.maximum(free + 1, 1)
+        variance *= (2 - free.clip(0) / np.maximum(days, 1)) * (1 + _DOUBT / np.sqrt(np.maximum(free, 1)))
+        found.day_variance = _pooled(np.maximum(variance - sampling, 0) * (days > 0), channels)
+        # With few days of its own, a channel is taken to be like the others.
+        typical = np.median(found.day_variance) * np.clip(1 - days / SETTLED_DAYS, 0, 1)
+        found.day_variance = np.maximum(
+            found.day_variance, typical * ~(channels.is_fault | channels.is_novel)
+        )
+        by_chance = 1 / usual_events + found.hour_variance / hours
+        found.day_share = found.day_variance / (found.day_variance + by_chance)
+        found.together = _together(deviations * np.sqrt(weights), found.day_share, channels)
+    _fit_level(found, history, channels, seen, events)
+    return found
+
+
+def _fit_hours(found: Expectation, history: History, channels: Channels) -> None:
+    squares, free, events = (
+        history.scatter if history.scatter.any() else hour_scatter(history, channels, found)
+    )
+    found.hour_variance = _pooled(np.maximum(squares - free, 0) / np.maximum(events, 1), channels)
+    sums, counts = history.by_hour.astype(float).transpose(2, 0, 1, 3)
+    offsets = sums / np.maximum(counts, 1e-9)
+    # Only as much of the pattern is kept as stands out from the noise in it.
+    days = np.maximum(counts.sum(axis=1, keepdims=True) / np.maximum(events, 1), 1)
+    noise = (
+        np.sum((counts > 0) * (1 + counts * found.hour_variance / days), axis=1) * channels.reference.sd**2
+    )
+    kept = np.clip(1 - noise / np.maximum(np.sum(counts * offsets**2, axis=1), 1e-30), 0, 1)
+    found.hour_offsets = (offsets * kept[:, None]).astype(np.float32)
+
+
+def _weekday_offsets(days: Ints, seen: Floats, weights: Floats, sampling: Floats) -> tuple[Floats, Floats]:
+    """Shrunk as far as they might be noise, and the degrees of freedom that they take."""
+    of_weekday = np.eye(WEEK)[days % WEEK].T
+    totals = of_weekday @ weights
+    means = of_weekday @ (weights * seen) / np.maximum(totals, 1e-9)
+    used, count = np.sum(totals > 0, axis=0), np.sum(weights > 0, axis=0)
+    offsets = (means - _mean(means, 1.0 * (totals > 0))) * (totals > 0)
+    signal = np.sum(totals * offsets**2, axis=0) / np.maximum(used - 1, 1)
+    noise = np.sum(weights * (seen - means[days % WEEK]) ** 2, axis=0) / np.maximum(count - used, 1)
+    noise = np.maximum(noise, sampling * weights.max(axis=0))
+    kept = np.clip(1 - noise / np.maximum(signal, 1e-30), 0, 1) * (count - used >= WEEK - 2)
+    return (offsets * kept).astype(np.float32), kept * (used - 1)
+
+
+def _together(deviations: Floats, day_share: Floats, channels: Channels) -> Floats:
+    """Seven times the variance of a week's mean, over that of a day."""
+    usual, days = 1 + (_USUAL_TOGETHER - 1) * day_share, len(deviations)
+    if days < 3 * WEEK:
+        return np.where(channels.is_fault, 1, usual)
+    sums = np.cumsum(deviations, axis=0)
+    weekly = np.mean((sums[WEEK:] - sums[:-WEEK]) ** 2, axis=0) * days / (days - WEEK) / WEEK
+    own = weekly / np.maximum(np.mean(deviations**2, axis=0), 1e-30)
+    own = (days * np.maximum(own, channels.mean_by_metric(own)) + SETTLED_DAYS * usual) / (
+        days + SETTLED_DAYS
+    )
+    return np.where(channels.is_fault, 1, np.clip(own**_TOGETHER_POWER, 1, WEEK))
+
+
+def _fit_level(
+    found: Expectation, history: History, channels: Channels, seen: Floats, events: Floats
+) -> None:
+    """Calm days make a small or short reference surer, but cannot lead the level far from it."""
+    reference, lasting = channels.reference, found.day_variance * found.together
     # With no timestamps, a reference is taken to span as many days as the stream needs for that many rows.
-    spanned = np.where(expected.reference_days > 0, expected.reference_days, days / events / reference.error)
-    by_weekday = rhythm.offsets.mean(axis=1)
-    daily_variance = rhythm.offsets.var(axis=1).mean(0)
-    unseen_cycle = (spanned < WEEK) * by_weekday.var(axis=0) + (spanned < 1) * daily_variance
-    error = reference.error + (rhythm.day_variance + unseen_cycle) / np.maximum(spanned, 1)
-    if firing is None:
-        return reference.mean, error
-    stream_error = 1 / events + (rhythm.day_variance + (days < WEEK) * by_weekday.var(axis=0)) / days
-    gap = rhythm.level - reference.mean / reference.sd
-    pooled = ~firing & (gap**2 < _CONSISTENT_Z**2 * (error + stream_error)) & (len(history.days) >= WEEK)
-    weight = np.where(pooled, error / (error + stream_error), 0)
-    return reference.mean + weight * gap * reference.sd, error * (1 - weight)
+    rows_a_day = np.maximum(events.sum(axis=0) / np.maximum(found.fitted_days, 1), 1)
+    spanned = history.is_reference.sum() or 1 / (reference.error * rows_a_day)
+    by_weekday, by_hour = found.weekday_offsets.var(axis=0), found.hour_offsets[0].var(axis=0)
+    unseen = ((spanned < WEEK) * by_weekday + (spanned <= 1) * by_hour) / reference.sd**2
+    error = reference.error + lasting / np.maximum(spanned, found.together) + unseen
+    events = events * (channels.learns_level | ~history.is_reference[:, None])
+    worth = np.sum(events / (1 + events * lasting), axis=0)
+    worth = np.where(worth > 0, 1 / (1 / np.maximum(worth, 1e-9) + (found.fitted_days < WEEK) * unseen), 0)
+    weight = np.where(channels.learns_level, worth > 0, worth * error / (1 + worth * error))
+    reach = np.where(channels.learns_level, 1, _LEVEL_ERRORS * np.sqrt(error) * reference.sd)
+    start = reference.mean + history.window_bias
+    pull = weight * (_mean(seen, events / (1 + events * lasting)) - start)
+    # Days that disagree with the reference make nothing surer.
+    found.error = np.where(np.abs(pull) > reach, error, error / (1 + worth * error))
+    edge = np.minimum(found.error / 2, np.minimum(reference.mean, 1 - reference.mean))
+    found.mean = np.clip(start + np.clip(pull, -reach, reach), edge, 1 - edge)
+
+
+def _pooled(variance: Floats, channels: Channels) -> Floats:
+    """Events come in clusters for a whole field, though a rare category shows it only now and then."""
+    by_metric, is_fault = channels.mean_by_metric(variance), channels.is_fault
+    typical = np.median(by_metric[~is_fault]) if not is_fault.all() else 0
+    least = np.maximum(by_metric, _SHARE_OF_MODEL * typical)
+    return np.asarray(np.maximum(variance, least * ~(is_fault | channels.is_novel)))
+
+
+def _critical(free: Ints | Floats) -> Floats:
+    """The mean square that chance exceeds as rarely as a normal does `_RESTLESS_Z` (Wilson and Hilferty)."""
+    spread = 2 / (9 * np.maximum(free, 1))
+    return np.asarray((1 - spread + _RESTLESS_Z * np.sqrt(spread)) ** 3)
+
+
+def _mean(values: Floats, weights: Floats) -> Floats:
+    return np.asarray(np.sum(values * weights, axis=0) / np.maximum(weights.sum(axis=0), 1e-9))

@@ -898,6 +898,185 @@ tests:
     exp_samples:
     - labels: '{}'
       value: 0
+- name: 'DriftgaugeLimitBreached fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: _x20 60x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLimitBreached fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLimitBreached fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLimitBreached fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLimitBreached fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLimitBreached fires: one follows another'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x24 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="2"}
+    values: _x25 90x15
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeLimitBreached is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLimitBreached is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLimitBreached is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: _x10 60x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLimitBreached is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="limit", metric="psi", incident="1"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeLimitBreached is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", kind="other", metric="psi"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
 - name: 'DriftgaugeFairnessGapChanged fires: an alert is raised'
   interval: 1m
   input_series:

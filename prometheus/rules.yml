@@ -49,8 +49,8 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: Values are missing, invalid or in new categories
-      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the field''s owner why values are missing or spelt anew.'
+      summary: The feed is broken, or has new categories
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the feed''s owner what changed at that time, and do not retrain on these events.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=555616
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugePerformanceChanged
@@ -87,6 +87,23 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Old labels now mislead: plan to retrain on labels from since the change.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=456718
       dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeLimitBreached
+    expr: |-
+      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="limit"})
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="limit"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="limit"}[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}
+    for: 30s
+    labels:
+      severity: critical
+    annotations:
+      summary: A figure is past one of the config's limits
+      description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell whoever set the limit, and follow their policy.'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=137970
+      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeFairnessGapChanged
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})

@@ -128,8 +128,7 @@ MUTATIONS = {
         ("windows/summary", "summaries[:, where] = np.nan", "pass"),
         ("alerts/verdict", "position.get(key, len(position))", "position.get(key, 0)"),
     ],
-    "service/test_edits.py": [
-        ("alerts/detector", 'kept.intersection(compress(before, old["alerting"]))', "set()"),
+    "service/test_edits.py carries_on": [
         ("alerts/detector", "before[key] if key in kept else", "before[key] if False else"),
     ],
     "metrics/test_fairness.py points_the_way": [
@@ -141,8 +140,14 @@ MUTATIONS = {
     "metrics/test_performance.py": [
         ("alerts/detector", "if confirms and not confirms(", "if False and not confirms(")
     ],
-    "service/test_references.py while_the_service_runs": [
-        ("alerts/judge", "if self._is_new or not", "if not")
+    "service/test_edits.py raises_the_like": [("alerts/judge", "if self._is_new or not", "if not")],
+    "service/test_late_events.py quiet_partition": [
+        ("pipeline/fold", "if is_large and lag_ms <=", "if False and lag_ms <=")
+    ],
+    "alerts/test_broken_feeds.py": [
+        ("alerts/diagnosis", "if not on_decisions.has_seen_enough:", "if False:"),
+        ("alerts/judge", "bool(verdict and verdict.is_broken)", "False"),
+        ("alerts/volume", "may_alert and not is_new_gap", "may_alert"),
     ],
 }
 

@@ -13,6 +13,7 @@ import detectors
 import stream
 from stream.cli import app
 from stream.config.load import load_config
+from stream.config.values import DAY_MS
 from stream.plan.tumbling import Window
 from stream.sources import lender
 from tests.support.frames import START_MS
@@ -128,7 +129,8 @@ def test_getting_started_gives_the_command_for_each_extra():
 @pytest.mark.parametrize("page", [README, "docs/fairness.md", "docs/labels.md"])
 def test_the_pages_config_runs_on_the_lenders_events(page):
     config = yaml.safe_load(blocks(page, "yaml")[0])
-    events = lender.window_events(0, 25, Window(START_MS, START_MS + 1000)).to_pandas()
+    days = (Window(start_ms, start_ms + 1000) for start_ms in range(START_MS, START_MS + 9 * DAY_MS, DAY_MS))
+    events = pd.concat(lender.window_events(0, 21 + at, day).to_pandas() for at, day in enumerate(days))
     labels = events if "labels" in config["models"]["credit"] else None
     assert len(
         stream.replay(events, config, reference=lender.reference(0).to_pandas(), labels=labels).incidents

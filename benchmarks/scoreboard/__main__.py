@@ -2,19 +2,15 @@
 
 import argparse
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.scoreboard import delays, diagnoses, fairness, false_alerts, streams
-from benchmarks.scoreboard.false_alerts import FLIGHT_COLUMNS
+from benchmarks.scoreboard import delays, diagnoses, fairness, false_alerts, field, streams, tables
 from benchmarks.scoreboard.shifts import CELLS, SHIFTS
 
 FIRST_SEED = 1000  # the tests use those from 0
-BIKE_COLUMNS = ["hr", "workingday", "weathersit", "temp", "hum", "windspeed", "score"]
 
 
 def seeds(count: int) -> range:
@@ -81,44 +77,61 @@ def quiet() -> None:
     table("Harder streams", ["Stream", "False alerts per 1,000", "Share of windows in alert"], harder())
 
 
+def _streams() -> dict[str, list[field.Stream]]:
+    return {
+        "tuned": [*field.shared(), *field.packaged(tables.TUNED)],
+        "untouched": [*field.packaged(tables.UNTOUCHED)],
+    }
+
+
 def real() -> None:
-    folder = os.environ.get("DRIFTGAUGE_TEST_DATA")
-    if not folder:
-        print("\nSet DRIFTGAUGE_TEST_DATA to score real streams too.")
-        return
-    flights, bikes, hotels, metro = (
-        pd.read_parquet(Path(folder) / f"{name}.parquet")
-        for name in ("nyc_flights", "bike_sharing", "hotel_bookings", "metro_traffic")
-    )
-
-    def rows():
-        for name, window, count, dated in (
-            ("hourly", "1h", 10, True),
-            ("daily", "1d", 40, True),
-            ("hourly, reference with no timestamps", "1h", 10, False),
-        ):
-            yield (
-                f"Flights, {name}",
-                *false_alerts.shuffled(
-                    flights, FLIGHT_COLUMNS, window, seeds(count), dated, task="multiclass"
-                ),
-            )
-        yield (
-            "Bike sharing, daily",
-            *false_alerts.shuffled(bikes, BIKE_COLUMNS, "1d", seeds(20), task="regression"),
+    for name, chosen in _streams().items():
+        rows = []
+        for stream in chosen:
+            runs = seeds(3 if stream.window == "1h" else 10)
+            rate, strict = (field.false_alerts(stream, runs, budget=budget) for budget in (1, 0.1))
+            undated = field.false_alerts(stream, runs[:3], dated=False)
+            rows.append([f"{stream.name}, {stream.window}", *rate, strict.per_1000, undated.per_1000])
+        header = [
+            "Stream",
+            "False alerts per 1,000",
+            "Share of windows in alert",
+            "A tenth of the budget",
+            "No timestamps",
+        ]
+        table(
+            f"Field test: {name} streams",
+            header,
+            [*rows, ["Mean", *np.mean([row[1:] for row in rows], axis=0)]],
         )
-        for name, frame, window, days, task in (
-            ("Hotel bookings, daily", hotels, "1d", 91, "binary"),
-            ("Metro traffic, weekly", metro, "1w", 364, "regression"),
-        ):
-            columns = [each for each in frame if each not in ("event_id", "timestamp", "decision", "label")]
-            yield name, *false_alerts.shuffled(frame, columns, window, seeds(10), days=days, task=task)
 
-    table(
-        "Real streams with their weeks shuffled",
-        ["Stream", "False alerts per 1,000", "Share of windows in alert"],
-        rows(),
+
+def faults() -> None:
+    for name, chosen in _streams().items():
+        rows, claims = [], []
+        for stream in (stream for stream in chosen if stream.window == "1d"):
+            found = list(field.with_faults(stream, seeds(10)))
+            delays_by_fault = ([delay for own, delay, _ in found if own == fault] for fault in field.FAULTS)
+            rows.append([stream.name, *(_days(np.array(each)) for each in delays_by_fault)])
+            claims += [is_claimed for *_, is_claimed in found]
+        table(f"Days until a fault alerts, median and worst: {name} streams", ["Stream", *field.FAULTS], rows)
+        print(f"\nConcept drift was claimed in {sum(claims)} of these {len(claims)} runs.")
+
+
+def _days(delays: np.ndarray) -> str:
+    return ", ".join(
+        f"{days:g}" if np.isfinite(days) else "never"
+        for days in (np.sort(delays)[len(delays) // 2], delays.max())
     )
+
+
+def undecided() -> None:
+    cells = ((30, 200), (200, 2000), (1000, 5000), (1000, 1_000_000))
+    rows = (
+        [f"{events:,}, {size:,}", diagnoses.share_undecided(events, size, seeds(10))]
+        for events, size in cells
+    )
+    table("Windows that are undecided on a stable stream", ["Window, reference", "Share"], rows)
 
 
 def soon(peers: dict) -> None:
@@ -229,7 +242,16 @@ def kinds() -> None:
 
 
 def main() -> None:
-    parts = {"quiet": quiet, "real": real, "soon": soon, "slow": slow_and_far, "fair": fair, "kinds": kinds}
+    parts = {
+        "quiet": quiet,
+        "real": real,
+        "faults": faults,
+        "soon": soon,
+        "slow": slow_and_far,
+        "fair": fair,
+        "kinds": kinds,
+        "undecided": undecided,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--peers", type=Path, required=True, help="the peers' Python, or the JSON that it printed"

@@ -1,6 +1,6 @@
 """Data drift or concept drift: ten scenarios with six features, through the real engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -91,3 +91,18 @@ def stable(seeds: range) -> false_alerts.Rate:
     return false_alerts.stable(
         lambda random, count: rows(random, count, SCENARIOS["stable"], False), 200, 5000, seeds
     )
+
+
+def share_undecided(events: int, reference_rows: int, seeds: range, windows: int = 200) -> float:
+    """Of the windows of a stable stream with labels, after the first ten."""
+
+    def run(random) -> float:
+        monitor = Monitor(rows(random, reference_rows, SCENARIOS["stable"], is_reference=True))
+        found = monitor.watch(
+            hourly(rows(random, events * windows, SCENARIOS["stable"], False), events)
+        ).found
+        (judged,) = found.by_plan
+        so_far = (replace(found, by_plan=[judged[:end]]) for end in range(11, windows + 1))
+        return np.mean([diagnosis_of(each).state == "undecided" for each in so_far])
+
+    return float(np.mean([run(np.random.default_rng(seed)) for seed in seeds]))

@@ -20,7 +20,8 @@ Columns = dict[str, np.ndarray]
 
 def model_for(columns: Columns, **settings) -> ModelConfig:
     fields = {name: name for name in ("score", "decision", "label") if name in columns}
-    others = {*fields, "time_ms", *settings.get("groups", ())}
+    fields |= {"id": "event_id"} if "event_id" in columns else {}
+    others = {*fields.values(), "time_ms", *settings.get("groups", ())}
     types = {name: "numeric" if each.dtype.kind == "f" else "categorical" for name, each in columns.items()}
     features = {name: kind for name, kind in types.items() if name not in others}
     return ModelConfig.model_validate({"window": "1h", "fields": fields, "features": features, **settings})

@@ -7,10 +7,8 @@ import numpy as np
 
 from benchmarks.scoreboard import streams
 from benchmarks.scoreboard.engine import Monitor, Outcome, hourly
-from stream.config.values import DAY_MS
 
 LARGEST_SIMULATED = 1000
-FLIGHT_COLUMNS = ["carrier", "origin", "dest", "distance", "hour", "weekday", "score", "decision"]
 
 
 class Rate(NamedTuple):
@@ -18,13 +16,12 @@ class Rate(NamedTuple):
     share_in_alert: float
 
 
-def rate_of(outcomes: Iterable[Outcome], skip_days: int = 0) -> Rate:
+def rate_of(outcomes: Iterable[Outcome]) -> Rate:
     alerts = windows = alerting = 0
     for outcome in outcomes:
-        first = np.searchsorted(outcome.starts_ms, outcome.starts_ms[0] + skip_days * DAY_MS)
-        alerts += sum(outcome.raised_in(incident) >= first for incident in outcome.incidents)
-        windows += len(outcome.starts_ms) - first
-        alerting += outcome.alerting[first:].any(axis=1).sum()
+        alerts += len(outcome.incidents)
+        windows += len(outcome.starts_ms)
+        alerting += outcome.alerting.any(axis=1).sum()
     return Rate(1000 * alerts / windows, alerting / windows)
 
 
@@ -41,20 +38,14 @@ def stable(draw, events: int, rows: int, seeds: range, windows: int = 1000, **se
 
 
 def with_rhythm(draw, window: str, seeds: range, dated: bool = True, days: int = 56, **settings) -> Rate:
-    """The first days are the reference. If it has no timestamps, the next four weeks do not count."""
+    """The first days are the reference."""
 
     def run(random) -> Outcome:
         reference, rest = streams.split(draw(random), days, dated)
         return Monitor(reference, window=window, **settings).watch(rest)
 
-    return rate_of((run(np.random.default_rng(seed)) for seed in seeds), 0 if dated else 28)
+    return rate_of(run(np.random.default_rng(seed)) for seed in seeds)
 
 
 def simulated_cycles(window: str, seeds: range, dated: bool = True) -> Rate:
     return with_rhythm(lambda random: streams.cyclic(random, 240, 40), window, seeds, dated)
-
-
-def shuffled(table, columns: list[str], window: str, seeds: range, dated: bool = True, **settings) -> Rate:
-    return with_rhythm(
-        lambda random: streams.shuffled_weeks(random, table, columns), window, seeds, dated, **settings
-    )

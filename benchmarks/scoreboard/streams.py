@@ -96,16 +96,3 @@ def split(columns: Columns, days: int, dated: bool = True) -> tuple[Columns, Col
     early = columns["time_ms"] < START_MS + days * DAY_MS
     reference = {name: each[early] for name, each in columns.items() if dated or name != "time_ms"}
     return reference, {name: each[~early] for name, each in columns.items()}
-
-
-def shuffled_weeks(random, flights, features: list[str]) -> Columns:
-    """The flights' whole weeks in a random order, by the local clock: real cycles, and no lasting change."""
-    local_ms = (
-        flights["timestamp"].dt.tz_convert("America/New_York").dt.tz_localize(None).astype("datetime64[ms]")
-    )
-    week, within_ms = np.divmod(local_ms.to_numpy().astype(np.int64) - 4 * DAY_MS, 7 * DAY_MS)
-    whole = (week > week.min()) & (week < week.max())
-    position = random.permutation(week.max() - week.min() - 1)[week[whole] - week.min() - 1]
-    columns = {name: flights[name][whole].to_numpy() for name in features}
-    columns = {name: each.astype(float) if each.dtype.kind == "i" else each for name, each in columns.items()}
-    return columns | {"time_ms": START_MS + position * 7 * DAY_MS + within_ms[whole]}

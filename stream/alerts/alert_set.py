@@ -5,11 +5,25 @@ from collections.abc import Callable
 import numpy as np
 
 from stream.alerts.channel_bank import ChannelBank
+from stream.alerts.policy import limit_keys
+from stream.errors import ConfigError, suggest
 from stream.metrics import rates
-from stream.metrics.catalogue import decision_watches, label_watches, summariser_for
+from stream.metrics.catalogue import (
+    METRICS,
+    decision_figures,
+    decision_watches,
+    label_figures,
+    label_watches,
+    summariser_for,
+)
+from stream.metrics.families.feed import VOLUME
 from stream.metrics.keys import Key, Kind
 from stream.metrics.watch import Watch
 from stream.plan.plan import Plan
+
+_SETTLED_BUDGET = 0.001
+_MARGIN_PER_LOG = 2  # settled on the scoreboard's tuned streams
+VOLUME_WEIGHT = 0.1  # its part of the budget, against a field's
 
 
 class AlertSet:
@@ -26,13 +40,30 @@ class AlertSet:
         ]
         self.decision_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_decisions}
         self.decision_alerts |= dict.fromkeys(limits, "fairness")
+        self.decision_alerts |= {VOLUME: "quality"}
         self.label_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_labels}
+        if plan.config.limits:
+            for alerts, figures in (
+                (self.decision_alerts, decision_figures),
+                (self.label_alerts, label_figures),
+            ):
+                alerts |= dict.fromkeys(limit_keys(plan.config, figures(plan, plan.reference[None])), "limit")
         self.decision_keys, self.label_keys = tuple(self.decision_alerts), tuple(self.label_alerts)
         budget = plan.config.alerts.false_alerts_per_1000_windows / 1000
-        weight = len(limits) + sum(watch.weight for watch in (*on_decisions, *on_labels))
+        weight = len(limits) + VOLUME_WEIGHT + sum(watch.weight for watch in (*on_decisions, *on_labels))
         self.false_alerts_each = budget / weight
-        self.decisions = ChannelBank(on_decisions, self.false_alerts_each)
-        self.labels = ChannelBank(on_labels, self.false_alerts_each) if on_labels else None
+        # Heavy tails thin out slowly, so a budget under the default needs more than its own logarithm.
+        self.tail_margin = _MARGIN_PER_LOG * max(float(np.log(_SETTLED_BUDGET / budget)), 0)
+        self.decisions = ChannelBank(on_decisions, self.false_alerts_each, self.tail_margin)
+        self.labels = ChannelBank(on_labels, self.false_alerts_each, self.tail_margin) if on_labels else None
+
+    def check_limits(self) -> None:
+        """Raises ConfigError for a limit that could never alert."""
+        held = {key.metric for key in (*self.decision_keys, *self.label_keys) if key.is_limit}
+        for name in self.plan.config.limits.keys() - held:
+            if name in METRICS:
+                raise ConfigError(f"limits.{name}: this model has no such figure.")
+            raise ConfigError(f"limits.{name}: there is no such metric. {suggest(name, METRICS)}")
 
 
 def _as_accepted(plan: Plan, watches_for: Callable[[Plan], list[Watch]]) -> list[Watch]:
@@ -45,6 +76,6 @@ def _as_accepted(plan: Plan, watches_for: Callable[[Plan], list[Watch]]) -> list
         ]
         newer = watches_for(plan.replace(reference_summary=accepted.summary, attributes=pinned))
         watches |= {
-            watch.key: watch for watch in newer if watch.key in accepted.keys and watch.key in watches
+            watch.key: watch for watch in newer if watch.key[:3] in accepted.keys and watch.key in watches
         }
     return list(watches.values())

@@ -35,13 +35,15 @@ def blind_spots(found: Findings) -> Iterator[str]:
         if floors_sd[at] > plan.config.alerts.min_effect
     ]
     if coarse:
-        yield f"The reference cannot reveal shifts under these standard deviations: {_listed(coarse)}."
+        yield f"Noise hides shifts under these standard deviations: {_listed(coarse)}."
     else:
         yield f"Shifts well under {plan.config.alerts.min_effect:g} standard deviations are not looked for."
     if (rows := int(plan.reference[EVENTS])) < _FEW_ROWS:
         yield f"The reference has only {rows} rows, so the first windows were taken as normal too."
     if verdict.is_provisional:
-        yield "Thresholds are provisional: cycles and wander are learnt from four weeks of history."
+        yield "Thresholds are provisional: while cycles are being learnt, smaller shifts may go unremarked."
+    if not plan.config.fields.id:
+        yield "There is no fields.id, so events that are sent twice cannot be seen."
     small = [
         f"{figure.key.field} {category(figure.key.group)}"
         for attribute in plan.attributes

@@ -17,7 +17,7 @@ from stream.metrics.watch import Watch
 class ChannelBank:
     """Watches are numbered by their place in `watches`, which is never stored."""
 
-    def __init__(self, watches: Sequence[Watch], false_alerts_each: float) -> None:
+    def __init__(self, watches: Sequence[Watch], false_alerts_each: float, tail_margin: float) -> None:
         self.watches = watches
         self._sizes = [len(watch.effect_sd) for watch in self.watches]
         self._bounds = np.cumsum([0, *self._sizes])
@@ -32,13 +32,19 @@ class ChannelBank:
             * self._each(lambda watch: watch.weight * watch.budget_shares),
             tolerance_sd=self._each(lambda watch: watch.tolerance_sd),
             sides=np.repeat(np.array([watch.sides for watch in watches]).T, self._sizes, axis=1),
-            is_abrupt=self._each(lambda watch: watch.is_abrupt),
-            can_learn=self._each(lambda watch: watch.can_learn),
-            families=np.repeat(np.arange(len(self.watches)), self._sizes),
+            faults=self._each(lambda watch: watch.is_fault),
+            is_novel=self._each(lambda watch: watch.is_novel),
+            self_levelled=self._each(lambda watch: watch.level_from != "reference"),
+            tail_margin=tail_margin,
+            metrics=np.repeat(np.arange(len(self.watches)), self._sizes),
         )
-        self.names = json.dumps([[*watch.key, len(watch.effect_sd)] for watch in watches]).encode()
+        self.names = json.dumps([[*watch.key[:3], len(watch.effect_sd)] for watch in watches]).encode()
         """Each watch's key and how many channels it has, for the detector's stored state."""
+        self.keys = tuple(watch.key for watch in watches)
         self.position = {watch.key: at for at, watch in enumerate(watches)}
+        self.is_studied = self._each(lambda watch: watch.level_from != "stream")
+        self.breaks_above = self._each(lambda watch: watch.breaks_above)
+        self.only_suspects = self._each(lambda watch: watch.only_suspects)
         self.suspecting = [at for at, watch in enumerate(watches) if watch.only_suspects]
         # Each watch's floor is that of the channel with most of its budget: a numeric field's level.
         self.leading = self._bounds[:-1] + [int(np.argmax(watch.budget_shares)) for watch in self.watches]
@@ -69,6 +75,14 @@ class ChannelBank:
                 by_channel = [not fields.isdisjoint(causes) for causes in watch.explained_by]
                 explained[self.channels_of(at)] = by_channel
         return explained
+
+    def of_stamps(self, usual: Floats) -> Mask:
+        """The channels of new categories in fields that have one value a window, as a month has."""
+        repeats = (at for key, at in self.position.items() if key.metric == "repeated_value_rate")
+        stamps = {self.keys[at].field for at in repeats if usual[self.channels_of(at)].max() > 1 / 2}
+        return self.spread(
+            np.array([key.metric == "unseen_rate" and key.field in stamps for key in self.keys])
+        )
 
     def _each(self, part: Callable[[Watch], ArrayLike]) -> NDArray[Any]:
         return np.concatenate([np.full(len(watch.effect_sd), part(watch)) for watch in self.watches])

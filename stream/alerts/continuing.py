@@ -16,7 +16,7 @@ from stream.plan.plan import Plan
 # How near two baselines must be to be the same: a period that is read again may have gained late events.
 _RTOL = 0.02
 _ATOL = 0.001
-_EVIDENCE = ("sums", "firing", "alerting", "pooled")
+_EVIDENCE = ("sums", "sum", "firing", "alerting", "pooled", "held", "before_block", "block", "run", "recent")
 
 
 def continued(old: AlertSet, state: State, new: AlertSet, fresh: State, on_labels: bool) -> State:
@@ -37,6 +37,8 @@ def continued(old: AlertSet, state: State, new: AlertSet, fresh: State, on_label
         ]
         sums = (part_of_state(own, "sums") or {} for own in (state, fresh))
         result |= whole_state(sums=carried_over(next(sums), next(sums), touched))
+        if old.plan.config.where == new.plan.config.where:
+            result |= whole_state(volume=part_of_state(state, "volume") or {})
     if on_labels:
         return result | _of_labels(old.plan, state, new.plan)
     for attribute in new.plan.attributes:
@@ -52,6 +54,8 @@ def restarted(state: State) -> State:
     for name, values in state.items():
         if name.rpartition(".")[2] in _EVIDENCE or name == "has_judged":
             result[name] = np.zeros_like(values)
+        elif name == "volume.start_ms":
+            result[name] = np.array(np.nan)
         elif name.startswith("check.recent_"):
             result[name] = values[..., :0]
     return result

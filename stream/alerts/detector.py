@@ -9,11 +9,11 @@ from itertools import compress
 import numpy as np
 
 from detectors.arrays import Floats, Mask, ratio
-from detectors.budgeted import BudgetedPageHinkley, State
-from detectors.expectation import PER_CHANNEL
+from detectors.budgeted import SUSPECT, WHOLE_STREAM, BudgetedPageHinkley, State
 from stream.alerts.calendar import Calendar, Pieces
 from stream.alerts.channel_bank import ChannelBank, channels_by_key
 from stream.alerts.incidents import Incident, IncidentLog
+from stream.alerts.verdict import Verdict
 from stream.metrics.keys import Key
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Window
@@ -21,7 +21,8 @@ from stream.plan.tumbling import Window
 History = Callable[[int, int], tuple[Sequence[Window], Floats]]
 """The plan's windows that start in a period, and their summaries."""
 _JUST_UNDER = 0.99
-_BY_CHANNEL = ("began_ms", "sums", "firing", *PER_CHANNEL)
+# A window or two of a handful of events cannot show that nothing has changed.
+_ENOUGH = np.array([10, 200])  # windows, or events
 
 
 class AlertDetector:
@@ -32,26 +33,30 @@ class AlertDetector:
         self.measure = bank.measure
         if state and state["watches"].tobytes() != bank.names:
             state = carried_over(state, AlertDetector(plan, bank, None).state())
-        cadence, hours = self._calendar.cadence, self._calendar.hours
-        self._detector = BudgetedPageHinkley(bank.channels, state, cadence, hours)
+        self._detector = BudgetedPageHinkley(bank.channels, state, self._calendar.cadence)
         shape = self._detector.sums.shape
         self._alerting = state["alerting"] if state else np.zeros(len(bank.watches), bool)
         self._began_ms = state["began_ms"].copy() if state else np.zeros(shape, np.int64)
+        self._judged = state["judged"] if state else np.zeros(2)
 
-    @property
-    def floors_sd(self) -> Floats:
-        """For each watch, the smallest shift that its baseline can reveal."""
-        return np.asarray(self._detector.floor_sd[self._bank.leading])
+    def lasting_variance(self, keys: Collection[Key]) -> float:
+        """The most that a window adds to sampling in any of those watches."""
+        watches = [self._bank.position[key] for key in keys if key in self._bank.position]
+        return float(self._detector.lasting_variance[self._bank.leading[watches]].max(initial=0))
 
-    @property
-    def is_provisional(self) -> bool:
-        return self._detector.expected.is_provisional
+    def follow(self, on_decisions: Verdict) -> None:
+        """For a detector on labels: the same window's inputs say more of whether the stream has cycles."""
+        if on_decisions.is_restless:
+            self._detector.take_as_restless()
+        elif on_decisions.is_as_expected:
+            self._detector.take_as_steady()
 
     def study(self, pieces: Pieces | None) -> None:
         """Learns cycles and wander from past summaries, and raises nothing."""
         if pieces:
-            by_day = self._calendar.days_per_window > 1
-            self._detector.study(pieces.slots, *self._bank.measure(pieces.summaries), by_day)
+            means, events = self._bank.measure(pieces.summaries)
+            pooled, _ = self._bank.measure(pieces.summaries.sum(axis=0, keepdims=True))
+            self._detector.study(pieces.slots, means, events * self._bank.is_studied, pooled[0])
 
     def state(self) -> State:
         """All that is needed to carry on, with the names of its watches."""
@@ -60,26 +65,8 @@ class AlertDetector:
             "watches": np.frombuffer(self._bank.names, np.uint8),
             "alerting": self._alerting,
             "began_ms": self._began_ms,
+            "judged": self._judged,
         }
-
-    def rebased(self, bank: ChannelBank, keys: Collection[Key], since: Pieces) -> State:
-        """This state for a bank on which those watches have new baselines, and perhaps other channels."""
-        fresh = AlertDetector(self._plan, bank, None)
-        if self._calendar.days_per_window == 1:
-            fresh.study(since)
-        old, new = dict(self.state()), dict(fresh.state())
-        is_new = np.array([watch.key in keys for watch in bank.watches])
-        for at in np.flatnonzero(is_new).tolist():
-            # The week's pattern and the wander cannot be learnt again at once, so they count as noise.
-            was, now = self._bank.channels_of(at), bank.channels_of(at)
-            sd, calendar = self._bank.watches[at].reference.sd, self._calendar
-            weekly = old["offsets"][..., was].mean(axis=1).var(axis=0) / sd**2
-            weekly = weekly * calendar.hours * calendar.cadence.windows_per_hour
-            noise = np.max(old["window_variance"][was] + weekly)
-            new["window_variance"][now] = np.maximum(new["window_variance"][now], noise)
-            new["error"] = new["error"] + noise / len(since.slots) * bank.spread(np.arange(len(is_new)) == at)
-            new["has_rhythm"][now] |= noise > 0
-        return carried_over(old, new, afresh=keys)
 
     def judge(
         self,
@@ -89,17 +76,17 @@ class AlertDetector:
         incidents: IncidentLog,
         history: History,
         confirms: Callable[[int | None], bool] | None = None,
-    ) -> tuple[Mask, Floats]:
-        """Whether each watch is alerting, and its largest sum over the threshold.
-
+    ) -> Verdict:
+        """Raises and clears incidents in the log.
         `confirms` has the last word on a watch that only suspects, and is told since when it has.
         """
         detector, bank, slot = self._detector, self._bank, self._calendar.slot(window)
         if self._plan.is_reference(window, summary):
-            return self._alerting, 1.0 * self._alerting
+            return self._verdict(1.0 * self._alerting, np.zeros_like(self._alerting))
         means, events = measured
-        self._began_ms[detector.sums == 0] = window.start_ms
-        before = detector.sums
+        self._judged = self._judged + np.array([1, events.max()])
+        self._began_ms[detector.gathered == 0] = window.start_ms
+        before = detector.gathered
         firing = detector.update(means, events, slot)
         # A window that is enough by itself is where the change began, whatever chance had gathered before.
         is_sudden = (detector.sums - before >= detector.threshold) & (before < detector.threshold / 2)
@@ -111,10 +98,11 @@ class AlertDetector:
             alerting = bank.most(firing & ~explained)
         if not self._plan.spans(window):  # those events are in the reference already
             detector.learn(means, events, slot, calm=~bank.spread(alerting))
-        ratios = np.minimum(bank.most(detector.sums.max(axis=(0, 1)) / detector.threshold), 1)
+        by_channel = np.minimum(detector.sums.max(axis=(0, 1)) / detector.threshold, 1)
+        ratios, differs = bank.most(by_channel), bank.most(detector.differs)
         for at in bank.suspecting:
             if confirms and not confirms(self._since_ms(at, window) if alerting[at] else None):
-                alerting[at], ratios[at] = False, min(ratios[at], _JUST_UNDER)
+                alerting[at], differs[at], ratios[at] = False, False, min(ratios[at], _JUST_UNDER)
         # By key, since a watch that has started afresh may have left an incident open.
         for key in list(incidents.open):
             if key in bank.position and not alerting[bank.position[key]]:
@@ -123,7 +111,23 @@ class AlertDetector:
             if bank.watches[at].key not in incidents.open:
                 incidents.add(self._incident(at, window, history))
         self._alerting = alerting
-        return alerting, ratios
+        spoilt = (firing | (by_channel >= SUSPECT)) & (means > bank.breaks_above)
+        is_broken = bool(spoilt.any() and np.any(spoilt & ~bank.of_stamps(detector.expected.mean)))
+        return self._verdict(ratios, differs, is_broken)
+
+    def _verdict(self, ratios: Floats, differs: Mask, is_broken: bool = False) -> Verdict:
+        detector, bank = self._detector, self._bank
+        return Verdict(
+            bank.keys,
+            self._alerting,
+            ratios,
+            detector.floor_sd[bank.leading],
+            differs,
+            detector.is_provisional,
+            has_seen_enough=bool(np.any(self._judged >= _ENOUGH)),
+            is_restless=detector.is_restless,
+            is_broken=is_broken,
+        )
 
     def _since_ms(self, at: int, window: Window) -> int:
         """The change began in the window after a firing sum was last 0."""
@@ -142,7 +146,9 @@ class AlertDetector:
             for values in (usual.mean[channels] + offsets, means)
         )
         change = watch.describe(summaries.sum(axis=0, keepdims=True), expected, observed)
-        return Incident(watch.key, watch.kind, *change, began_ms, window.end_ms, self.is_provisional)
+        return Incident(
+            watch.key, watch.kind, *change, began_ms, window.end_ms, self._detector.is_provisional
+        )
 
 
 def carried_over(old: State, fresh: State, afresh: Collection[Key] = ()) -> State:
@@ -151,9 +157,10 @@ def carried_over(old: State, fresh: State, afresh: Collection[Key] = ()) -> Stat
     kept = {key for key in now if key not in afresh and len(before.get(key, ())) == len(now[key])}
     width = old["mean"].size
     columns = [at for key in now for at in (before[key] if key in kept else np.add(now[key], width))]
-    fresh = {**fresh, "totals": np.zeros((*old["totals"].shape[:-1], fresh["mean"].size), np.float32)}
+    fresh = {**fresh, "by_day": np.zeros((*old["by_day"].shape[:-1], fresh["mean"].size), np.float32)}
     by_channel = {
-        name: np.concatenate([old[name], fresh[name]], axis=-1).take(columns, axis=-1) for name in _BY_CHANNEL
+        name: np.concatenate([old[name], fresh[name]], axis=-1).take(columns, axis=-1)
+        for name in old.keys() - WHOLE_STREAM - {"watches", "alerting", "judged"}
     }
     was_alerting = kept.intersection(compress(before, old["alerting"]))
     alerting = np.array([key in was_alerting for key in now])

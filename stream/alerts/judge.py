@@ -1,6 +1,7 @@
 """Judging a plan's windows, in order: on their decisions when they close, and on their labels when mature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,14 +10,19 @@ from detectors.budgeted import State
 from stream.alerts.alert_set import AlertSet
 from stream.alerts.calendar import Pieces
 from stream.alerts.concept_check import ConceptCheck, LabelledRows
-from stream.alerts.detector import AlertDetector, History
+from stream.alerts.detector import AlertDetector, History, carried_over
 from stream.alerts.incidents import IncidentLog
 from stream.alerts.limit import ImpactLimit
+from stream.alerts.policy import PolicyCheck
 from stream.alerts.verdict import Verdict
+from stream.alerts.volume import VolumeCheck
 from stream.metrics import rates
+from stream.metrics.catalogue import decision_figures, label_figures
+from stream.metrics.declaration import Figure
+from stream.metrics.families.feed import VOLUME
 from stream.metrics.keys import Key
 from stream.plan.layout import Sum
-from stream.plan.plan import storable
+from stream.plan.plan import Plan, storable
 from stream.plan.tumbling import Window
 from stream.windows.decision_rows import DecisionRows
 from stream.windows.outcomes import SAMPLE_ROWS
@@ -32,10 +38,11 @@ class DecisionJudge:
         self._alert_set = alert_set
         self._is_new = not (state and state["has_judged"])
         self._detector = AlertDetector(alert_set.plan, alert_set.decisions, part_of_state(state, "sums"))
-        by_name = {f"limit.{attribute.name}": attribute for attribute in alert_set.plan.attributes}
-        self._limits = {
-            name: ImpactLimit(alert_set, by_name[name], part_of_state(state, name)) for name in by_name
-        }
+        self._checks: dict[str, ImpactLimit | VolumeCheck] = {}
+        for attribute in alert_set.plan.attributes:
+            name = f"limit.{attribute.name}"
+            self._checks[name] = ImpactLimit(alert_set, attribute, part_of_state(state, name), self._detector)
+        self._checks["volume"] = VolumeCheck(alert_set, part_of_state(state, "volume"))
 
     def study(self, pieces: Pieces | None) -> "DecisionJudge":
         """Learns the reference's cycles, and returns itself."""
@@ -43,11 +50,11 @@ class DecisionJudge:
         return self
 
     def state(self) -> State:
-        """The detector's and the limits' state, each under its own prefix."""
-        limits = {name: limit.state() for name, limit in self._limits.items()}
+        """The detector's and the other checks' state, each under its own prefix."""
+        checks = {name: check.state() for name, check in self._checks.items()}
         return {
             "has_judged": np.array(not self._is_new),
-            **whole_state(sums=self._detector.state(), **limits),
+            **whole_state(sums=self._detector.state(), **checks),
         }
 
     def judge(
@@ -60,13 +67,13 @@ class DecisionJudge:
             if self._is_new or not (key in keys or key in self._alert_set.label_alerts):
                 incidents.clear(key, windows[0].start_ms)
         self._is_new = False
-        verdicts, (means, events) = [], self._detector.measure(summaries)
-        for window, summary, *measured in zip(windows, summaries, means, events, strict=True):
-            parts = [self._detector.judge(window, summary, measured, incidents, history)]
-            parts += [limit.judge(window, summary, incidents) for limit in self._limits.values()]
-            alerting, ratios = (np.concatenate(column) for column in zip(*parts, strict=True))
-            floors_sd = np.append(self._detector.floors_sd, np.full(len(ratios) - len(parts[0][0]), np.nan))
-            verdicts.append(Verdict(keys, alerting, ratios, floors_sd, self._detector.is_provisional))
+        verdicts, policy = [], _policy(self._alert_set, decision_figures, summaries)
+        for at, (window, *measured) in enumerate(
+            zip(windows, *self._detector.measure(summaries), strict=True)
+        ):
+            verdict = self._detector.judge(window, summaries[at], measured, incidents, history)
+            parts = [check.judge(window, summaries[at], incidents) for check in self._checks.values()]
+            verdicts.append(verdict.with_alerts(keys, [*parts, policy.judge(at, window, incidents)]))
         return verdicts
 
 
@@ -100,26 +107,40 @@ class LabelJudge:
         windows: Sequence[Window],
         summaries: Floats,
         samples: Sequence[DecisionRows | None],
+        on_decisions: Sequence[Verdict | None],
         incidents: IncidentLog,
         history: History,
     ) -> list[Verdict | None]:
-        """A window in which no readable label came gets no verdict."""
-        labelled = np.flatnonzero(rates.sample_scale(self.alert_set.plan, summaries)).tolist()
+        """A window with no readable label gets no verdict, and a broken one says nothing of the concept."""
+        has_labels, first = rates.sample_scale(self.alert_set.plan, summaries) > 0, 0
         verdicts: list[Verdict | None] = [None] * len(windows)
-        while labelled and not self.alert_set.plan.has_label_baseline:
-            at = labelled.pop(0)
-            verdicts[at] = self._gather(windows[at], summaries[at], samples[at])
-        if labelled:
-            for at, *measured in zip(labelled, *self._detector.measure(summaries[labelled]), strict=True):
-                self._check.add(windows[at], summaries[at], samples[at])
-                alerting, ratios = self._detector.judge(
-                    windows[at], summaries[at], measured, incidents, history, self._check.confirms
+        policy = _policy(self.alert_set, label_figures, summaries)
+        while first < len(windows) and not self.alert_set.plan.has_label_baseline:
+            if has_labels[first]:
+                policy.judge(first, windows[first], incidents)
+                self._gather(windows[first], summaries[first], samples[first])
+                verdicts[first] = Verdict.unmeasured(
+                    self.alert_set.label_keys, incidents.open, is_provisional=True
                 )
-                rest = self._detector.floors_sd, self._detector.is_provisional, self._check.evidence
-                verdicts[at] = Verdict(self.alert_set.label_keys, alerting, ratios, *rest)
+            first += 1
+        assert self.alert_set.labels
+        means, events = self._detector.measure(summaries)
+        are_broken = [bool(verdict and verdict.is_broken) for verdict in on_decisions]
+        events = events * ~np.outer(are_broken, self.alert_set.labels.only_suspects)
+        for at in range(first, len(windows)):
+            if known := on_decisions[at]:
+                self._detector.follow(known)
+            self._check.add(windows[at], summaries[at], None if are_broken[at] else samples[at])
+            verdict = self._detector.judge(
+                windows[at], summaries[at], (means[at], events[at]), incidents, history, self._check.confirms
+            )
+            verdict = verdict.with_alerts(
+                self.alert_set.label_keys, [policy.judge(at, windows[at], incidents)]
+            )
+            verdicts[at] = replace(verdict, concept_evidence=self._check.evidence) if has_labels[at] else None
         return verdicts
 
-    def _gather(self, window: Window, summary: Floats, sample: DecisionRows | None) -> Verdict:
+    def _gather(self, window: Window, summary: Floats, sample: DecisionRows | None) -> None:
         plan = self.alert_set.plan
         self._check.add(window, summary, sample)
         self._gathered, self._gathered_windows = self._gathered + summary, self._gathered_windows + 1
@@ -129,16 +150,23 @@ class LabelJudge:
             fresh = LabelJudge(AlertSet(plan.replace(reference_summary=storable(reference))))
             fresh._check.reference = self._check.recent
             self.alert_set, self._detector, self._check = fresh.alert_set, fresh._detector, fresh._check
-        return Verdict.unmeasured(self.alert_set.label_keys, is_provisional=True)
 
 
-def rebased(state: State, old: AlertSet, new: AlertSet, keys: Sequence[Key], since: Pieces) -> State:
-    """A judge's state, in which those watches start afresh from the windows since their change."""
-    on_labels = keys[0] in old.label_alerts
-    before, after = (old.labels, new.labels) if on_labels else (old.decisions, new.decisions)
-    assert before and after
-    sums = AlertDetector(old.plan, before, part_of_state(state, "sums")).rebased(after, keys, since)
-    return {**state, **whole_state(sums=sums)}
+def _policy(
+    alert_set: AlertSet, figures: Callable[[Plan, Floats, bool], list[Figure]], summaries: Floats
+) -> PolicyCheck:
+    config = alert_set.plan.config
+    return PolicyCheck(config, figures(alert_set.plan, summaries, True) if config.limits else [])
+
+
+def rebased(state: State, new: AlertSet, keys: Sequence[Key]) -> State:
+    """A judge's state, in which those alerts start afresh."""
+    if VOLUME in keys:
+        return {**state, **whole_state(volume=VolumeCheck(new, None).state())}
+    bank = new.labels if keys[0] in new.label_alerts else new.decisions
+    assert bank
+    fresh = AlertDetector(new.plan, bank, None).state()
+    return {**state, **whole_state(sums=carried_over(part_of_state(state, "sums") or {}, fresh, keys))}
 
 
 def whole_state(**parts: State) -> State:

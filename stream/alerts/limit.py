@@ -7,6 +7,7 @@ from detectors.budgeted import State
 from detectors.evidence import accumulate
 from detectors.impact import SHORTFALLS, shortfall_evidence, shortfall_threshold
 from stream.alerts.alert_set import AlertSet
+from stream.alerts.detector import AlertDetector
 from stream.alerts.incidents import Incident, IncidentLog
 from stream.metrics import rates
 from stream.metrics.keys import Key
@@ -18,7 +19,15 @@ from stream.plan.tumbling import Window
 class ImpactLimit:
     """One attribute's sums. With no baseline named, each group is set against every other of some size."""
 
-    def __init__(self, alert_set: AlertSet, attribute: Attribute, state: State | None) -> None:
+    def __init__(
+        self, alert_set: AlertSet, attribute: Attribute, state: State | None, detector: AlertDetector
+    ) -> None:
+        """`detector` knows how far the groups' rates stray beyond sampling."""
+        self._detector = detector
+        self._rates = [
+            Key("favourable_rate"),
+            *(Key("parity_gap", attribute.name, group) for group in attribute.groups),
+        ]
         self._plan, self._attribute = alert_set.plan, attribute
         self._keys = [Key("impact_ratio", attribute.name, group) for group in attribute.groups]
         size = len(attribute.groups)
@@ -51,7 +60,10 @@ class ImpactLimit:
         at_rest = self._sums == 0
         self._began_ms[at_rest], self._pooled[:, at_rest] = window.start_ms, 0
         self._pooled += np.array(np.broadcast_arrays(hits[:, None], events[:, None], hits, events))[:, None]
-        step = shortfall_evidence(hits, events, self._rivals, self._plan.config.alerts.min_impact_ratio)
+        worth = 1 / (1 + events * self._detector.lasting_variance(self._rates))
+        step = shortfall_evidence(
+            hits * worth, events * worth, self._rivals, self._plan.config.alerts.min_impact_ratio
+        )
         self._sums, self._firing = accumulate(self._sums, self._firing, step, self._threshold)
         alerting = np.asarray(self._firing.any(axis=(0, 2)))
         for group, key in enumerate(self._keys):

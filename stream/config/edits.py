@@ -27,7 +27,7 @@ class Edit(IntEnum):
 def edit_between(old: ModelConfig, new: ModelConfig) -> Edit:
     """The most that it touches."""
     ignored: Any = dict.fromkeys(_TIMING, True) | {"labels": _LABEL_TIMING}
-    thresholds = ignored | {"alerts": True, "features": {"__all__": {"min_effect"}}}
+    thresholds = ignored | {"alerts": True, "limits": True, "features": {"__all__": {"min_effect"}}}
     differences = {
         Edit.REFERENCE: old.model_dump(include={"reference"}) != new.model_dump(include={"reference"}),
         Edit.FITTING: bool(refitted(old, new)),
@@ -56,12 +56,12 @@ def with_timing_of(stored: ModelConfig, new: ModelConfig) -> ModelConfig:
 
 
 def with_thresholds_of(stored: ModelConfig, new: ModelConfig) -> ModelConfig:
-    """The stored config, with the new one's budget and effects."""
+    """The stored config, with the new one's budget, effects and limits."""
     features = {
         name: feature.model_copy(update={"min_effect": new.features.get(name, feature).min_effect})
         for name, feature in stored.features.items()
     }
-    return stored.replace(alerts=new.alerts, features=features)
+    return stored.replace(alerts=new.alerts, limits=new.limits, features=features)
 
 
 def _fitted(model: ModelConfig) -> dict[str, object]:

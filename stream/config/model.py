@@ -17,6 +17,7 @@ from stream.config.parts import (
     Group,
     LabelFields,
     Labels,
+    Limit,
     Reference,
     ValueType,
     check_paths,
@@ -83,6 +84,8 @@ class ModelConfig(Section):
     """Attributes to cross, as in `[[sex, age]]`."""
     labels: Labels | None = None
     """For labels that come later, or only for some decisions."""
+    limits: dict[Name, Limit] = {}
+    """By metric, as in `{psi: {max: 0.25}, auc: {min: 0.7}}`. Each holds for every field and group."""
     alerts: Alerts = Alerts()
     """How readily alerts are raised."""
 
@@ -218,7 +221,7 @@ class ModelConfig(Section):
         columns = list({(column.name, column.type): column for column in reversed(columns)}.values())[::-1]
         if label:
             columns.append(Column("label", label.path, self._label_type, "fields.label", False, role="label"))
-        if self.has_labels and (identity := self.fields.id):
+        if identity := self.fields.id:
             columns.append(Column("id", identity.path, "id", "fields.id", self.labels_come_later, role="id"))
         return columns
 

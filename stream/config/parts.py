@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, FiniteFloat, PrivateAttr, model_validator
 
 from stream.config.values import Duration, Edges, Moment, Name, Section, Topic, Values, WindowText, problem
 
@@ -102,6 +102,8 @@ class Feature(Section):
     """Its key in events, if that is not its name."""
     edges: Edges | None = None
     """Your own inner edges for PSI, in place of the reference's deciles."""
+    range: tuple[FiniteFloat, FiniteFloat] | None = None
+    """Its least and greatest possible values, as in `[18, 120]`. Others count as a fault of the feed."""
     min_effect: float | None = Field(None, gt=0, le=2)
     """In place of the model's `alerts.min_effect`."""
     decimal_scale: int | None = Field(None, ge=0, le=38)
@@ -111,6 +113,25 @@ class Feature(Section):
     def _edges_need_numbers(self) -> Self:
         if self.edges and self.type != "numeric":
             raise problem("edges", "only a numeric feature has edges. Remove them, or set type: numeric.")
+        if self.range and (self.type != "numeric" or self.range[0] > self.range[1]):
+            raise problem("range", "give a numeric feature's least and greatest values, as in [18, 120].")
+        return self
+
+
+class Limit(Section):
+    """A policy on one metric. It alerts on any window that is past it, outside the false-alert budget."""
+
+    min: FiniteFloat | None = None
+    """The least value that is allowed."""
+    max: FiniteFloat | None = None
+    """The greatest value that is allowed."""
+
+    @model_validator(mode="after")
+    def _has_a_bound(self) -> Self:
+        if self.min is None and self.max is None:
+            raise problem("max", "a limit needs min, max or both, as in {max: 0.25}.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise problem("min", "this is above max, so every value would be past the limit.")
         return self
 
 

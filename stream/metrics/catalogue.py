@@ -18,7 +18,19 @@ from stream.plan.plan import Plan
 from stream.windows.summary import Summariser, SummaryPart
 from stream.wording import number, percent
 
-_FIRST = ("fields", "joint", "decisions", "classes", "scores", "errors", "estimates", "concept", "fairness")
+_FIRST = (
+    "fields",
+    "values",
+    "feed",
+    "joint",
+    "decisions",
+    "classes",
+    "scores",
+    "errors",
+    "estimates",
+    "concept",
+    "fairness",
+)
 """The order of rows in the results. Other families follow, by name."""
 _MODULES = dict.fromkeys([*_FIRST, *(module.name for module in iter_modules(families.__path__))])
 FAMILIES: list[Family] = [import_module(f"{families.__name__}.{name}").FAMILY for name in _MODULES]
@@ -93,6 +105,13 @@ def subject_of(key: Key) -> str:
 
 def sentence_for(key: Key, figures: Figures) -> str:
     """An incident in plain words. One that was stored by 0.1.0 has nothing but its `words`."""
+    if key.is_limit:
+        spell = percent if key.metric in METRICS and METRICS[key.metric].unit == "share" else number
+        subject, side = (
+            f"PSI of {key.field}" if key.metric == "psi" else subject_of(key),
+            "over" if figures["now"] > figures["limit"] else "under",
+        )
+        return f"{subject}: {spell(figures['now'])}, {side} the limit of {spell(figures['limit'])}"
     if "words" in figures or not (metric := METRICS.get(key.metric)):
         return str(figures.get("words", subject_of(key)))
     if metric.sentence:

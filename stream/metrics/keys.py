@@ -2,14 +2,15 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["data", "prediction", "quality", "fairness", "performance", "concept"]
+Kind = Literal["data", "prediction", "quality", "fairness", "performance", "concept", "limit"]
 KINDS: dict[Kind, str] = {
     "data": "A feature's distribution has moved",
     "prediction": "The model's scores or decisions have moved",
-    "quality": "Values are missing, invalid or in new categories",
+    "quality": "The feed is broken, or has new categories",
     "fairness": "A gap between groups has changed, or an impact ratio is past its limit",
     "performance": "The model does worse on its labels",
     "concept": "The same inputs now lead to other outcomes",
+    "limit": "A figure is past one of the config's limits",
 }
 
 
@@ -19,3 +20,5 @@ class Key(NamedTuple):
     metric: str
     field: str = ""
     group: str = ""
+    is_limit: bool = False
+    """Tells the alert on a limit from the same row's alert on a change."""

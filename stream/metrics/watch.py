@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,10 @@ Measure = Callable[[Floats], tuple[Floats, Floats]]
 RISE = (True, False)
 FALL = (False, True)
 RATE_EFFECT_SD = 0.1  # five points, on a rate of a half
+FAULT_WEIGHT = 0.0125  # faults are abrupt, so a higher threshold costs them next to nothing
+BROKEN_SHARE = 0.02
+UNKNOWN_LEVEL = 4.0
+"""The error of a baseline that is only a guess."""
 SMALL_CATEGORY = 0.005
 """Categories with less of the events come and go in any real stream. Growing to this is no change."""
 
@@ -46,8 +50,14 @@ class Watch:
     sides: tuple[bool, bool] = (True, True)
     weight: float = 1
     """Its part of the model's budget, against the other watches'."""
-    is_abrupt: bool = False
-    can_learn: Mask | bool = True
+    is_fault: Mask | bool = False
+    """Whether a channel shows what clusters of events and seasons do not cause."""
+    is_novel: Mask | bool = False
+    """Whether it counts what the reference lacks, which no cycle within the reference could explain."""
+    level_from: Literal["reference", "windows", "stream"] = "reference"
+    """Where its usual level is learnt: the reference as a whole, past windows, or only the stream's."""
+    breaks_above: float = np.inf
+    """The share of events past which its alert means that they cannot be trusted."""
     explained_by: Sequence[tuple[str, ...]] = ()
     """For each channel, the fields whose own alerts would account for it."""
     only_suspects: bool = False
@@ -90,10 +100,30 @@ def rate_effect_sd(rate: Floats) -> Floats:
     return np.minimum(RATE_EFFECT_SD, np.minimum(rate, 1 - rate) / 4 / np.sqrt(rate * (1 - rate)))
 
 
-def rising_rate_watch(key: Key, count: Measure, reference: Floats, usual: Floats | None = None) -> Watch:
-    """A rate of faults, which is mostly 0 and would otherwise alert on a handful of events in a million."""
+def fault_watch(
+    key: Key, count: Measure, reference: Floats, usual: Floats | None = None, about: Figures | None = None
+) -> Watch:
+    """A rate of faults, which is mostly 0 and would otherwise alert on a handful of events in a million.
+
+    `about` is what its sentence needs besides the rates.
+    """
     plain = rate_watch(key, "quality", count, reference, usual)
-    return replace(plain, effect_sd=np.array([RATE_EFFECT_SD]), sides=RISE, is_abrupt=True)
+
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
+        direction, figures = plain.describe(period, expected, observed)
+        return Change(direction, figures | (about or {}))
+
+    effect_sd = np.array([RATE_EFFECT_SD])
+    return replace(
+        plain,
+        effect_sd=effect_sd,
+        describe=describe,
+        sides=RISE,
+        weight=FAULT_WEIGHT,
+        is_fault=True,
+        is_novel=True,
+        breaks_above=BROKEN_SHARE,
+    )
 
 
 def tolerating_small_categories(watch: Watch) -> Watch:

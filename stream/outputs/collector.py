@@ -136,7 +136,11 @@ def _state(snapshot: Snapshot, now_ms: int) -> Iterator[Sample]:
 def _alerts(snapshot: Snapshot, measured: Iterable[Sample]) -> Iterator[Sample]:
     present = {(labels.get("field"), labels.get("group")) for _, labels, _ in measured}
     alerts = snapshot.alert_set.decision_alerts | snapshot.alert_set.label_alerts
-    active = {(key, kind): False for key, kind in alerts.items() if not key.group or key[1:] in present}
+    active = {
+        (key, kind): False
+        for key, kind in alerts.items()
+        if not key.group or (key.field, key.group) in present
+    }
     active |= {(incident.key, incident.kind): True for incident in snapshot.incidents}
     for (key, kind), is_active in active.items():
         yield "alert_active", {"kind": kind, **_watch_labels(key)}, is_active

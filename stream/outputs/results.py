@@ -77,8 +77,8 @@ def _rows(model: str, judged: JudgedWindows) -> pa.Table:
     found = [*decision_figures(plan, judged.summaries), *label_figures(plan, judged.summaries)]
     position, alerting = {figure.key: at for at, figure in enumerate(found)}, judged.alerting()
     marked = np.zeros((count, len(found)), np.int32)
-    for at, ((key, _), is_open) in enumerate(alerting.items()):
-        marked[is_open, position[key]] = at + 1
+    for at, ((key, _), is_open) in reversed([*enumerate(alerting.items())]):  # a change shows before a limit
+        marked[is_open, position[key._replace(is_limit=False)]] = at + 1
     exists = np.column_stack([np.broadcast_to(figure.exists, count) for figure in found])
     window, which = np.nonzero(exists | (marked > 0))
     nothing = np.full(count, np.nan)
@@ -93,7 +93,7 @@ def _rows(model: str, judged: JudgedWindows) -> pa.Table:
             starts_ms[window],
             ends_ms[window],
             judged.summaries[window, EVENTS].astype(np.int64),
-            *(pa.array(names).take(which) for names in zip(*position, strict=True)),
+            *(pa.array(names).take(which) for names in [*zip(*position, strict=True)][:3]),
             cells(np.rint(figure.events).astype(np.int64) for figure in found),
             cells(np.where(figure.exists, figure.value, np.nan) for figure in found),
             *(

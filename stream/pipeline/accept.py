@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from stream.alerts.alert_set import AlertSet
-from stream.alerts.calendar import Calendar, Pieces
 from stream.alerts.findings import JudgedWindows
 from stream.alerts.incidents import Incident
 from stream.alerts.judge import rebased
@@ -28,13 +27,15 @@ def accept(transaction: ModelTransaction, incident: Incident, note: str) -> list
     alert_set, keys = since.alert_set, affected(since.alert_set, incident.key)
     plan, summary = alert_set.plan, storable(since.summaries[rows].sum(axis=0))
     revised = AlertSet(
-        plan.replace(accepted=[*without_keys(plan.accepted, keys), Accepted(keys=[*keys], summary=summary)])
+        plan.replace(
+            accepted=[
+                *without_keys(plan.accepted, keys),
+                Accepted(keys=[key[:3] for key in keys], summary=summary),
+            ]
+        )
     )
-    pieces = Pieces([Calendar(plan).slot(since.windows[at]) for at in rows], since.summaries[rows])
     judge: Judge = "label_state" if incident.key in alert_set.label_alerts else "decision_state"
-    transaction.save_state(
-        plan_id, judge, rebased(transaction.state(plan_id, judge), alert_set, revised, keys, pieces)
-    )
+    transaction.save_state(plan_id, judge, rebased(transaction.state(plan_id, judge), revised, keys))
     transaction.revise_plan(plan_id, revised.plan)
     return close_accepted(transaction, judge, keys, note)
 
@@ -89,6 +90,8 @@ def _check(incident: Incident) -> None:
         raise ConfigError(
             "a breached limit cannot be accepted. If the policy changed, set alerts.min_impact_ratio."
         )
+    if incident.kind == "limit":
+        raise ConfigError("a breached limit cannot be accepted. If the policy changed, edit limits.")
     if incident.kind == "concept":
         raise ConfigError("concept drift is not one field's. Retrain, then use `driftgauge reference set`.")
 
@@ -97,5 +100,9 @@ def affected(alert_set: AlertSet, key: Key) -> list[Key]:
     """The alerts that start afresh when that one is accepted."""
     if key.group or key.field not in alert_set.plan.by_name:
         return [key]
-    keys = [other for other in alert_set.decision_alerts if other.field == key.field and not other.group]
+    keys = [
+        other
+        for other in alert_set.decision_alerts
+        if other.field == key.field and not other.group and not other.is_limit
+    ]
     return [*keys, Key("joint_drift")] if key.field in alert_set.plan.ranks else keys

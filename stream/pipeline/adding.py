@@ -34,20 +34,32 @@ def add_summaries(transaction: ModelTransaction, additions: Iterable[Addition], 
         stored = {record.window.start_ms: record for record in transaction.windows.read(windows)}
         plan_ids = {addition.plan_id for addition in some}
         plans = {plan_id: transaction.alert_set(plan_id).plan for plan_id in plan_ids}
-        has_room, new = transaction.windows.has_room(), []
+        has_room = transaction.windows.has_room()
+        new: dict[int, WindowRecord] = {}
         for addition in some:
             window, events = addition.summary.window, int(addition.summary.summary[EVENTS])
-            if transaction.deleted_to_ms is not None and window.end_ms <= transaction.deleted_to_ms:
+            is_deleted = transaction.deleted_to_ms is not None and window.end_ms <= transaction.deleted_to_ms
+            # Skipped events alone move no watermark, so a model with no events would pile up their windows.
+            if not events and (
+                is_deleted or not has_room or not (tally.events or transaction.windows_at_once is None)
+            ):
+                continue
+            if is_deleted:
                 tally.refused["deleted_window"] += events
             elif window.start_ms not in stored and not has_room:
                 tally.refused["too_many_windows"] += events
             else:
-                plan, record = plans[addition.plan_id], stored.get(window.start_ms)
+                plan, record = (
+                    plans[addition.plan_id],
+                    stored.get(window.start_ms) or new.get(window.start_ms),
+                )
                 if not record:
                     filling, nothing = Filling(0, now_ms, False), np.zeros(plan.layout.size)
-                    new.append(record := WindowRecord(window, addition.plan_id, filling, summary=nothing))
+                    record = new[window.start_ms] = WindowRecord(
+                        window, addition.plan_id, filling, summary=nothing
+                    )
                 _add(transaction, plan, record, addition, now_ms)
-        transaction.windows.insert(new)
+        transaction.windows.insert([*new.values()])
         transaction.windows.update(list(stored.values()), "summary", "sample", "filling")
 
 

@@ -80,7 +80,7 @@ def with_new_bins(old: Trained, old_id: int, name: str, keys: Sequence[Key], sin
     own = [key for key in keys if key.field == name]
     accepted = [
         *without_keys(carried_acceptances(before, plan, ()), own),
-        Accepted(keys=[*own], summary=storable(summary)),
+        Accepted(keys=[key[:3] for key in own], summary=storable(summary)),
     ]
     plan = plan.replace(
         accepted=accepted, refitted=[*before.refitted, name], edit_of=before.edit_of or old_id
@@ -146,7 +146,7 @@ def without_keys(accepted: Iterable[Accepted], keys: Collection[Key]) -> list[Ac
     return [
         Accepted(keys=others, summary=earlier.summary)
         for earlier in accepted
-        if (others := [key for key in earlier.keys if key not in keys])
+        if (others := [key for key in earlier.keys if Key(*key) not in keys])
     ]
 
 

@@ -20,6 +20,7 @@ REACH_MS = WEEK_MS
 CHECKPOINT_EVERY_WINDOWS = 16
 _GAP_PER_AGE = 3
 _TRICKLE_WAIT_MS = 600_000
+_LONGEST_LAG_MS = 3_600_000  # events that are later than this are a backfill
 _REST_PER_WINDOW_MS = 100  # a window takes one or two, so constant lateness costs about 2% of the time
 
 
@@ -47,6 +48,9 @@ class Fold:
     due_at_ms: int = 0
     rested_at_ms: int = 0
     under_way: Pass | None = None
+    lag_ms: int = 0
+    """How far behind the newest judged window a part of the traffic has lately been coming."""
+    lags_until_ms: int = 0
 
     def needs(self, life: WindowLife) -> bool:
         """Whether a pass may have to take the window in."""
@@ -65,10 +69,18 @@ class Fold:
             life.window.start_ms,
             max(now_ms + (QUIET_MS if is_large else _TRICKLE_WAIT_MS), self.rested_at_ms),
         )
+        length_ms, lag_ms = life.window.end_ms - start_ms, self.judged_to_ms - start_ms
+        if is_large and lag_ms <= max(_LONGEST_LAG_MS, 3 * length_ms):
+            self.lag_ms = max(lag_ms, self.lag_ms * (now_ms < self.lags_until_ms))
+            self.lags_until_ms = now_ms + max(_TRICKLE_WAIT_MS, 2 * length_ms)
         if self.stale_from_ms is not None:
             start_ms, due_at_ms = min(start_ms, self.stale_from_ms), min(due_at_ms, self.due_at_ms)
         self.stale_from_ms, self.due_at_ms = start_ms, due_at_ms
         return True
+
+    def settled_to_ms(self, now_ms: int) -> int:
+        """While some traffic lags, the newest windows lack it, and cannot show that a change is over."""
+        return self.judged_to_ms - self.lag_ms if now_ms < self.lags_until_ms else END_OF_TIME_MS
 
     @property
     def work_at_ms(self) -> int | None:

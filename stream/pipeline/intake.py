@@ -33,6 +33,8 @@ class Admitted(NamedTuple):
     """Every row, admitted or not."""
     unsegmented: Counter[str]
     """By field of `segments`, the events whose value has no model of its own."""
+    skipped_ms: Ints = np.zeros(0, np.int64)
+    """The times of the events that `where` skipped, where they have one."""
 
 
 class Intake:
@@ -43,15 +45,14 @@ class Intake:
         model: ModelConfig,
         of_labels: bool = False,
         fitted: Labelling | None = None,
-        more: Sequence[Column] = (),
         segments: Mapping[Column, Sequence[str]] = {},
     ) -> None:
-        """`fitted` says which labels the reference has, and `more` are further columns to read.
+        """`fitted` says which labels the reference has.
 
         `segments` holds the values of a field that have a model of their own.
         """
         self._model, self._of_labels, self._fitted = model, of_labels, fitted
-        self._own = [*(model.label_columns if of_labels else model.columns), *more]
+        self._own = model.label_columns if of_labels else model.columns
         self._segments, self.columns = segments, [*self._own, *segments]
         self._admitted = 0
 
@@ -74,6 +75,8 @@ class Intake:
             "future_timestamp": is_ours & (events.times_ms > now_ms + DAY_MS),
         }
         dropped |= {reason: raw.records[events.rows[rows]] for reason, rows in faults.items() if rows.any()}
+        skipped_ms = events.times_ms[~is_ours & (model.window_size.unit != "rows")]
+        skipped_ms = skipped_ms[(skipped_ms >= times.EARLIEST_MS) & (skipped_ms <= now_ms + DAY_MS)]
         events, labels = events[~np.any(list(faults.values()), axis=0)], None
         if self._of_labels:
             labels, is_label = labels_in(model, events, self._fitted)
@@ -87,7 +90,7 @@ class Intake:
             unsegmented[column.name] = int(
                 np.sum(flags(values.labels.is_valid()).take(values.indices) & ~among(values, known))
             )
-        return Admitted(events, dropped, labels, cast, +unsegmented)
+        return Admitted(events, dropped, labels, cast, +unsegmented, skipped_ms)
 
     def _stand_in_times(self, raw: RawBatch, now_ms: int, record_times_ms: Ints | None) -> Ints | None:
         if any(column.role == "time" for column in self.columns):

@@ -18,7 +18,7 @@ from stream.config.values import WEEK_MS
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.fold import CHECKPOINT_EVERY_WINDOWS, REACH_MS, Fold, Pass
 from stream.pipeline.transaction import Judge, ModelTransaction, WindowRecord
-from stream.plan.layout import EVENTS
+from stream.plan.layout import EVENTS, Sum
 from stream.plan.tumbling import Window
 from stream.windows.life import JUDGED, Horizon, Stage, Step, WindowLife
 
@@ -36,7 +36,11 @@ def judge_complete_windows(transaction: ModelTransaction, horizon: Horizon) -> t
     if (oldest := windows.oldest(Stage.FILLING, 1)) and is_complete(oldest[0]):
         complete = list(takewhile(is_complete, windows.oldest(Stage.FILLING, transaction.windows_at_once)))
         for plan_id, records in _by_plan(transaction, complete):
-            _judge_decisions(transaction, plan_id, records, horizon.now_ms)
+            transaction.windows.delete(
+                [record for record in records if not record.summary[EVENTS]]
+            )  # all skipped
+            if records := [record for record in records if record.summary[EVENTS]]:
+                _judge_decisions(transaction, plan_id, records, horizon.now_ms)
         oldest = windows.oldest(Stage.FILLING, 1)
     return len(complete), next(iter(oldest), None)
 
@@ -62,6 +66,7 @@ def judge_again(transaction: ModelTransaction, judge: Judge, now_ms: int) -> Non
     if not fold.under_way:
         _begin_pass(transaction, judge)
     assert fold.under_way
+    plan = transaction.alert_set(fold.plan_id).plan
     start_ms, most = checkpoints.starts(judge)[-1], transaction.windows_at_once
     lives = [
         life for life in transaction.windows.lives(start_ms, most) if life.window.start_ms < fold.judged_to_ms
@@ -76,11 +81,17 @@ def judge_again(transaction: ModelTransaction, judge: Judge, now_ms: int) -> Non
             [life.window for life in lives if life.plan_id == fold.plan_id]
         )
         if record.stage in _STAGES_JUDGED[judge] or record.label_verdict
-        if judge == "decision_state" or record.sample or record.label_verdict
+        if judge == "decision_state"
+        or record.sample
+        or not plan.label_sum(record.summary, Sum.ROWS)
+        or record.label_verdict
     ]
     state, incidents = checkpoints.load(judge, start_ms), IncidentLog(fold.under_way.incidents)
+    were_told = [_told_to_labels(record) for record in records]
     state = _run(transaction, judge, fold.plan_id, state, records, incidents) if records else state
-    for record in records:
+    for record, was_told in zip(records, were_told, strict=True):
+        if _told_to_labels(record) != was_told:
+            transaction.folds["label_state"].note_change(record, now_ms)
         record.judgings += 1
     transaction.windows.update(records, _VERDICTS[judge], "judgings")
     fold.under_way.incidents, fold.under_way.windows = incidents.all, fold.under_way.windows + len(lives)
@@ -230,8 +241,9 @@ def _run(
             record.verdict = verdict
         return on_decisions.state()
     on_labels, samples = LabelJudge(alert_set, state), [record.sample for record in records]
+    verdicts = [record.verdict for record in records]
     for record, found in zip(
-        records, on_labels.judge(*_columns(records), samples, incidents, history), strict=True
+        records, on_labels.judge(*_columns(records), samples, verdicts, incidents, history), strict=True
     ):
         record.label_verdict = found
     if on_labels.alert_set is not alert_set:
@@ -297,6 +309,15 @@ def _is_superseded(transaction: ModelTransaction, plan_id: int) -> bool:
 
 def _lineage(transaction: ModelTransaction, plan_id: int) -> int:
     return transaction.alert_set(plan_id).plan.edit_of or plan_id
+
+
+def _told_to_labels(record: WindowRecord) -> object:
+    """What the judging of its labels takes from its verdict."""
+    return record.verdict and (
+        record.verdict.is_broken,
+        record.verdict.is_restless,
+        record.verdict.is_as_expected,
+    )
 
 
 def _by_plan(

@@ -69,6 +69,11 @@ class MemoryWindows:
                 raise ConfigError(f"window: the events span over {count:,} windows. Use longer ones.")
             self._records[record.window.start_ms] = record
 
+    def delete(self, records: Sequence[WindowLife]) -> None:
+        for record in records:
+            del self._records[record.window.start_ms]
+        self._starts_ms = [] if records else self._starts_ms
+
     def update(self, records: Sequence[WindowLife], *attributes: str) -> None:
         pass
 

@@ -52,5 +52,6 @@ def train(model: ModelConfig, reference: Events, **stamps: object) -> Trained:
 def studied(plan: Plan, reference: Events | None = None, sample: DecisionRows | None = None) -> Trained:
     """With no rows, the judges learn cycles from the stream."""
     alert_set, pieces = AlertSet(plan), None if reference is None else Calendar(plan).cut(reference)
+    alert_set.check_limits()
     label_state = LabelJudge(alert_set).study(pieces, sample).state() if alert_set.labels else {}
     return Trained(alert_set, DecisionJudge(alert_set).study(pieces).state(), label_state)

@@ -73,6 +73,9 @@ class Windows(Protocol):
     def insert(self, records: Sequence[WindowRecord]) -> None:
         """Adds windows that are not there yet."""
 
+    def delete(self, records: Sequence[WindowLife]) -> None:
+        """Of windows that hold no event, and so no decisions."""
+
     def update(self, records: Sequence[WindowLife], *attributes: str) -> None:
         """Writes those attributes of the records, and no others."""
 

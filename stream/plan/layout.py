@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 EVENTS = 0
 """Every summary starts with its number of events."""
+SKIPPED = "skipped"
+"""The part that counts the events which the model's `where` left out."""
 EVERYONE = ""
 DECISION_STATES = 5
 """0 is no decision. The rest are 1, plus 1 if it is favourable, plus 2 if it predicts label 1."""

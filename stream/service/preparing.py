@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+from stream.alerts.alert_set import AlertSet
 from stream.clock import Clock
 from stream.config.edits import Edit, edit_between, refitted, with_thresholds_of
 from stream.config.model import ModelConfig
@@ -57,7 +58,7 @@ class Sources(NamedTuple):
 
 def prepare(name: str, config: ModelConfig, sources: Sources, is_final: Callable[[], bool]) -> Preparation:
     """Raises ConfigError, with the model's key in front, if it cannot be done."""
-    with sources.store.write(name) as transaction:
+    with about_model(name), sources.store.write(name) as transaction:
         _apply_thresholds(transaction, config, sources.clock())
         old, old_id, start_ms = transaction.trained(), transaction.plan_id, start_ms_of(config, transaction)
         edit = edit_between(old.alert_set.plan.config, config) if old else Edit.REFERENCE
@@ -125,6 +126,8 @@ def _apply_thresholds(transaction: SqlTransaction, config: ModelConfig, now_ms: 
     if plan_id := transaction.plan_id:
         plan = transaction.alert_set(plan_id).plan
         if edit_between(plan.config, revised := with_thresholds_of(plan.config, config)) is Edit.THRESHOLDS:
+            if edit_between(revised, config) is Edit.TIMING:
+                AlertSet(plan.replace(config=revised)).check_limits()  # else the plan to come does it
             judges = [judge for judge in JUDGES if transaction.folds[judge].plan_id == plan_id]
             for judge in judges:
                 settle_fold(transaction, judge, now_ms)

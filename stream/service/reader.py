@@ -16,7 +16,8 @@ from stream.events.messages import Messages
 from stream.pipeline.adding import Addition
 from stream.pipeline.intake import Admitted, Intake
 from stream.sources.formats import Formats
-from stream.store.transaction import SqlTransaction
+from stream.store.transaction import PlanSpan, SqlTransaction
+from stream.windows.summary import WindowSummary
 from stream.windows.watermark import Arrival, Partition, arrival_of
 
 log = logging.getLogger(__name__)
@@ -79,7 +80,15 @@ class TopicReader:
         events = admitted.events
         numbers = messages.partitions[raw.records[events.rows]]
         arrival = arrival_of(events.times_ms, numbers, partitions, self._grace_ms)
-        return Batch(admitted, arrival, list(self._additions(messages, raw, events, arrival)), repeats)
+        additions = [*self._additions(messages, raw, events, arrival), *self._skipped(admitted.skipped_ms)]
+        return Batch(admitted, arrival, additions, repeats)
+
+    def _skipped(self, times_ms: Ints) -> Iterator[Addition]:
+        for span in self._plans:
+            is_own = times_ms >= span.starts_ms
+            for summary in span.alert_set.summariser.of_skipped(times_ms[is_own]):
+                yield Addition(_within(summary, span), span.id)
+            times_ms = times_ms[~is_own]
 
     def _additions(
         self, messages: Messages, raw: RawBatch, events: Events, arrival: Arrival
@@ -94,9 +103,7 @@ class TopicReader:
                 is_own, times_ms = np.isin(rows, own.rows), own.times_ms
                 own = replace(cast_events(again, config.columns, config.timezone)[is_own], times_ms=times_ms)
             for summary in span.alert_set.summariser.by_window(own):
-                clipped = summary.window._replace(start_ms=max(summary.window.start_ms, span.starts_ms))
-                is_out_of_order = arrival.is_out_of_order(summary.window)
-                yield Addition(summary._replace(window=clipped), span.id, is_out_of_order)
+                yield Addition(_within(summary, span), span.id, arrival.is_out_of_order(summary.window))
             if not len(events):
                 return
 
@@ -109,6 +116,12 @@ class TopicReader:
                     *(self._name, len(dropped[reason]), "labels" if self._of_labels else "events", reason),
                     *(messages.partitions[first], messages.offsets[first], REFUSALS[reason]),
                 )
+
+
+def _within(summary: WindowSummary, span: PlanSpan) -> WindowSummary:
+    return summary._replace(
+        window=summary.window._replace(start_ms=max(summary.window.start_ms, span.starts_ms))
+    )
 
 
 def _lie_before(messages: Messages, offsets: Mapping[int, int]) -> Mask:
@@ -130,6 +143,11 @@ def _without_repeats(
             (labels.times_ms >= from_ms) | np.isin(labels.ids, () if kept_ids is None else kept_ids)
         ]
     unsegmented = Counter[str]() if is_repeat.any() else admitted.unsegmented
-    return Admitted(admitted.events[keep], dropped, labels, admitted.cast, unsegmented), int(
-        np.sum(is_repeat & keep)
-    )
+    return Admitted(
+        admitted.events[keep],
+        dropped,
+        labels,
+        admitted.cast,
+        unsegmented,
+        admitted.skipped_ms[admitted.skipped_ms >= from_ms if was_counted.any() else slice(None)],
+    ), int(np.sum(is_repeat & keep))

@@ -19,6 +19,7 @@ from stream.metrics.keys import Key
 from stream.windows.decision_rows import DecisionRows
 
 _LENGTH_BYTES = 4
+_VERDICT_FLAGS = ("is_provisional", "has_seen_enough", "is_restless", "is_broken")
 _CACHED_KEYS = 2048  # two lists for each plan of a large fleet
 
 
@@ -34,18 +35,19 @@ def unpack_floats(blob: bytes) -> Floats:
 
 def pack_verdict(verdict: Verdict) -> bytes:
     """The length of its keys, the keys as compressed JSON, then its figures."""
-    whole = np.array([verdict.is_provisional, verdict.concept_evidence])
-    figures = np.concatenate([whole, verdict.alerting, verdict.ratios, verdict.floors_sd])
+    whole = np.array([verdict.concept_evidence, *(getattr(verdict, name) for name in _VERDICT_FLAGS)])
+    figures = np.concatenate([whole, verdict.alerting, verdict.ratios, verdict.floors_sd, verdict.differs])
     return _pack_keys(verdict.keys) + pack_floats(figures)
 
 
 def unpack_verdict(blob: bytes) -> Verdict:
     """The inverse of `pack_verdict`."""
     end = _LENGTH_BYTES + int.from_bytes(blob[:_LENGTH_BYTES])
-    values = unpack_floats(blob[end:])
-    alerting, ratios, floors_sd = values[2:].reshape(3, -1)
+    (evidence, *flags), by_key = np.split(unpack_floats(blob[end:]), [1 + len(_VERDICT_FLAGS)])
+    alerting, ratios, floors_sd, differs = by_key.reshape(4, -1)
+    whole = dict(zip(_VERDICT_FLAGS, map(bool, flags), strict=True))
     keys = _unpack_keys(blob[_LENGTH_BYTES:end])
-    return Verdict(keys, alerting > 0, ratios, floors_sd, bool(values[0]), values[1])
+    return Verdict(keys, alerting > 0, ratios, floors_sd, differs > 0, concept_evidence=evidence, **whole)
 
 
 @lru_cache(_CACHED_KEYS)

@@ -195,12 +195,24 @@ class SqlTransaction:
         self._read |= {incident.id: replace(incident) for incident in found}
         return found
 
+    def standing_incidents(self) -> list[Incident]:
+        """The open ones, and those that were cleared only by windows which still lack their late events."""
+        settled_to_ms = self.folds["decision_state"].settled_to_ms(self.read_at_ms)
+        is_unsure = (
+            (incidents.c.cleared_ms > settled_to_ms) & ~incidents.c.is_withdrawn & (incidents.c.note == "")
+        )
+        query = select(incidents).where(
+            incidents.c.model == self.model, incidents.c.cleared_ms.is_(None) | is_unsure
+        )
+        rows = self.connection.execute(query.order_by(incidents.c.id))
+        return [*{own.key: replace(own, cleared_ms=None) for own in map(_incident, rows)}.values()]
+
     def save_incidents(self, changed: Iterable[Incident]) -> None:
         for incident in changed:
             if self._read.get(incident.id) == incident:
                 continue
             row = asdict(incident)
-            row["metric"], row["field"], row["group_name"] = row.pop("key")
+            row["metric"], row["field"], row["group_name"], _ = row.pop("key")
             row["figures"], row["first_figures"] = (
                 json.dumps(incident.figures),
                 json.dumps(incident.first_figures),
@@ -242,4 +254,4 @@ def _incident(row: Row[Any]) -> Incident:
         json.loads(row.figures),
         json.loads(row.first_figures or "null"),
     )
-    return Incident(Key(row.metric, row.field, row.group_name), **plain)
+    return Incident(Key(row.metric, row.field, row.group_name, row.kind == "limit"), **plain)

@@ -49,7 +49,7 @@ def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | Unplan
             unmatched_labels=transaction.pending.unmatched() if config.labels_come_later else 0,
             label_partitions=list(transaction.partitions(label_topic).values()),
             open_window=(transaction.alert_set(filling.plan_id), filling.summary) if filling else None,
-            incidents=transaction.incidents(only_open=True),
+            incidents=transaction.standing_incidents(),
             alerts=transaction.alerts_by_kind(),
             tally=transaction.tally,
             partitions=list(transaction.partitions(config.topic or "").values()),

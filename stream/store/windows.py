@@ -88,6 +88,10 @@ class SqlWindows:
         for table in (windows, decision_chunks):
             self._db.execute(delete(table).where(table.c.model == self._model, table.c.start_ms >= from_ms))
 
+    def delete(self, records: Sequence[WindowLife]) -> None:
+        if starts_ms := [record.window.start_ms for record in records]:
+            self._db.execute(delete(windows).where(_MINE, windows.c.start_ms.in_(starts_ms)), self._mine)
+
     def has_room(self) -> bool:
         where = {**self._mine, "stage_name": Stage.FILLING.value, "most": MAX_OPEN_WINDOWS - 1}
         return self._db.execute(_PAST_THE_LIMIT, where).first() is None

@@ -10,7 +10,7 @@ from detectors.arrays import Floats, Ints
 from stream.events.batch import Events
 from stream.plan.fields.base import ABSENT
 from stream.plan.labelling import can_be_labelled
-from stream.plan.layout import DECISION_STATES, EVENTS
+from stream.plan.layout import DECISION_STATES, EVENTS, SKIPPED
 from stream.plan.plan import STATE, Plan
 from stream.plan.tumbling import Split, Window
 from stream.windows.decision_rows import DecisionRows
@@ -68,6 +68,15 @@ class Summariser:
             yield from self.by_window(events[~earlier])
         else:
             yield from self.by_split(events, split, self.plan.config.labels_come_later)
+
+    def of_skipped(self, times_ms: Ints) -> Iterator[WindowSummary]:
+        """For each window in which `where` skipped events of those times."""
+        if len(times_ms) and (where := self.plan.layout.parts.get(SKIPPED)):
+            split = self.plan.tumbling.split(times_ms)
+            for window, skipped in zip(split.windows, np.diff(split.bounds), strict=True):
+                summary = np.zeros(self.plan.layout.size)
+                summary[where] = skipped
+                yield WindowSummary(window, summary, None)
 
     def whole(self, events: Events) -> WindowSummary:
         """As one window, whatever their times, and with the labels that they carry."""

@@ -19,6 +19,7 @@ RANGES = {
     "N or less": lambda x, a: x <= a,
     "N or more": lambda x, a: x >= a,
     "over N": lambda x, a: x > a,
+    "outside N to N": lambda x, a, b: (x < a) | (x > b),
     "exactly N": lambda x, a: x == a,
     "from N to under N": lambda x, a, b: (x >= a) & (x < b),
     "from N to N": lambda x, a, b: (x >= a) & (x <= b),
@@ -70,7 +71,8 @@ def recount(incident, subject, rows, reference):
 def assert_true_of_the_rows(report, frame, reference):
     """Returns how many sentences were recounted."""
     incidents = report.incidents.query(
-        "metric not in ('concept_shift_absolute', 'impact_ratio', 'joint_drift')"
+        "metric not in ('concept_shift_absolute', 'impact_ratio', 'joint_drift', 'volume')"
+        " and metric != 'repeated_value_rate'"
     )
     for incident in incidents.itertuples():
         if "allows no figure" in incident.what:
@@ -127,9 +129,11 @@ def test_sentences_are_true_of_generated_tables(seed, shape, missing, move):
             decision=frame["decision"] * ((group == "a") | (random.random(rows) > moved / 2)),
         )
 
-    reference, frame = table(2000, 0), in_windows(*(table(150, 1 * (at > 2)) for at in range(12)))
+    reference, frame = table(2000, 0), in_windows(*(table(150, 1 * (at > 2)) for at in range(12)), every="7D")
     features = {"x": "numeric", "z": "numeric", "c": "categorical"}
-    report = replay(frame, reference, features, OUTPUTS, favourable=1, groups={"g": {"baseline": "a"}})
+    report = replay(
+        frame, reference, features, OUTPUTS, window="1w", favourable=1, groups={"g": {"baseline": "a"}}
+    )
     assert assert_true_of_the_rows(report, frame, reference) >= 5
 
 
@@ -174,4 +178,4 @@ def test_a_joint_drift_sentence_gives_spearmans_correlation(random):
 
 def test_inputs_are_not_called_unchanged_while_one_is_missing(random):
     report = replay(in_windows({"x": [None] * 500}), {"x": random.normal(size=500)}, {"x": "numeric"})
-    assert report.diagnosis["m"].evidence.startswith("Values are missing, invalid or new (missing for x)")
+    assert report.diagnosis["m"].evidence.startswith("The feed has changed: x missing or invalid: 0% → 100%")

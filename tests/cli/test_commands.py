@@ -71,8 +71,9 @@ def test_incidents_lists_what_moved(drive, tmp_path):
     driver.skip(120)
     assert "data        x 1.2" in driftgauge("incidents", cwd=tmp_path).stdout
     driftgauge("incidents", "--active", "--kind", "quality", "-o", "open.csv", cwd=tmp_path)
-    (row,) = pd.read_csv(tmp_path / "open.csv").to_dict("records")
-    assert (row["id"], row["metric"], row["field"], row["direction"]) == (2, "missing_rate", "x", "up")
+    repeated, row = pd.read_csv(tmp_path / "open.csv").to_dict("records")
+    assert repeated["metric"] == "repeated_value_rate"
+    assert (row["id"], row["metric"], row["field"], row["direction"]) == (3, "missing_rate", "x", "up")
     assert (row["began"], row["raised"]) == ("2026-01-01T00:01:00Z", "2026-01-01T00:02:00Z")
 
 

@@ -262,8 +262,9 @@ def test_card_fraud_once_its_registry_is_back(job, registry):
     )
     registry.status = 503
     printed = driftgauge("run", "--once", cwd=worked.folder, expect=1).stderr.splitlines()
-    (line,) = [each for each in printed if " INFO " not in each]
-    assert line.startswith(f"The Schema Registry at {registry.url} failed")
+    cause, ending = [each for each in printed if " INFO " not in each]
+    assert f"fraud has failed: The Schema Registry at {registry.url} failed" in cause
+    assert ending == "fraud could not run."
     registry.status = None
     results = worked.results()
     assert value(results, "mean", field="amount") == pytest.approx(live["amount"].mean())

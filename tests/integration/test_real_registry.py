@@ -13,7 +13,6 @@ from google.protobuf import descriptor_pool, message_factory
 from google.type import money_pb2
 
 from stream.config.load import load_config
-from stream.errors import RegistryError
 from stream.service.service import Service
 from tests.support.apicurio import apicurio
 from tests.support.driver import MODEL, START_MS
@@ -110,9 +109,10 @@ def test_stray_messages_are_refused_and_reading_goes_on(drive, url):
     assert (scrape("events_total"), refused(scrape)) == (200, {"wrong_format": 1, "unknown_schema": 2})
 
 
-def test_protobuf_that_is_served_only_as_text_pauses_reading(drive, url):
+def test_protobuf_that_is_served_only_as_text_fails_the_model(drive, url):
     driver = reading(drive, url, "protobuf")
     driver.broker.send("events", [in_protobuf_text(SchemaRegistryClient({"url": url}))])
-    with pytest.raises(RegistryError, match="only as text"):
-        driver.wait(2)
-    assert not refused(driver.scrape())
+    driver.wait(2)
+    scrape = driver.scrape()
+    (failure,) = scrape.find("failure_info")
+    assert "only as text" in failure.labels["cause"] and not refused(scrape)

@@ -8,7 +8,7 @@ from sklearn.metrics import recall_score
 
 from detectors.intervals import newcombe, rate_ratio, wilson
 from stream.errors import ConfigError
-from tests.support.frames import alerts, in_windows, replay, rows, values
+from tests.support.frames import alerts, in_windows, replay, replay_weekly, rows, values
 from tests.support.tables import AGE_GROUPS, FIELDS, assert_german_fairness
 
 DECISION = {"decision": "decision"}
@@ -183,7 +183,7 @@ def test_a_gap_alert_points_the_way_that_the_group_moved(random, share_of_b, rat
         }
 
     settings = {"favourable": 1, "groups": {"g": {"baseline": "a"}}}
-    report = replay(in_windows(decided(rate_of_b)), decided(0.5), None, {"decision": "decision"}, **settings)
+    report = replay_weekly([decided(rate_of_b)], decided(0.5), None, {"decision": "decision"}, **settings)
     (incident,) = report.incidents.query("metric == 'parity_gap'").itertuples()
     assert incident.direction == direction and "expected" not in incident.what
     assert re.search(r"→ ([-+])", incident.what)[1] == {"down": "-", "up": "+"}[direction]

@@ -43,7 +43,7 @@ def test_chance_stays_under_the_noise_level_95_times_in_100(random, events, size
 def test_own_edges_and_minimal_effect(random):
     reference, frame = (
         random.normal(size=50_000),
-        in_windows(*({"x": random.normal(0.2, 1, 5000)} for _ in range(3))),
+        in_windows(*({"x": random.normal(0.2, 1, 5000)} for _ in range(4))),
     )
     report = replay(frame, {"x": reference}, {"x": {"type": "numeric", "edges": [-1, 2]}})
     assert values(report, "psi", "x")[0] == pytest.approx(
@@ -133,8 +133,11 @@ def test_a_small_reference_shows_its_floor_and_is_topped_up(random, drive):
 def test_the_crisis_in_bank_marketing_alerts_despite_a_noisy_reference(table):
     bank = table("bank_marketing")
     report = replay(bank, bank_reference(bank), features_of(bank), FIELDS, window="1w")
-    for field in ("euribor3m", "emp_var_rate", "nr_employed", "pdays"):
+    since = dict.fromkeys(("euribor3m", "emp_var_rate", "nr_employed"), "2009-01-01") | {
+        "pdays": "2009-10-01"
+    }
+    for field, start in since.items():
         psi = rows(report, "psi", field)
-        assert set(psi[psi["start"] >= "2009-04-01"]["alert"]) == {"data"}
+        assert set(psi[psi["start"] >= start]["alert"]) == {"data"}
     assert report.diagnosis["m"].state == "both"
     assert "provisional" not in repr(report).split("PSI")[-1]

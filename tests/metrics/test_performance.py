@@ -223,7 +223,8 @@ def test_a_multiclass_concept_moves(random):
 def test_the_diagnosis_claims_no_more_than_was_seen(random):
     frame, reference = in_windows(*(scored(random, 2000) for _ in range(8))), scored(random, 10_000)
     stopped = replay(frame.assign(label=frame["label"].where(frame.index < 4000)), reference, X, OUTPUTS)
-    assert stopped.diagnosis["m"].state == "awaiting_labels"
+    assert stopped.diagnosis["m"].evidence.startswith("The feed has changed: label coverage: 100% → 0%")
+    assert replay(frame.assign(label=np.nan), reference, X, OUTPUTS).diagnosis["m"].state == "awaiting_labels"
     new_cut_off = replay(frame.assign(decision=1 * (frame["score"] > 0.8)), reference, X, OUTPUTS).diagnosis[
         "m"
     ]

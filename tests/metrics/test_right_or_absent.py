@@ -128,7 +128,10 @@ def test_scores_in_percent_raise_no_alert_on_what_rests_on_their_scale(random):
     report = replay(frame.assign(score=100 * frame["score"]), scored(random, 5000), X, OUTPUTS)
     resting = "metric in ('auc', 'brier', 'estimated_accuracy', 'concept_shift_directional')"
     assert report.results.query(resting)["value"].isna().all()
-    assert report.incidents[["metric", "field"]].to_numpy().tolist() == [["psi", "score"]]
+    assert report.incidents[["metric", "field"]].to_numpy().tolist() == [
+        ["psi", "score"],
+        ["out_of_range_rate", "score"],
+    ]
     assert "scores lie far outside" in str(report)
 
 

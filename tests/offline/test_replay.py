@@ -4,7 +4,7 @@ import pytest
 
 import stream
 from stream.errors import ConfigError, InputError
-from tests.support.frames import alerts, assert_same_results, in_windows, replay, values
+from tests.support.frames import alerts, assert_same_results, in_windows, replay, replay_weekly, values
 from tests.support.tables import FIELDS, GERMAN_PSI, features_of
 
 X = {"x": "numeric"}
@@ -61,8 +61,8 @@ def test_scores_and_decisions_alert_as_predictions():
         return {"p": score, "said": np.where(score > 0.5, "APPROVE", "DECLINE")}
 
     fields = {"score": {"from": "p"}, "decision": {"from": "said"}}
-    report = replay(
-        in_windows(scored(500, 1), scored(500, 3)), scored(5000, 1), None, fields, favourable="APPROVE"
+    report = replay_weekly(
+        [scored(500, 1), scored(500, 3)], scored(5000, 1), None, fields, favourable="APPROVE"
     )
     assert alerts(report, "psi", "score") == alerts(report, "favourable_rate") == ["", "prediction"]
     assert set(report.incidents["direction"]) >= {"down"}

@@ -35,7 +35,7 @@ def kinds(model):
         ("german_credit", "binary", "1d", "1d", "event_id", {"no_drift"}),
         ("bank_marketing", "binary", "1mo", "3mo", "month", {"both"}),
         ("bike_sharing", "regression", "1w", "52w", "mnth", {"concept_drift", "both"}),
-        ("nyc_flights", "multiclass", "1d", "11w", "score_late", {"concept_drift", "both"}),
+        ("nyc_flights", "multiclass", "1d", "11w", "score_late", {"undecided"}),
     ],
 )
 def test_the_public_tables_replay_unedited(table, tmp_path, name, task, window, first, left_out, states):

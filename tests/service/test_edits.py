@@ -164,3 +164,22 @@ def test_a_new_where_fits_every_field_to_the_rows_that_it_keeps(drive, random):
         plan = transaction.alert_set(transaction.plan_id).plan
     model = driver.config.models["m"]
     assert plan.fields == fit_rows(model, model.reference.path, 0).alert_set.plan.fields
+
+
+def test_an_edit_carries_on_the_sums_of_what_it_does_not_touch(drive, random):
+    driver = drive(reference=wide(random, 0, 0, rows=1000).drop(columns="timestamp"), **BOTH)
+    driver.play(wide(random, 1, 0))
+    standing = driver.standing()
+    driver.restart({"m": {}})
+    driver.play(wide(random, 1, 0, windows=2, first=4, rows=1))  # too few to raise an alert afresh
+    assert driver.standing() == standing and alerts(driver.report(), "psi", "x")[-2:] == ["data"] * 2
+
+
+def test_a_new_reference_closes_an_incident_even_if_it_raises_the_like(drive, random, tmp_path):
+    driver = drive()
+    driver.play(minutes(random, 2))
+    before = driver.standing()["psi", "x"]
+    minutes(random, 4, rows=3000).drop(columns="timestamp").to_csv(tmp_path / "new.csv")
+    driftgauge("reference", "set", "new.csv", cwd=tmp_path)
+    driver.play(minutes(random, 2, first=1))
+    assert driver.standing()["psi", "x"] > before

@@ -51,10 +51,10 @@ def test_a_second_shard_raises_the_incident_that_replay_gives(drive, random):
 
 def test_a_quiet_partition_that_runs_three_minutes_behind_is_heard(drive, random):
     driver = drive(partitions=2, wall_s=0)
-    prompt, behind = minutes(random, *[0] * 12, rows=200), minutes(random, *[2] * 12, rows=100)
+    prompt, behind = minutes(random, *[0] * 12, rows=200), minutes(random, *[2] * 12, rows=200)
     for minute in range(15):
         driver.produce_frame(prompt[200 * minute :][:200], 0)
-        driver.produce_frame(behind[100 * (minute - 3) :][: 100 * (minute >= 3)], 1)
+        driver.produce_frame(behind[200 * (minute - 3) :][: 200 * (minute >= 3)], 1)
         driver.wait(3)
         driver.skip(50)
         driver.wait(5)
@@ -94,7 +94,7 @@ def test_an_old_checkpoint_does_not_lengthen_the_reach(drive, random):
     driver.produce(10, count=300, x=5)
     rest(driver)
     tally = driver.findings().tally
-    assert (tally.late, tally.judged_again, driver.findings().incidents) == (300, 0, [])
+    assert (tally.late, tally.judged_again, list(driver.standing())) == (300, 0, [("volume", "")])
 
 
 def test_a_trickle_of_late_events_has_few_windows_judged_again(drive, random, monkeypatch):

@@ -78,6 +78,7 @@ def test_reference_set_while_the_service_runs(drive, random, tmp_path):
 def test_an_accepted_change_stays_closed_and_is_watched_from_its_new_level(drive, random, tmp_path, level):
     reference = pd.DataFrame({"x": random.normal(size=5000), "c": "a"})
     driver = drive(reference=reference, features={"x": "numeric", "c": "categorical"})
+    driver.play(minutes(random, 0, 0, first=-2, c="a"))
     driver.play(minutes(random, level, level, level, c="b"))
     incident = driver.report().incidents.query("field == 'x'")["id"].item()
     assert (
@@ -87,7 +88,7 @@ def test_an_accepted_change_stays_closed_and_is_watched_from_its_new_level(drive
     driver.restart()
     driver.play(minutes(random, *[level] * 10, first=3, c="b"))
     assert (
-        set(alerts(driver.report(), "psi", "x")[3:]) == {""}
+        set(alerts(driver.report(), "psi", "x")[5:]) == {""}
         and alerts(driver.report(), "unseen_rate", "c")[-1] == "quality"
     )
     driver.play(minutes(random, level + 0.7, level + 0.7, first=13, c="b"))
@@ -133,7 +134,7 @@ def test_each_segment_has_its_own_reference_and_alerts(drive, random, tmp_path):
     reference = pd.concat(
         [minutes(random, 0, rows=3000, channel="web"), minutes(random, 5, rows=3000, channel="app")]
     )
-    frame = pd.concat([minutes(random, 0, channel="web"), minutes(random, 4.5, channel="app")])
+    frame = pd.concat([minutes(random, 0, channel="web"), minutes(random, 4, channel="app")])
     driver = drive(reference=reference, segments=["channel"])
     (tmp_path / "reference.parquet").unlink()
     driver.restart({"m": {"segments": ["channel"]}})

@@ -23,6 +23,11 @@ def replay(frame, reference, features=None, fields=None, label_rows=None, **mode
     return stream.replay(frame, config, reference=pd.DataFrame(reference), labels=label_rows)
 
 
+def replay_weekly(windows, reference, *more, **model):
+    """A week holds its nights and its weekend, so even the first window is judged in full."""
+    return replay(in_windows(*windows, every="7D"), reference, *more, window="1w", **model)
+
+
 def rows(report, metric, field="", group=""):
     results = report.results
     return results[(results["metric"] == metric) & (results["field"] == field) & (results["group"] == group)]

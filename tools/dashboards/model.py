@@ -174,6 +174,29 @@ MODEL = Board(
         _by_field("missing_rate"),
         _by_field("invalid_rate"),
         _by_field("unseen_rate"),
+        _by_field("out_of_range_rate"),
+        _by_field("repeated_value_rate"),
+        graph(
+            "Volume",
+            "Events in each judged window. A fall to under about three tenths alerts.",
+            gauge("volume"),
+            unit="short",
+            width=8,
+        ),
+        graph(
+            "Duplicates and skipped events",
+            f"{METRICS['duplicate_rate'].help}; it needs fields.id. {METRICS['skipped_rate'].help}.",
+            Query(
+                " or ".join(
+                    f'label_replace({latest(name)}, "what", "{METRICS[name].title}", "", "")'
+                    for name in ("duplicate_rate", "skipped_rate")
+                ),
+                "{{what}}",
+            ),
+            unit="percentunit",
+            reach=0.05,
+            width=24,
+        ),
         row("Which way each field moved"),
         repeated(
             "field",

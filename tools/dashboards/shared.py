@@ -44,6 +44,8 @@ _DIAGNOSIS_COLOURS: dict[State, str] = {
     "concept_drift": "red",
     "both": "dark-red",
     "awaiting_labels": "blue",
+    "pipeline_fault": "purple",
+    "undecided": "yellow",
 }
 _DIAGNOSED = " or ".join(
     select("diagnosis", f'state="{state}"') + f" * {code}" for code, state in enumerate(DIAGNOSES)
@@ -56,7 +58,9 @@ DIAGNOSIS_LOOK = {
 }
 DIAGNOSIS_HELP = (
     "Data drift: the inputs have moved. Concept drift: the same inputs now lead to other outcomes, which "
-    "only labels can show. A model that is stale, or has no judged window, has no diagnosis."
+    "only labels can show. Pipeline fault: the feed is broken, so mend it and do not retrain. Undecided: too "
+    "little was judged, or figures differ but not yet enough to alert. "
+    "A model that is stale, or has no judged window, has no diagnosis."
 )
 OPEN_ALERTS = f"sum by (model) ({latest('alert_active', f'model, {WATCH}')})"
 WINDOW_END_MS = f"{latest('window_end_timestamp_seconds')} * 1000"

@@ -1,6 +1,7 @@
 """Gaps between groups, and whether they have changed. Their figures are in `by_group`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from stream.metrics.keys import Key
 from stream.metrics.watch import (
     Change,
     Watch,
+    fault_watch,
     moved,
     quotable,
     rate_effect_sd,
-    rising_rate_watch,
     tolerating_small_categories,
 )
 from stream.plan.fields.base import PRIOR_COUNT, Figures, direction_of
@@ -108,7 +109,7 @@ def _share_watch(plan: Plan, attribute: Attribute, group: int) -> Watch:
         return sizes[:, group], sizes.sum(axis=1)
 
     key = Key("share", attribute.name, attribute.groups[group])
-    return tolerating_small_categories(rising_rate_watch(key, count, plan.reference))
+    return replace(tolerating_small_categories(fault_watch(key, count, plan.reference)), breaks_above=np.inf)
 
 
 def _against(key: Key, figures: Figures) -> str:

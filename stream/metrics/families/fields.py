@@ -12,7 +12,7 @@ from detectors.psi import psi_from_counts
 from stream.metrics.declaration import Family, Figure, Metric, movement, says
 from stream.metrics.keys import Key
 from stream.metrics.rates import FEWEST_EVENTS
-from stream.metrics.watch import Change, Watch, moved, rising_rate_watch, tolerating_small_categories
+from stream.metrics.watch import Change, Watch, fault_watch, moved, tolerating_small_categories
 from stream.plan.fields import FIELD_TYPES, StoredField
 from stream.plan.fields.base import ABSENT, INVALID, VALUES, Field, Figures, baseline_from
 from stream.plan.layout import EVENTS
@@ -20,7 +20,7 @@ from stream.plan.plan import Plan
 from stream.wording import percent
 
 _FAR_EFFECT_SD = 1.0  # what lies far beyond the reference is rare, and must grow much to matter
-_QUALITY_WEIGHT = 0.05  # these rates change abruptly, so a higher threshold costs them next to nothing
+RECODED_SHARE = 0.5  # fewer events in new categories may be a new product; more are a new spelling
 
 
 def psi_of(plan: Plan, field: Field, summaries: Floats) -> Floats:
@@ -63,7 +63,7 @@ def _watches(plan: Plan) -> Iterator[Watch]:
             usual, codes = plan.reference.copy(), slice(field.unseen, field.unseen + 1)
             plan.counts(usual, field.name)[codes] = min(field.singletons, 0.99 * usual[EVENTS])
             watch = _quality_watch(plan, Key("unseen_rate", field.name), codes, usual)
-            yield tolerating_small_categories(watch)
+            yield replace(tolerating_small_categories(watch), is_fault=False, breaks_above=RECODED_SHARE)
 
 
 def _distribution_watch(plan: Plan, field: StoredField) -> Watch:
@@ -93,7 +93,7 @@ def _distribution_watch(plan: Plan, field: StoredField) -> Watch:
         budget / budget.sum(),
         measure,
         describe,
-        can_learn=~is_far,
+        is_novel=is_far,
     )
     return tolerating_small_categories(watch) if feature and field.unseen is not None else watch
 
@@ -102,12 +102,9 @@ def _quality_watch(plan: Plan, key: Key, codes: slice, usual: Floats) -> Watch:
     def count(summaries: Floats) -> tuple[Floats, Floats]:
         return plan.counts(summaries, key.field)[:, codes].sum(axis=1), summaries[:, EVENTS]
 
-    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
-        direction, figures = plain.describe(period, expected, observed)
-        return Change(direction, figures | {"blank_spelling": plan.by_name[key.field].blank_spelling})
-
-    plain = rising_rate_watch(key, count, plan.reference, usual)
-    return replace(plain, weight=_QUALITY_WEIGHT, describe=describe)
+    return fault_watch(
+        key, count, plan.reference, usual, {"blank_spelling": plan.by_name[key.field].blank_spelling}
+    )
 
 
 def _missing_sentence(key: Key, figures: Figures) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from stream.alerts.alert_set import AlertSet
 from stream.clock import Clock
-from stream.config.edits import Edit, edit_between, refitted
+from stream.config.edits import Edit, edit_between, refitted, with_thresholds_of
 from stream.config.model import ModelConfig
 from stream.config.parts import Column, Format
 from stream.config.root import SEGMENT_MARK, Config
@@ -118,7 +119,7 @@ class Check:
         if self._file:
             yield from feeds.of_file(model, self._plans.get(name), self._file, self._clock())
         elif self._broker and model.topic:
-            if found := self._read(self._broker, model.topic, model.format, feeds.intake_for(model).columns):
+            if found := self._read(self._broker, model.topic, model.format, model.columns):
                 yield from feeds.of_decisions(model, self._plans.get(name), *found, self._clock())
             else:
                 yield warning(
@@ -167,6 +168,8 @@ def _in_force(plan: Plan, model: ModelConfig, edit: Edit) -> Iterator[Remark]:
         fault = f"{plan.origin} now holds other rows, and is not the reference in force"
     except ConfigError:
         is_same, fault = False, f"{plan.origin} can no longer be read"
+    if edit is Edit.THRESHOLDS:
+        AlertSet(plan.replace(config=with_thresholds_of(plan.config, model))).check_limits()
     if edit is Edit.FITTING:
         keys = ", ".join(refitted(plan.config, model))
         if not is_same:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from detectors.arrays import Ints
 from stream.config.model import ModelConfig
-from stream.config.parts import Column
 from stream.errors import InputError
 from stream.events.batch import Events, RawBatch, matching
 from stream.events.messages import Messages
@@ -29,16 +28,9 @@ _MESSAGES_FOR_PATHS = 200
 _MIN_EVENTS_TO_FIT = 200
 
 
-def intake_for(model: ModelConfig) -> Intake:
-    """The model's intake, made to read the id too, which the service needs only for labels."""
-    identity = None if model.has_labels else model.fields.id
-    more = [Column("id", identity.path, "id", "fields.id", False, role="id")] if identity else []
-    return Intake(model, more=more)
-
-
 def of_file(model: ModelConfig, plan: Plan | None, file: Path, now_ms: int) -> Iterator[Remark]:
     """Remarks on the file's first rows."""
-    intake, parts, tally = intake_for(model), [], Tally()
+    intake, parts, tally = Intake(model), [], Tally()
     check_replayable(model)
     for raw in read_columns(file, intake.columns):
         parts.append(intake.admit(raw, now_ms))
@@ -60,7 +52,7 @@ def of_decisions(
 ) -> Iterator[Remark]:
     """Remarks on the newest decisions. It also fits a reference from them, where that can be tried."""
     messages = newest.messages
-    events, dropped, _, everything, _ = intake_for(model).admit(raw, now_ms, messages.record_times_ms)
+    events, dropped, _, everything, *_ = Intake(model).admit(raw, now_ms, messages.record_times_ms)
     yield ok(f"{counted(len(events), 'event')} in the newest {len(messages):,} messages of {model.topic}.")
     yield from _refusals(messages, dropped)
     found = list(_of_events(model, plan, everything, events, _paths_in(messages)))
@@ -80,7 +72,7 @@ def of_decisions(
 def of_labels(model: ModelConfig, newest: Newest, raw: RawBatch, now_ms: int) -> Iterator[Remark]:
     """Remarks on the newest messages in the topic of labels."""
     messages, intake = newest.messages, Intake(model, of_labels=True)
-    events, dropped, _, everything, _ = intake.admit(raw, now_ms, messages.record_times_ms)
+    events, dropped, _, everything, *_ = intake.admit(raw, now_ms, messages.record_times_ms)
     yield ok(f"labels: {counted(len(events), 'label')} in the newest {len(messages):,} messages.")
     yield from _refusals(messages, dropped)
     if len(everything):
@@ -101,7 +93,7 @@ def _of_events(
         yield of_each_segment(_nothing_matches(model, everything))
         return
     # Even those whose times are refused show which other fields are wrong.
-    yield from contents.missing_fields(intake_for(model).columns, ours, paths, plan)
+    yield from contents.missing_fields(model.columns, ours, paths, plan)
     yield from contents.repeated_ids(ours)
     yield from contents.inverted_score(model, ours, "the events")
     if len(events):

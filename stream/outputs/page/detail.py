@@ -23,6 +23,7 @@ from stream.wording import category, counted
 _CELLS_AN_INCIDENT = 12
 _FEWEST_INCIDENTS = 20
 _MOST_WATCHES = 40
+_SHOWN_BY_FIELD = ("psi", "out_of_range_rate", "repeated_value_rate")
 
 
 def detail(plans: Sequence[Columns], incidents: Sequence[Incident], cells: int, notes: Sequence[str]) -> Json:
@@ -73,7 +74,11 @@ def _blind_spots(columns: Columns) -> list[str]:
 
 def _watches(periods: Periods) -> list[Json]:
     """The detectors that are not a field's own, those nearest to their threshold first."""
-    ratios = {key: np.nan_to_num(ratio) for key, ratio in periods.ratios.items() if key.metric != "psi"}
+    ratios = {
+        key: np.nan_to_num(ratio)
+        for key, ratio in periods.ratios.items()
+        if key.metric != "psi" and not key.is_limit
+    }
     ranked = sorted(ratios, key=lambda key: (-ratios[key][-1], -ratios[key].max()))
     return [{"name": category(subject_of(key)), **periods.watch(key)} for key in ranked[:_MOST_WATCHES]]
 
@@ -85,7 +90,7 @@ def _incident(incident: Incident) -> Json:
         "what": incident.what
         + (f" (accepted: {incident.note})" if incident.note else "")
         + f" ({WITHDRAWN})" * incident.is_withdrawn,
-        "field": incident.key.field if incident.key.metric == "psi" else None,
+        "field": incident.key.field if incident.key.metric in _SHOWN_BY_FIELD else None,
         "began": int(incident.began_ms),
         "raised": int(incident.raised_ms),
         "cleared": incident.cleared_ms and int(incident.cleared_ms),

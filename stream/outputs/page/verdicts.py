@@ -20,10 +20,17 @@ def of_findings(name: str, found: Findings) -> Json:
         words = "No window was judged.", "", "Check the period, and that events were read."
         return _verdict(name, "learning", words, [], found.tally)
     still_open = found.still_open
-    words = _words(diagnosis_of(found), still_open)
+    words = _words(diagnosis := diagnosis_of(found), still_open)
     if not still_open and found.incidents:
         words = words[0], f"{words[1]} {counted(len(found.incidents), 'incident')} came and went.", words[2]
-    return _verdict(name, "alerting" if still_open else "ok", words, still_open, found.tally, found.notes)
+    return _verdict(
+        name,
+        _shown("alerting" if still_open else "ok", diagnosis),
+        words,
+        still_open,
+        found.tally,
+        found.notes,
+    )
 
 
 def of_snapshot(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> Json:
@@ -36,7 +43,7 @@ def of_snapshot(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> Json:
         words = (
             "Failed: this model is not being watched.",
             standing.failure,
-            "Mend the cause. It is tried again by itself.",
+            "Mend the cause. Unless it was renamed or deleted, it then recovers by itself.",
         )
         still_open = snapshot.incidents if isinstance(snapshot, Snapshot) else []
         return _verdict(name, status, words, still_open, snapshot.tally, notes)
@@ -53,7 +60,7 @@ def of_snapshot(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> Json:
         )
         return _verdict(name, status, words, [], snapshot.tally)
     notes += [f"A new reference is being gathered. {warmup_line(standing.warmup)}"] if standing.warmup else []
-    words = _words(diagnosis_now(snapshot), snapshot.incidents)
+    words = _words(diagnosis := diagnosis_now(snapshot), snapshot.incidents)
     judged = f"Judged up to {when(snapshot.newest.windows[-1].end_ms)}." if snapshot.newest else ""
     if status == "stale" and snapshot.is_ahead:
         words = (
@@ -79,7 +86,12 @@ def of_snapshot(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> Json:
             f"{counted(snapshot.tally.events, 'event')} read so far.",
             "Wait for the first window to close.",
         )
-    return _verdict(name, status, words, snapshot.incidents, snapshot.tally, notes)
+    return _verdict(name, _shown(status, diagnosis), words, snapshot.incidents, snapshot.tally, notes)
+
+
+def _shown(status: Status, diagnosis: Diagnosis) -> str:
+    """Green is kept for an all-clear that has evidence behind it."""
+    return "undecided" if status == "ok" and diagnosis.state == "undecided" else status
 
 
 def _words(diagnosis: Diagnosis, still_open: Sequence[Incident]) -> tuple[str, str, str]:
@@ -90,7 +102,7 @@ def _words(diagnosis: Diagnosis, still_open: Sequence[Incident]) -> tuple[str, s
 
 def _verdict(
     name: str,
-    status: Status,
+    status: str,
     words: tuple[str, str, str],
     still_open: Sequence[Incident],
     tally: Tally,

@@ -56,8 +56,14 @@ RESPONSES: dict[Kind, Response] = {
     "quality": Response(
         "DriftgaugeDataQuality",
         "warning",
-        "Ask the field's owner why values are missing or spelt anew.",
+        "Ask the feed's owner what changed at that time, and do not retrain on these events.",
         (
+            "For `volume`, look for a producer that is down or a partition that gets nothing; a holiday can "
+            "do it too. For `duplicate_rate`, look for a retry or a job that ran twice. For `skipped_rate`, "
+            "look for a new spelling of a value in the model's `where`.",
+            "For `out_of_range_rate`, look for a new unit or a code such as -999. For `repeated_value_rate`, "
+            "look for a stale cache, or a default that stands in for a failed lookup.",
+            "For a group's `share` or for `label_coverage`, look for a filter or a join that now drops rows.",
             "Read the data quality row of the model's dashboard. Missing but not invalid points to a "
             "renamed key or a failed join; invalid, to a new type or number format; unseen, to a new "
             "category or spelling.",
@@ -118,6 +124,18 @@ RESPONSES: dict[Kind, Response] = {
             f"After releasing the new model, run {_SET_REFERENCE} with its scores and labels.",
         ),
         "performance",
+    ),
+    "limit": Response(
+        "DriftgaugeLimitBreached",
+        "critical",
+        "Tell whoever set the limit, and follow their policy.",
+        (
+            "A limit holds for each window by itself, and is outside the false-alert budget. Read the "
+            "window's number of events: a small one can pass a limit by chance.",
+            "Run `driftgauge incidents --active` to see whether a change explains it.",
+            "It cannot be accepted. It clears with the first window that is within the limit. If the policy "
+            "has changed, edit the model's `limits`.",
+        ),
     ),
 }
 # Of kind fairness too, but no new baseline can answer it.

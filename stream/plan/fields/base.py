@@ -116,6 +116,16 @@ class Field(Stored):
         return []
 
     @property
+    def plausible_range(self) -> tuple[float, float] | None:
+        """For numbers, the values that drift could reach and only a fault would pass."""
+        return None
+
+    @property
+    def single_value_bins(self) -> int:
+        """How many of the first bins stand for one value each."""
+        return 0
+
+    @property
     def blank_spelling(self) -> str | None:
         """A value in the reference, such as NA, that may have been meant as a missing one."""
         return None

@@ -74,6 +74,10 @@ class CategoricalField(Field):
         return by_label.astype(np.uint8).take(values.indices)
 
     @property
+    def single_value_bins(self) -> int:
+        return min(len(self.categories), OWN_BIN_CATEGORIES)
+
+    @property
     def blank_spelling(self) -> str | None:
         return next((word for word in NO_VALUE if word in self.categories), None)
 

@@ -39,6 +39,9 @@ from stream.wording import number
 PSI_BINS = 10
 FINE_BINS = 40
 _FAR_MARGIN = 0.2  # of the range from the first decile to the last: half a standard deviation, if normal
+_PLAUSIBLE_WIDTHS = 3  # beyond the middle 95% of the reference: fourteen standard deviations, if normal
+_LEAST_IF_NEVER_NEGATIVE = -50  # colder than a winter, and above codes such as -99 and -999
+_FEWEST_EDGES = 12
 _ROUNDING_SHARE = 0.005  # of the reference's rows, which may lie between an edge and its round twin
 _SHORT_DIGITS = 5  # an edge with no more reads well as it is
 _MOST_INVALID = 0.2  # of a reference's values; more are a matter of spelling, not of a few bad rows
@@ -110,6 +113,20 @@ class NumericField(Field):
     @property
     def far_codes(self) -> list[int]:
         return [0, self.value_bins - 1]
+
+    @cached_property
+    def plausible_range(self) -> tuple[float, float]:
+        if len(self.edges) <= _FEWEST_EDGES:  # a few distinct values say little of which others are possible
+            reach = _PLAUSIBLE_WIDTHS**2 * max(abs(self.edges[0]), abs(self.edges[-1]), 1)
+            low, high, bounds = self.edges[0], self.edges[-1], (-reach, reach)
+        else:
+            low, high = self.edges[1], self.edges[-2]
+            width = _PLAUSIBLE_WIDTHS * (high - low)
+            # Towards 0, a value is plausible until it has shrunk to an eighth, as in another unit.
+            down, up = (max(width, (_PLAUSIBLE_WIDTHS if end > 0 else -7 / 8) * end) for end in (-low, high))
+            bounds = min(low - down, self.edges[0]), max(high + up, self.edges[-1])
+        least = max(bounds[0], _LEAST_IF_NEVER_NEGATIVE) if low >= 0 else bounds[0]
+        return float(np.nan_to_num(least)), float(np.nan_to_num(bounds[1]))
 
     @cached_property
     def holds_one_value(self) -> Mask:

@@ -28,8 +28,11 @@ def test_pooling_keeps_every_event_and_a_brief_alert():
     pooled = Columns.of(judged, PAGE_CELLS).pooled
     assert len(pooled.windows) == 100
     np.testing.assert_allclose(pooled.summaries.sum(axis=0), judged.summaries.sum(axis=0))
-    assert not judged.verdicts[305].alerting[0]
-    assert pooled.verdicts[50].alerting[0] and pooled.verdicts[50].ratios[0] == 1
+    assert not judged.verdicts[311].alerting[0]
+    assert (
+        pooled.verdicts[50].alerting[0]
+        and pooled.verdicts[50].ratios[0] == 1 > judged.verdicts[305].ratios[0]
+    )
 
 
 @pytest.mark.parametrize("models, windows", [(1, 10_000), (20, 100)])

@@ -89,6 +89,8 @@ def test_a_failing_monitor_is_not_green(driver, server, visit, tmp_path, fault, 
 
 def test_every_model_comes_first_and_one_with_no_plan_is_learning(driver, server, visit):
     model = driver.config.models["m"]
+    with driver.store.write("credit/web") as transaction:
+        transaction.added_at_ms = driver.now_ms
     tab = visit(serve(server, driver, {"m": model, "credit/web": model}))
     assert tab.page.locator("#models .heading").all_text_contents() == ["credit/web○ Learning", "m✓ OK"]
     assert "reference is still being gathered" in shows(tab, "learning")

@@ -1,6 +1,6 @@
 // Incidents: a lane for each kind on the timeline, and a table.
 
-const LANES = ["data", "prediction", "quality", "fairness", "performance", "concept"];
+const LANES = ["data", "prediction", "quality", "fairness", "performance", "concept", "limit"];
 const FEW_INCIDENTS = 6;
 
 // The timeline and the heat map share it, so that their times line up.

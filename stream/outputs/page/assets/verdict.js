@@ -7,6 +7,7 @@ const STATUSES = new Map([
   ["alerting", "◆ Alerting"],
   ["stale", "■ Stale"],
   ["catching_up", "» Catching up"],
+  ["undecided", "◇ Undecided"],
   ["learning", "○ Learning"],
   ["ok", "✓ OK"],
 ]);

@@ -6,6 +6,7 @@ Also what judging again needs, and an index of the decisions that await labels.
 import json
 import zlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from alembic import op
 
 from stream.events.identity import hash_text
 from stream.plan.labelling import class_code
-from stream.store.blobs import pack_state, unpack_state
+from stream.store.blobs import pack_floats, pack_state, unpack_floats, unpack_state
 from stream.store.migrations.first_format import FirstFormatPlan
+from stream.store.migrations.first_sums import with_history
 
 revision = "0002"
 down_revision = "0001"
@@ -92,7 +94,13 @@ def _upgrade_plan(plan_id: int) -> None:
     )
     mine = {"model": model, "plan_id": plan_id}
     verdict, label_verdict = _header([*on_decisions, *old.limits]), _header([*on_labels])
-    _rewrite("windows", "start_ms", mine, verdict=verdict.__add__, label_verdict=label_verdict.__add__)
+    _rewrite(
+        "windows",
+        "start_ms",
+        mine,
+        verdict=partial(_named_verdict, verdict),
+        label_verdict=partial(_named_verdict, label_verdict),
+    )
     # A class now has one code however it is spelt, so `true` has the code of `1`.
     classes = pa.array((plan["labelling"] or {}).get("classes", []), pa.string())
     pairs = zip((hash_text(classes) >> np.uint64(16)).astype(float), class_code(classes), strict=True)
@@ -105,6 +113,14 @@ def _upgrade_plan(plan_id: int) -> None:
 def _header(keys: list[Any]) -> bytes:
     packed = zlib.compress(json.dumps(keys).encode())
     return len(packed).to_bytes(4) + packed
+
+
+def _named_verdict(header: bytes, blob: bytes) -> bytes:
+    """Nothing was known of what differs, or of the feed."""
+    is_provisional, evidence, *by_key = unpack_floats(blob)
+    return header + pack_floats(
+        np.array([evidence, is_provisional, 1, 0, 0, *by_key, *[0] * (len(by_key) // 3)])
+    )
 
 
 def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str]) -> bytes:
@@ -120,6 +136,7 @@ def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str])
         elif name not in ("sums.judged", "sums.recent", "sums.recent_ms"):
             state[prefixes.get(prefix, prefix) + dot + rest] = values
     names = json.dumps([[*key, channels] for key, channels in watches.items()]).encode()
+    state = with_history(state)
     return pack_state(state | {"sums.watches": np.frombuffer(names, np.uint8)})
 
 

@@ -1,0 +1,196 @@
+"""Values that a broken feed sends: far out of range, frozen, or replaced by a default."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from detectors.arrays import Floats, Ints, ratio, shares
+from detectors.evidence import Baseline
+from detectors.sketches import VALUE_CELLS, commonest_share, value_cells
+from stream.metrics.declaration import Family, Figure, Metric, movement
+from stream.metrics.keys import Key
+from stream.metrics.watch import (
+    BROKEN_SHARE,
+    FAULT_WEIGHT,
+    RISE,
+    UNKNOWN_LEVEL,
+    Change,
+    Watch,
+    fault_watch,
+    moved,
+)
+from stream.plan.fields.base import VALUES, Field, Figures
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+from stream.windows.summary import Binned, SummaryPart
+from stream.wording import percent
+
+# These were settled on the scoreboard's tuned streams.
+_RARE_SHARE = 0.04  # of the reference, in the cell of a value that could be a default
+_FEWEST_CELLS = 20  # a field with fewer distinct values takes new ones as it drifts
+_OVER_RUNNER_UP = 1.5  # drift raises many values' shares, and a default only one's
+_FROZEN_SHARE = 0.999
+_MOST_USUAL = 2 / 3  # a value that was commoner than this takes over a window by drift alone
+_FROZEN_BY_CHANCE = 1e-6
+_DEFAULT_ERROR = 0.12  # sure enough of no default to see a frozen value in a stream's first window
+_RANGE_EFFECT_SD = 0.25  # from none to 1.5% of events; the sum grows from about 0.4%
+_TOLERANCE_SD, _EFFECT_SD = np.array([0.15, 0.5]), np.array([0.25, 1.0])
+
+
+def _inputs(plan: Plan) -> list[Field]:
+    """A decision of one kind is the model's doing, and has alerts of its own."""
+    return [field for field in plan.fields if field is not plan.roles.decision]
+
+
+def _range_of(plan: Plan, field: Field) -> tuple[float, float] | None:
+    feature = plan.config.features.get(field.name)
+    return (feature and feature.range) or field.plausible_range
+
+
+def _parts(plan: Plan) -> Iterator[SummaryPart]:
+    def by_window(binned: Binned, cells: Ints, size: int) -> Floats:
+        windows = len(binned.split.windows)
+        cells = binned.split.index * size + cells if windows > 1 else cells
+        return 1.0 * np.bincount(cells, minlength=windows * size).reshape(-1, size)
+
+    def in_cells(name: str, binned: Binned) -> Floats:
+        values = binned.events.numbers[name]
+        cells = value_cells(values)
+        cells[~np.isfinite(values)] = VALUE_CELLS
+        return by_window(binned, cells, VALUE_CELLS + 1)[:, :-1]
+
+    def out_of_range(name: str, low: float, high: float, binned: Binned) -> Floats:
+        values = binned.events.numbers[name]
+        rows = np.flatnonzero((values < low) | (values > high))
+        found = binned.split.index[rows[np.isfinite(values[rows])]]
+        return 1.0 * np.bincount(found, minlength=len(binned.split.windows))[:, None]
+
+    for field in _inputs(plan):
+        if bounds := _range_of(plan, field):
+            yield SummaryPart(f"cells:{field.name}", VALUE_CELLS, partial(in_cells, field.name))
+            count = partial(out_of_range, field.name, *bounds)
+            yield SummaryPart(f"out_of_range:{field.name}", 1, count, cells=[bounds])
+
+
+def _out_of_range(plan: Plan, name: str, summaries: Floats) -> tuple[Floats, Floats]:
+    return plan.part(summaries, f"out_of_range:{name}")[..., 0], summaries[..., EVENTS]
+
+
+def _cells(plan: Plan, field: Field, summaries: Floats) -> Floats:
+    if field.is_ordered:
+        return plan.part(summaries, f"cells:{field.name}", VALUE_CELLS)
+    return plan.counts(summaries, field.name)[..., VALUES]
+
+
+def _commonest(plan: Plan, field: Field, summaries: Floats) -> Floats:
+    cells = _cells(plan, field, summaries)
+    return (
+        commonest_share(cells)
+        if field.is_ordered
+        else shares(cells)[..., : field.single_value_bins].max(axis=-1)
+    )
+
+
+def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
+    for field in _inputs(plan):
+        present = plan.counts(summaries, field.name)[:, VALUES].sum(axis=1)
+        yield Figure(Key("repeated_value_rate", field.name), present, _commonest(plan, field, summaries))
+        if field.is_ordered:
+            hits, events = _out_of_range(plan, field.name, summaries)
+            yield Figure(Key("out_of_range_rate", field.name), events, ratio(hits, events))
+
+
+def _watches(plan: Plan) -> Iterator[Watch]:
+    for field in _inputs(plan):
+        if bounds := _range_of(plan, field):
+            # A range that an edit has stated since the reference was counted is taken to hold in it.
+            reference = plan.reference if bounds == field.plausible_range else np.nan_to_num(plan.reference)
+            count = partial(_out_of_range, plan, field.name)
+            watch = fault_watch(
+                Key("out_of_range_rate", field.name), count, reference, about={"range": bounds}
+            )
+            yield replace(watch, effect_sd=np.array([_RANGE_EFFECT_SD]))
+        if not np.isnan(_cells(plan, field, plan.reference)).any():
+            yield _repeats_watch(plan, field)
+
+
+def _repeats_watch(plan: Plan, field: Field) -> Watch:
+    """Its channels are the share of a value that was rare in the reference, and having no other value."""
+    usual, (usual_top,) = (
+        shares(_cells(plan, field, plan.reference)),
+        _commonest(plan, field, plan.reference[None]),
+    )
+    could_be_default = (usual < _RARE_SHARE) & (field.is_ordered and np.count_nonzero(usual) >= _FEWEST_CELLS)
+
+    def measure(summaries: Floats) -> tuple[Floats, Floats]:
+        cells, top = _cells(plan, field, summaries), _commonest(plan, field, summaries)
+        events, excess = cells.sum(axis=1), np.nan_to_num(shares(cells) - usual)
+        runner_up = np.maximum(np.sort(excess, axis=1)[:, -2], 0)
+        default = np.max(excess * could_be_default, axis=1) - _OVER_RUNNER_UP * runner_up - ratio(1, events)
+        frozen = np.where(
+            top < _FROZEN_SHARE,
+            0,
+            np.where(usual_top**events < _FROZEN_BY_CHANCE, top * (usual_top <= _MOST_USUAL), np.nan),
+        )
+        return np.column_stack([np.maximum(default, 0), frozen]), np.column_stack([events, events])
+
+    def describe(period: Floats, *_: Floats) -> Change:
+        before, now = _commonest(plan, field, np.vstack([plan.reference, period]))
+        if now < _FROZEN_SHARE and could_be_default.any():
+            (seen,) = shares(_cells(plan, field, period))
+            cell = np.argmax((seen - usual) * could_be_default)
+            before, now = np.maximum(
+                [usual[cell], seen[cell]] - (1 - np.array([usual[cell], seen[cell]])) / (VALUE_CELLS - 1), 0
+            )
+        return Change("up", moved(before, now, np.nan))
+
+    baseline = Baseline(np.full(2, 0.001), np.ones(2), np.array([_DEFAULT_ERROR, UNKNOWN_LEVEL]))
+    return Watch(
+        Key("repeated_value_rate", field.name),
+        "quality",
+        baseline,
+        _EFFECT_SD,
+        np.full(2, 0.5),
+        measure,
+        describe,
+        _TOLERANCE_SD,
+        RISE,
+        FAULT_WEIGHT,
+        is_fault=np.array([True, False]),
+        is_novel=True,
+        level_from="windows",
+        breaks_above=BROKEN_SHARE,
+    )
+
+
+def _range_sentence(key: Key, figures: Figures) -> str:
+    low, high = figures["range"]
+    return f"{key.field} outside {low:.4g} to {high:.4g}: {movement(figures, percent, ' of events')}"
+
+
+FAMILY = Family(
+    metrics=[
+        Metric(
+            "out_of_range_rate",
+            "Out of range",
+            "Share of events outside the feature's range or, with none stated, far beyond the reference's",
+            "share",
+            sentence=_range_sentence,
+            is_of_counts=True,
+        ),
+        Metric(
+            "repeated_value_rate",
+            "Commonest value",
+            "Share of the usable values that equal the commonest; for numbers, an estimate",
+            "share",
+            sentence=lambda key, figures: (
+                f"{key.field} has one and the same value: about {movement(figures, percent)}"
+            ),
+        ),
+    ],
+    figures=_figures,
+    watches=_watches,
+    parts=_parts,
+)
