@@ -174,6 +174,9 @@ class BudgetedPageHinkley:
         evidence = self._evidence_of_block() * self._credit(events)
         # Later days of a run repeat its first in part, but one day by itself counts in full.
         sums = np.maximum(own.before_block + evidence / self.expected.together, evidence)
+        # A sum that can no longer gather evidence could never fall either.
+        sums = sums * (self._evidence.slope != 0)
+        sums[1] *= sums[0] > 0
         own.run = own.run + totals[:2] * (sums > own.sums)
         own.sums = np.clip(sums, 0, HEADROOM * self.threshold)
         own.firing = (own.sums >= self.threshold) | (own.firing & (own.sums > 0))
@@ -231,18 +234,24 @@ class BudgetedPageHinkley:
                     np.minimum(np.abs(size_sd), _MOST_OF_THE_ROOM * self._baseline.room_sd), self._shift_sd
                 )
             ).of(mean, worth)
+            if self.is_restless:  # one odd day is no more the end of a change than the start of one
+                of_end, evidence = (
+                    np.maximum(each, -_MOST_A_WINDOW * windows) for each in (of_end, evidence)
+                )
             of_end *= np.where(np.abs(size_sd) > 3 * self._shift_sd[0], expected.together, 1)
             evidence = np.where(is_back, np.minimum(evidence, of_end), evidence)
         return evidence
 
     def _most_with_heavy_tails(self, mean: Floats, events: Floats, worth: Floats, windows: Floats) -> Floats:
-        is_fault = self._channels.is_fault
-        variance = 1 / np.maximum(worth, _TINY) + _ODD_DAY_SD**2 * ~is_fault
+        is_fault, heaviness = self._channels.is_fault, self.expected.heaviness
+        variance = 1 / np.maximum(worth, _TINY) + _ODD_DAY_SD**2 * heaviness * ~is_fault
         beyond_sd = np.maximum(SIDES * self._baseline.deviation(mean, self._evidence.same, events), 0)
-        tail = np.maximum(_TAIL * (1 - 1 / np.maximum(events * variance, 1)), _TINY)
+        tail = np.maximum(_TAIL * heaviness * (1 - 1 / np.maximum(events * variance, 1)), _TINY)
         most = np.where(tail > 1000 * _TINY, surprise(beyond_sd / np.sqrt(variance), tail), np.inf)
         # A fault in most of the events is no odd day.
-        return np.asarray(np.minimum(most, _MOST_A_WINDOW * windows * np.maximum(beyond_sd * is_fault, 1)))
+        return np.asarray(
+            np.minimum(most, _MOST_A_WINDOW / heaviness * windows * np.maximum(beyond_sd * is_fault, 1))
+        )
 
     def _credit(self, events: Floats) -> Floats:
         """Where steps are large, or hours move as one, a sum has fewer chances to fire by chance."""

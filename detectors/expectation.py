@@ -21,6 +21,8 @@ _DOUBT = 1.0  # a variance from k free days is raised by this over the root of k
 _SHARE_OF_MODEL = 0.25  # a channel has at least this much of the model's median variance
 _USUAL_TOGETHER = 3.0  # days that move together, until a stream has shown its own
 _TOGETHER_POWER = 1.5  # a run's first day counts in full, so the rest must count for less
+_KURTOSIS_DOUBT = 0.2  # what the history may lack by chance
+_FEWEST_CHANNELS = 10  # to tell the tails by
 _LEVEL_ERRORS = 2.5  # the level stays within this many standard errors of the reference's
 
 
@@ -40,6 +42,8 @@ class Expectation:
     """The part of a whole day's variance that more events would not lessen."""
     together: Floats
     """How many days in a row move as one."""
+    heaviness: Floats
+    """Of the tails, from 1 for a stream with odd days down to nearly 0 for one whose days are normal."""
     fitted_days: Ints
 
     @classmethod
@@ -47,7 +51,7 @@ class Expectation:
         """The reference as it stands, with nothing learnt yet."""
         size = len(reference.mean)
         offsets = np.zeros((WEEK, size), np.float32), np.zeros((2, hours, size), np.float32)
-        spreads = np.zeros(size), np.zeros(size), np.zeros(size), np.ones(size)
+        spreads = np.zeros(size), np.zeros(size), np.zeros(size), np.ones(size), np.ones(size)
         return cls(reference.mean, reference.error, *offsets, *spreads, np.zeros(size, np.int64))
 
     def offset(self, slot: Slot) -> Floats:
@@ -124,7 +128,10 @@ def fit(history: History, channels: Channels, is_weekly: bool, has_spread: bool)
         )
         by_chance = 1 / usual_events + found.hour_variance / hours
         found.day_share = found.day_variance / (found.day_variance + by_chance)
-        found.together = _together(deviations * np.sqrt(weights), found.day_share, channels)
+        deviations *= np.sqrt(weights)
+        found.heaviness = _heaviness(deviations, found.day_share, channels)
+        power = 1 + (_TOGETHER_POWER - 1) * found.heaviness
+        found.together = np.clip(_together(deviations, found.day_share, channels) ** power, 1, WEEK)
     _fit_level(found, history, channels, seen, events)
     return found
 
@@ -159,6 +166,18 @@ def _weekday_offsets(days: Ints, seen: Floats, weights: Floats, sampling: Floats
     return (offsets * kept).astype(np.float32), kept * (used - 1)
 
 
+def _heaviness(deviations: Floats, day_share: Floats, channels: Channels) -> Floats:
+    """From the days' excess kurtosis over all the model's channels, since one alone has too few days."""
+    is_usual = ~(channels.is_fault | channels.is_novel) & deviations.any(axis=0)
+    if len(deviations) < SETTLED_DAYS or is_usual.sum() < _FEWEST_CHANNELS:
+        return np.ones(len(is_usual))
+    squares = deviations[:, is_usual] ** 2
+    kurtosis = np.mean(np.mean(squares**2, axis=0) / np.mean(squares, axis=0) ** 2) - 3
+    # Sampling is normal, and dilutes the rest.
+    undiluted = (max(kurtosis, 0) + _KURTOSIS_DOUBT) / max(float(day_share[is_usual].mean()), 1e-9) ** 2
+    return np.where(is_usual, min(undiluted, 1), 1)
+
+
 def _together(deviations: Floats, day_share: Floats, channels: Channels) -> Floats:
     """Seven times the variance of a week's mean, over that of a day."""
     usual, days = 1 + (_USUAL_TOGETHER - 1) * day_share, len(deviations)
@@ -170,7 +189,7 @@ def _together(deviations: Floats, day_share: Floats, channels: Channels) -> Floa
     own = (days * np.maximum(own, channels.mean_by_metric(own)) + SETTLED_DAYS * usual) / (
         days + SETTLED_DAYS
     )
-    return np.where(channels.is_fault, 1, np.clip(own**_TOGETHER_POWER, 1, WEEK))
+    return np.where(channels.is_fault, 1, own)
 
 
 def _fit_level(

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from detectors.arrays import Floats, Ints, ratio
 
 VALUE_CELLS = 64
+_SLOT_BITS = 16
+VALUE_SLOTS = 2**_SLOT_BITS
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # a multiplier that spreads every bit upwards
 _BUCKETS_AN_OCTAVE = 16
 ID_BUCKETS = 24 * _BUCKETS_AN_OCTAVE
@@ -14,19 +16,22 @@ _TOKEN_BITS, _CHECK_BITS = 20, 18
 _ONE_ROW = 2.0**45  # above any sum of 128 tokens, and low enough for such a sum to be exact in a float
 
 
-def value_cells(values: Floats) -> Ints:
-    """Equal values share a cell, and others are spread evenly over `VALUE_CELLS`."""
+def value_slots(values: Floats) -> Ints:
+    """Equal values share a slot, and others are spread evenly over `VALUE_SLOTS`.
+
+    A slot's remainder by `VALUE_CELLS` is its cell.
+    """
     bits = (values + 0.0).view(np.uint64)  # a copy, in which -0 is 0
     bits ^= bits >> np.uint64(32)
     bits *= _ODD
-    bits >>= np.uint64(58)
+    bits >>= np.uint64(64 - _SLOT_BITS)
     return bits.view(np.int64)
 
 
 def commonest_share(cells: Floats) -> Floats:
     """An estimate of the commonest value's share: the fullest cell's, less what any cell holds.
 
-    >>> commonest_share(np.bincount(value_cells(np.full(9, 2.5)), minlength=VALUE_CELLS)).item()
+    >>> commonest_share(np.bincount(value_slots(np.full(9, 2.5)) % VALUE_CELLS, minlength=VALUE_CELLS)).item()
     1.0
     """
     fullest, events = cells.max(axis=-1), cells.sum(axis=-1)

@@ -17,13 +17,16 @@ from stream.metrics.catalogue import (
     summariser_for,
 )
 from stream.metrics.families.feed import VOLUME
+from stream.metrics.families.values import new_value_keys
 from stream.metrics.keys import Key, Kind
 from stream.metrics.watch import Watch
 from stream.plan.plan import Plan
 
 _SETTLED_BUDGET = 0.001
 _MARGIN_PER_LOG = 2  # settled on the scoreboard's tuned streams
-VOLUME_WEIGHT = 0.1  # its part of the budget, against a field's
+# Their parts of the budget, against a field's.
+VOLUME_WEIGHT = 0.1
+NEW_VALUE_WEIGHT = 0.005
 
 
 class AlertSet:
@@ -40,7 +43,8 @@ class AlertSet:
         ]
         self.decision_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_decisions}
         self.decision_alerts |= dict.fromkeys(limits, "fairness")
-        self.decision_alerts |= {VOLUME: "quality"}
+        new_values = new_value_keys(plan)
+        self.decision_alerts |= dict.fromkeys([VOLUME, *new_values], "quality")
         self.label_alerts: dict[Key, Kind] = {watch.key: watch.kind for watch in on_labels}
         if plan.config.limits:
             for alerts, figures in (
@@ -50,7 +54,8 @@ class AlertSet:
                 alerts |= dict.fromkeys(limit_keys(plan.config, figures(plan, plan.reference[None])), "limit")
         self.decision_keys, self.label_keys = tuple(self.decision_alerts), tuple(self.label_alerts)
         budget = plan.config.alerts.false_alerts_per_1000_windows / 1000
-        weight = len(limits) + VOLUME_WEIGHT + sum(watch.weight for watch in (*on_decisions, *on_labels))
+        weight = len(limits) + VOLUME_WEIGHT + NEW_VALUE_WEIGHT * len(new_values)
+        weight += sum(watch.weight for watch in (*on_decisions, *on_labels))
         self.false_alerts_each = budget / weight
         # Heavy tails thin out slowly, so a budget under the default needs more than its own logarithm.
         self.tail_margin = _MARGIN_PER_LOG * max(float(np.log(_SETTLED_BUDGET / budget)), 0)

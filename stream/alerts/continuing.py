@@ -8,8 +8,11 @@ from detectors.budgeted import State
 from stream.alerts.alert_set import AlertSet
 from stream.alerts.detector import carried_over
 from stream.alerts.judge import part_of_state, whole_state
+from stream.alerts.new_values import NewValueCheck
 from stream.config.edits import refitted
 from stream.metrics.catalogue import relaid
+from stream.metrics.families.values import NEW_VALUE
+from stream.metrics.keys import Key
 from stream.metrics.watch import Watch
 from stream.plan.plan import Plan
 
@@ -37,6 +40,13 @@ def continued(old: AlertSet, state: State, new: AlertSet, fresh: State, on_label
         ]
         sums = (part_of_state(own, "sums") or {} for own in (state, fresh))
         result |= whole_state(sums=carried_over(next(sums), next(sums), touched))
+        if not on_labels:
+            check = NewValueCheck(
+                new,
+                part_of_state(state, "new_values"),
+                [Key(NEW_VALUE, key.field) for key in touched if key.metric == "psi"],
+            )
+            result |= whole_state(new_values=check.state())
         if old.plan.config.where == new.plan.config.where:
             result |= whole_state(volume=part_of_state(state, "volume") or {})
     if on_labels:
@@ -52,7 +62,11 @@ def restarted(state: State) -> State:
     """A judge's state with what it has learnt of cycles and of the reference, but no evidence of a change."""
     result = dict(state)
     for name, values in state.items():
-        if name.rpartition(".")[2] in _EVIDENCE or name == "has_judged":
+        if (
+            name.rpartition(".")[2] in _EVIDENCE
+            or name == "has_judged"
+            or name.startswith("new_values.today")
+        ):
             result[name] = np.zeros_like(values)
         elif name == "volume.start_ms":
             result[name] = np.array(np.nan)

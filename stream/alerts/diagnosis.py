@@ -136,7 +136,7 @@ def _is_fault(incident: Incident, newest: Verdict, concept: Incident | None) -> 
     Fewer events are still sound ones, so a fall in volume gives way to concept drift that was found since.
     """
     if incident.key == VOLUME and concept:
-        return concept.began_ms < incident.raised_ms
+        return concept.raised_ms < incident.raised_ms
     if incident.key.metric == _UNSEEN:
         return newest.is_broken and (incident.figures.get("now") or 0) > RECODED_SHARE
     return incident.kind == "quality"

@@ -13,6 +13,7 @@ from stream.alerts.concept_check import ConceptCheck, LabelledRows
 from stream.alerts.detector import AlertDetector, History, carried_over
 from stream.alerts.incidents import IncidentLog
 from stream.alerts.limit import ImpactLimit
+from stream.alerts.new_values import NewValueCheck
 from stream.alerts.policy import PolicyCheck
 from stream.alerts.verdict import Verdict
 from stream.alerts.volume import VolumeCheck
@@ -38,11 +39,12 @@ class DecisionJudge:
         self._alert_set = alert_set
         self._is_new = not (state and state["has_judged"])
         self._detector = AlertDetector(alert_set.plan, alert_set.decisions, part_of_state(state, "sums"))
-        self._checks: dict[str, ImpactLimit | VolumeCheck] = {}
+        self._checks: dict[str, ImpactLimit | VolumeCheck | NewValueCheck] = {}
         for attribute in alert_set.plan.attributes:
             name = f"limit.{attribute.name}"
             self._checks[name] = ImpactLimit(alert_set, attribute, part_of_state(state, name), self._detector)
         self._checks["volume"] = VolumeCheck(alert_set, part_of_state(state, "volume"))
+        self._checks["new_values"] = NewValueCheck(alert_set, part_of_state(state, "new_values"))
 
     def study(self, pieces: Pieces | None) -> "DecisionJudge":
         """Learns the reference's cycles, and returns itself."""
@@ -72,8 +74,12 @@ class DecisionJudge:
             zip(windows, *self._detector.measure(summaries), strict=True)
         ):
             verdict = self._detector.judge(window, summaries[at], measured, incidents, history)
-            parts = [check.judge(window, summaries[at], incidents) for check in self._checks.values()]
-            verdicts.append(verdict.with_alerts(keys, [*parts, policy.judge(at, window, incidents)]))
+            parts = {
+                name: check.judge(window, summaries[at], incidents) for name, check in self._checks.items()
+            }
+            if parts["new_values"][0].any():
+                verdict = replace(verdict, is_broken=True)
+            verdicts.append(verdict.with_alerts(keys, [*parts.values(), policy.judge(at, window, incidents)]))
         return verdicts
 
 
@@ -165,6 +171,9 @@ def rebased(state: State, new: AlertSet, keys: Sequence[Key]) -> State:
         return {**state, **whole_state(volume=VolumeCheck(new, None).state())}
     bank = new.labels if keys[0] in new.label_alerts else new.decisions
     assert bank
+    if bank is new.decisions:
+        check = NewValueCheck(new, part_of_state(state, "new_values"), afresh=keys)
+        state = {**state, **whole_state(new_values=check.state())}
     fresh = AlertDetector(new.plan, bank, None).state()
     return {**state, **whole_state(sums=carried_over(part_of_state(state, "sums") or {}, fresh, keys))}
 

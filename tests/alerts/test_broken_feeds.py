@@ -12,7 +12,7 @@ from detectors.sketches import (
     commonest_share,
     id_entries,
     sampled_repeats,
-    value_cells,
+    value_slots,
 )
 from stream.errors import ConfigError
 from tests.support.frames import alerts, in_windows, minutes, replay, replay_weekly, values
@@ -41,6 +41,7 @@ BREAKS = {
     "missing_rate": lambda rows: rows.assign(adr=np.nan),
     "out_of_range_rate": lambda rows: rows.assign(lead_time=24 * rows["lead_time"]),
     "repeated_value_rate": lambda rows: rows.assign(adr=83.25),
+    "new_value_rate": lambda rows: rows.assign(adr=rows["adr"].where(np.arange(len(rows)) % 10 > 0, 83.257)),
     "label_coverage": lambda rows: rows.assign(label=np.nan),
 }
 
@@ -82,6 +83,38 @@ def test_volume_follows_the_week_and_stays_in_alert_while_it_is_low(random):
     frame = in_windows(*({"x": random.normal(size=size)} for size in sizes), every="1D")
     marks = alerts(replay(frame, {"x": random.normal(size=5000)}, {"x": "numeric"}, window="1d"), "volume")
     assert set(marks[:35]) == {""} and set(marks[39:]) == {"quality"}
+
+
+def with_default(random, rows, value):
+    return {"x": np.where(random.random(rows) < 0.1, value, random.normal(size=rows).round(1))}
+
+
+@pytest.mark.parametrize("window", ["1d", "6h"])
+def test_a_new_value_alerts_if_it_keeps_coming_and_not_if_each_day_has_its_own(random, window):
+    def incidents(defaults):
+        frame = in_windows(*(with_default(random, 40, value) for value in defaults), every="1D")
+        report = replay(frame, with_default(random, 5000, 0), {"x": "numeric"}, window=window)
+        return report.incidents.query("kind == 'quality'"), frame["timestamp"][::40].tolist()
+
+    assert incidents(0.001 * np.arange(60))[0].empty
+    found, starts = incidents([0] * 10 + [0.05] * 20 + [0] * 15)
+    (incident,) = found.itertuples()
+    assert incident.what.startswith("x keeps taking one new value")
+    assert starts[10] <= incident.began < incident.raised <= starts[18] and incident.cleared > starts[30]
+
+
+def test_a_new_value_stays_in_alert_through_an_edit_and_ends_when_accepted(random, drive):
+    model = {"window": "1d", "features": {"x": "numeric"}}
+    driver = drive(wall_s=60 * 86_400, reference=pd.DataFrame(with_default(random, 5000, 0)), **model)
+    frame = in_windows(*(with_default(random, 40, 0.05) for _ in range(40)), every="1D")
+    driver.play(frame[:481])
+    standing = driver.standing()
+    driver.restart({"m": model | {"alerts": {"min_effect": 0.3}}})
+    driver.play(frame[481:601])
+    assert driver.standing() == standing and ("new_value_rate", "x") in standing
+    driftgauge("accept", str(standing["new_value_rate", "x"]), "--note", "a new price", cwd=driver.folder)
+    driver.play(frame[601:])
+    assert not driver.standing()
 
 
 def test_a_reference_that_covers_the_whole_file_is_no_all_clear(random):
@@ -156,7 +189,7 @@ def test_the_sample_of_ids_gives_exactly_the_copies_that_every_id_has(count, cop
 def test_the_commonest_values_share_is_within_its_stated_bound(count, share):
     found = np.random.default_rng(count).normal(size=count)
     found[: (repeats := max(round(share * count), 1))] = 1.5
-    estimate = commonest_share(np.bincount(value_cells(found), minlength=VALUE_CELLS))
+    estimate = commonest_share(np.bincount(value_slots(found) % VALUE_CELLS, minlength=VALUE_CELLS))
     assert estimate == pytest.approx(repeats / count, abs=0.7 / np.sqrt(count))
 
 

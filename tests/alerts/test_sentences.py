@@ -77,8 +77,13 @@ def assert_true_of_the_rows(report, frame, reference):
     for incident in incidents.itertuples():
         if "allows no figure" in incident.what:
             continue
-        subject, *said = re.match(rf"(.*): ({NUMBER}%?) → ({NUMBER}%?)", incident.what).groups()
         period = frame[frame["timestamp"].between(incident.began, incident.raised, "left")]
+        if incident.metric == "new_value_rate":
+            mix = period[incident.field].value_counts(normalize=True)
+            truth = 100 * mix[~mix.index.isin(reference[incident.field])].max()
+            assert float(re.search(rf"({NUMBER})%", incident.what)[1]) == pytest.approx(truth, abs=1.5)
+            continue
+        subject, *said = re.match(rf"(.*): ({NUMBER}%?) → ({NUMBER}%?)", incident.what).groups()
         for text, rows in zip(said, (reference, period), strict=True):
             truth = recount(incident, subject, rows, reference) * (100 if "%" in text else 1)
             digits = text.strip("%").replace(",", "")

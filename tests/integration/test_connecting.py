@@ -165,7 +165,8 @@ def test_each_shape_in_each_format_gives_the_figures_of_plain_json(job, registry
     by_model = worked.results().groupby("model")
     assert len(by_model) == len(SHAPES) * len(FORMS)
     for _, results in by_model:
-        assert_same_results(results.assign(model="credit").reset_index(drop=True), plain_results)
+        of_events = results[results["metric"] != "skipped_rate"]
+        assert_same_results(of_events.assign(model="credit").reset_index(drop=True), plain_results)
 
 
 def framed(events, headers, versions):

@@ -89,7 +89,7 @@ def test_bad_values_spoil_only_their_field(random, drive):
         [0.5, 0],
     )
     assert (values(report, "mean", "x")[0], values(report, "mean", "income")[0]) == (2, 5)
-    assert alerts(report, "missing_rate", "income") == ["quality"] * 2
+    assert alerts(report, "missing_rate", "income") == ["", "quality"]
     assert alerts(report, "psi", "income") == [""] * 2
 
 

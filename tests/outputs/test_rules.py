@@ -57,7 +57,7 @@ def assert_firing(folder, scrape, fields):
         if line.startswith(PREFIX)
     ]
     check = {
-        "expr": 'count by (field) (ALERTS{model="m", severity!="info", alertstate="firing"})',
+        "expr": 'max by (field) (ALERTS{model="m", severity!="info", alertstate="firing"})',
         "eval_time": "2m",
         "exp_samples": [{"labels": f'{{field="{field}"}}', "value": 1} for field in fields],
     }

@@ -176,6 +176,7 @@ MODEL = Board(
         _by_field("unseen_rate"),
         _by_field("out_of_range_rate"),
         _by_field("repeated_value_rate"),
+        _by_field("new_value_rate"),
         graph(
             "Volume",
             "Events in each judged window. A fall to under about three tenths alerts.",

@@ -8,7 +8,7 @@ import numpy as np
 
 from detectors.arrays import Floats, Ints, ratio, shares
 from detectors.evidence import Baseline
-from detectors.sketches import VALUE_CELLS, commonest_share, value_cells
+from detectors.sketches import VALUE_CELLS, commonest_share, value_slots
 from stream.metrics.declaration import Family, Figure, Metric, movement
 from stream.metrics.keys import Key
 from stream.metrics.watch import (
@@ -22,21 +22,23 @@ from stream.metrics.watch import (
     moved,
 )
 from stream.plan.fields.base import VALUES, Field, Figures
+from stream.plan.fields.numeric import FEWEST_VALUES, NumericField
 from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
 from stream.windows.summary import Binned, SummaryPart
 from stream.wording import percent
 
+NEW_VALUE = "new_value_rate"
 # These were settled on the scoreboard's tuned streams.
 _RARE_SHARE = 0.04  # of the reference, in the cell of a value that could be a default
-_FEWEST_CELLS = 20  # a field with fewer distinct values takes new ones as it drifts
 _OVER_RUNNER_UP = 1.5  # drift raises many values' shares, and a default only one's
+_END_BINS = 2  # those beyond the reference, and its outer fortieth
 _FROZEN_SHARE = 0.999
 _MOST_USUAL = 2 / 3  # a value that was commoner than this takes over a window by drift alone
 _FROZEN_BY_CHANCE = 1e-6
 _DEFAULT_ERROR = 0.12  # sure enough of no default to see a frozen value in a stream's first window
 _RANGE_EFFECT_SD = 0.25  # from none to 1.5% of events; the sum grows from about 0.4%
-_TOLERANCE_SD, _EFFECT_SD = np.array([0.15, 0.5]), np.array([0.25, 1.0])
+_TOLERANCE_SD, _EFFECT_SD = np.array([0.25, 0.5]), np.array([0.25, 1.0])
 
 
 def _inputs(plan: Plan) -> list[Field]:
@@ -55,11 +57,13 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
         cells = binned.split.index * size + cells if windows > 1 else cells
         return 1.0 * np.bincount(cells, minlength=windows * size).reshape(-1, size)
 
-    def in_cells(name: str, binned: Binned) -> Floats:
-        values = binned.events.numbers[name]
-        cells = value_cells(values)
-        cells[~np.isfinite(values)] = VALUE_CELLS
-        return by_window(binned, cells, VALUE_CELLS + 1)[:, :-1]
+    def in_cells(field: NumericField, binned: Binned) -> Floats:
+        """Drift brings new values to a field's ends, so only those in its middle count as new."""
+        codes, size = binned.codes[field.name], 2 * VALUE_CELLS
+        cells = field.cell_of_slot.take(value_slots(binned.events.numbers[field.name]))
+        cells[(codes < _END_BINS) | (codes >= field.value_bins - _END_BINS)] %= VALUE_CELLS
+        cells[codes >= field.value_bins] = size
+        return by_window(binned, cells, size + 1)[:, :-1]
 
     def out_of_range(name: str, low: float, high: float, binned: Binned) -> Floats:
         values = binned.events.numbers[name]
@@ -68,8 +72,8 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
         return 1.0 * np.bincount(found, minlength=len(binned.split.windows))[:, None]
 
     for field in _inputs(plan):
-        if bounds := _range_of(plan, field):
-            yield SummaryPart(f"cells:{field.name}", VALUE_CELLS, partial(in_cells, field.name))
+        if isinstance(field, NumericField) and (bounds := _range_of(plan, field)):
+            yield SummaryPart(f"cells:{field.name}", 2 * VALUE_CELLS, partial(in_cells, field))
             count = partial(out_of_range, field.name, *bounds)
             yield SummaryPart(f"out_of_range:{field.name}", 1, count, cells=[bounds])
 
@@ -78,9 +82,21 @@ def _out_of_range(plan: Plan, name: str, summaries: Floats) -> tuple[Floats, Flo
     return plan.part(summaries, f"out_of_range:{name}")[..., 0], summaries[..., EVENTS]
 
 
+def value_cells(plan: Plan, name: str, summaries: Floats) -> tuple[Floats, Floats]:
+    """A numeric field's counts by cell: of all values but the new ones, and of those."""
+    cells = plan.part(summaries, f"cells:{name}", 2 * VALUE_CELLS)
+    return cells[..., :VALUE_CELLS], cells[..., VALUE_CELLS:]
+
+
+def new_value_keys(plan: Plan) -> list[Key]:
+    """One for each field whose reference says which values are new."""
+    fields = (field for field in _inputs(plan) if isinstance(field, NumericField))
+    return [Key(NEW_VALUE, field.name) for field in fields if field.known_slots is not None]
+
+
 def _cells(plan: Plan, field: Field, summaries: Floats) -> Floats:
     if field.is_ordered:
-        return plan.part(summaries, f"cells:{field.name}", VALUE_CELLS)
+        return np.asarray(np.add(*value_cells(plan, field.name, summaries)))
     return plan.counts(summaries, field.name)[..., VALUES]
 
 
@@ -100,6 +116,10 @@ def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
         if field.is_ordered:
             hits, events = _out_of_range(plan, field.name, summaries)
             yield Figure(Key("out_of_range_rate", field.name), events, ratio(hits, events))
+    for key in new_value_keys(plan):
+        others, new = value_cells(plan, key.field, summaries)
+        present, fresh = (others + new).sum(axis=1), new.sum(axis=1)
+        yield Figure(key, present, ratio(np.where(fresh == 0, 0, commonest_share(new) * fresh), present))
 
 
 def _watches(plan: Plan) -> Iterator[Watch]:
@@ -122,7 +142,7 @@ def _repeats_watch(plan: Plan, field: Field) -> Watch:
         shares(_cells(plan, field, plan.reference)),
         _commonest(plan, field, plan.reference[None]),
     )
-    could_be_default = (usual < _RARE_SHARE) & (field.is_ordered and np.count_nonzero(usual) >= _FEWEST_CELLS)
+    could_be_default = (usual < _RARE_SHARE) & (field.is_ordered and np.count_nonzero(usual) >= FEWEST_VALUES)
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
         cells, top = _cells(plan, field, summaries), _commonest(plan, field, summaries)
@@ -187,6 +207,15 @@ FAMILY = Family(
             "share",
             sentence=lambda key, figures: (
                 f"{key.field} has one and the same value: about {movement(figures, percent)}"
+            ),
+        ),
+        Metric(
+            NEW_VALUE,
+            "Commonest new value",
+            "An estimate of the share of the usable values that equal the commonest one the reference lacks",
+            "share",
+            sentence=lambda key, figures: (
+                f"{key.field} keeps taking one new value: about {percent(figures['now'])} of its values"
             ),
         ),
     ],

@@ -23,7 +23,7 @@ from stream.wording import category, counted
 _CELLS_AN_INCIDENT = 12
 _FEWEST_INCIDENTS = 20
 _MOST_WATCHES = 40
-_SHOWN_BY_FIELD = ("psi", "out_of_range_rate", "repeated_value_rate")
+_SHOWN_BY_FIELD = ("psi", "out_of_range_rate", "repeated_value_rate", "new_value_rate")
 
 
 def detail(plans: Sequence[Columns], incidents: Sequence[Incident], cells: int, notes: Sequence[str]) -> Json:

@@ -61,8 +61,8 @@ RESPONSES: dict[Kind, Response] = {
             "For `volume`, look for a producer that is down or a partition that gets nothing; a holiday can "
             "do it too. For `duplicate_rate`, look for a retry or a job that ran twice. For `skipped_rate`, "
             "look for a new spelling of a value in the model's `where`.",
-            "For `out_of_range_rate`, look for a new unit or a code such as -999. For `repeated_value_rate`, "
-            "look for a stale cache, or a default that stands in for a failed lookup.",
+            "For `out_of_range_rate`, look for a new unit or a code such as -999. For `repeated_value_rate` "
+            "and `new_value_rate`, look for a stale cache, or a default that stands in for a failed lookup.",
             "For a group's `share` or for `label_coverage`, look for a filter or a join that now drops rows.",
             "Read the data quality row of the model's dashboard. Missing but not invalid points to a "
             "renamed key or a failed join; invalid, to a new type or number format; unseen, to a new "

@@ -18,6 +18,7 @@ from detectors.bins import (
     with_own_bins,
 )
 from detectors.distances import ks_p_value, ks_statistic
+from detectors.sketches import VALUE_CELLS, VALUE_SLOTS, value_slots
 from stream.config.model import ModelConfig
 from stream.config.parts import Column
 from stream.errors import ConfigError
@@ -38,6 +39,9 @@ from stream.wording import number
 
 PSI_BINS = 10
 FINE_BINS = 40
+FEWEST_VALUES = 20
+"""A field with fewer distinct values takes new ones as it drifts."""
+_MOST_KNOWN = 512  # any other value held under 0.2% of the reference
 _FAR_MARGIN = 0.2  # of the range from the first decile to the last: half a standard deviation, if normal
 _PLAUSIBLE_WIDTHS = 3  # beyond the middle 95% of the reference: fourteen standard deviations, if normal
 _LEAST_IF_NEVER_NEGATIVE = -50  # colder than a winter, and above codes such as -99 and -999
@@ -67,6 +71,8 @@ class NumericField(Field):
     """For each of `psi_edges`, one of `edges` close to it that a sentence can quote in full."""
     thresholds: list[float] = []
     """Where values are cut, if not exactly at `edges`."""
+    known_slots: list[int] | None = None
+    """The hashes of the reference's commonest values. None if it has so few that drift brings new ones."""
     is_ordered: ClassVar[bool] = True
     test_name: ClassVar[str] = "Kolmogorov-Smirnov"
 
@@ -100,6 +106,7 @@ class NumericField(Field):
             psi_edges=for_psi.tolist(),
             round_edges=rounded,
             thresholds=thresholds(edges, ordered).tolist(),
+            known_slots=_known_slots(ordered),
         )
 
     @property
@@ -132,6 +139,13 @@ class NumericField(Field):
     def holds_one_value(self) -> Mask:
         """For each value bin."""
         return np.array([False, *is_just_above(self.edges)[1:], False])
+
+    @cached_property
+    def cell_of_slot(self) -> Ints:
+        """Values that the reference lacks have a second set of cells."""
+        cells = np.resize(np.arange(VALUE_CELLS, 2 * VALUE_CELLS, dtype=np.uint8), VALUE_SLOTS)
+        cells[self.known_slots or []] -= VALUE_CELLS
+        return cells
 
     def codes(self, events: Events) -> Ints:
         return bin_codes(events.numbers[self.name], np.array(self.thresholds or self.edges))
@@ -212,6 +226,17 @@ class NumericField(Field):
     def outline(self, counts: Floats, mean: float) -> str:
         cuts = np.compress(~is_just_above(self.psi_edges), self.psi_edges)
         return f"mean {number(mean)}; PSI bins cut at {', '.join(map(short_spelling(self.psi_edges), cuts))}"
+
+
+def _known_slots(ordered: Floats) -> list[int] | None:
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    if len(starts) < FEWEST_VALUES:
+        return None
+    counts = np.diff(starts, append=len(ordered))
+    if len(starts) > _MOST_KNOWN:
+        starts, counts = starts[counts > 1], counts[counts > 1]
+    commonest = starts[np.argsort(-counts, kind="stable")[:_MOST_KNOWN]]
+    return list(np.unique(value_slots(ordered[commonest])).tolist())
 
 
 def _round_edges(edges: Floats, ordered: Floats) -> list[float]:

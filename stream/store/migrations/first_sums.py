@@ -32,6 +32,7 @@ def with_history(state: dict[str, Any]) -> dict[str, Any]:
         "hour_variance": (old["stray_sd"] ** 2 - day_variance) * (hours > 1),
         "day_share": 1.0 * (day_variance > 0),
         "together": np.ones(size),
+        "heaviness": np.ones(size),
         "fitted_days": np.full(size, days),
         "is_restless": np.array(old["has_rhythm"].any()),
         "has_matched": np.array(True),
