@@ -99,7 +99,7 @@ def test_a_new_value_alerts_if_it_keeps_coming_and_not_if_each_day_has_its_own(r
     assert incidents(0.001 * np.arange(60))[0].empty
     found, starts = incidents([0] * 10 + [0.05] * 20 + [0] * 15)
     (incident,) = found.itertuples()
-    assert incident.what.startswith("x keeps taking one new value")
+    assert incident.what.startswith("x keeps taking one value that was rare or absent")
     assert starts[10] <= incident.began < incident.raised <= starts[18] and incident.cleared > starts[30]
 
 

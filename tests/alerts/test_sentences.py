@@ -80,7 +80,8 @@ def assert_true_of_the_rows(report, frame, reference):
         period = frame[frame["timestamp"].between(incident.began, incident.raised, "left")]
         if incident.metric == "new_value_rate":
             mix = period[incident.field].value_counts(normalize=True)
-            truth = 100 * mix[~mix.index.isin(reference[incident.field])].max()
+            usual = reference[incident.field].value_counts(normalize=True)
+            truth = 100 * mix[~mix.index.isin(usual.index[usual > 0.002])].max()
             assert float(re.search(rf"({NUMBER})%", incident.what)[1]) == pytest.approx(truth, abs=1.5)
             continue
         subject, *said = re.match(rf"(.*): ({NUMBER}%?) → ({NUMBER}%?)", incident.what).groups()

@@ -212,10 +212,10 @@ FAMILY = Family(
         Metric(
             NEW_VALUE,
             "Commonest new value",
-            "An estimate of the share of the usable values that equal the commonest one the reference lacks",
+            "Estimated share of the commonest value among those that were rare or absent in the reference",
             "share",
             sentence=lambda key, figures: (
-                f"{key.field} keeps taking one new value: about {percent(figures['now'])} of its values"
+                f"{key.field} keeps taking one value that was rare or absent: about {percent(figures['now'])}"
             ),
         ),
     ],
