@@ -17,6 +17,7 @@ SIDES = np.array([[1.0], [-1.0]])
 _RUN_LENGTH_FACTOR = 5
 _OVERSHOOT = 1.166  # Siegmund's correction to the threshold, in standard errors
 _MAX_CREDIT = 0.3
+_GUARD_MARGIN = 1.15  # settled on the scoreboard's references of 2,000 rows
 _MIN_THRESHOLD = 1.0
 HEADROOM = 1.5  # past the threshold, so that a change only just large enough does not alert again and again
 
@@ -122,7 +123,7 @@ class Evidence:
         angle, scale = arcsine(baseline.mean), np.sqrt(baseline.dispersion)
         room_sd = baseline.room_sd
         shift_sd = np.maximum(effect_sd, np.minimum(baseline.floor_sd(threshold), room_sd / 2))
-        guard_sd = tolerance_sd + threshold * baseline.error / shift_sd
+        guard_sd = tolerance_sd + _GUARD_MARGIN * threshold * baseline.error / shift_sd
         possible = sides & (guard_sd + shift_sd < 0.999 * room_sd)
         same, changed = (
             np.where(possible, np.sin((angle + SIDES * scale * sd) / 2) ** 2, 0.5)

@@ -129,7 +129,8 @@ def fit(history: History, channels: Channels, is_weekly: bool, has_spread: bool)
         by_chance = 1 / usual_events + found.hour_variance / hours
         found.day_share = found.day_variance / (found.day_variance + by_chance)
         deviations *= np.sqrt(weights)
-        found.heaviness = _heaviness(deviations, found.day_share, channels)
+        if hours > 1:  # with a window a day, the budget cannot afford an odd day that the history lacks
+            found.heaviness = _heaviness(deviations, found.day_share, channels)
         power = 1 + (_TOGETHER_POWER - 1) * found.heaviness
         found.together = np.clip(_together(deviations, found.day_share, channels) ** power, 1, WEEK)
     _fit_level(found, history, channels, seen, events)

@@ -3,6 +3,185 @@ rule_files:
 - rules.yml
 evaluation_interval: 1m
 tests:
+- name: 'DriftgaugeChange fires: an alert is raised'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: _x20 60x20
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: _x20 60x20
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeChange fires: it was raised before the first scrape'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x40
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 2m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeChange fires: it is still open after catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x40
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x20 0x20
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeChange fires: a backlog does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x40
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x40
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 1x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeChange fires: a restart does not resolve it'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x24 stale
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x24 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x24 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeChange fires: one follows another'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x24 stale
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x24 stale
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="critical", team="risk"}
+    values: _x25 90x15
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="critical", team="risk"}
+    values: _x25 90x15
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeChange is quiet: no alert is open'
+  interval: 1m
+  input_series:
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeChange is quiet: it has cleared'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x28 stale
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x28 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: '0x40'
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: '0x40'
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeChange is quiet: it was found while catching up'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: _x10 60x30
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: _x10 60x30
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 1x40
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 1x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeChange is quiet: its model was removed'
+  interval: 1m
+  input_series:
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x10 stale
+  - series: driftgauge_change_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1", cause="inputs", severity="warning", team="risk"}
+    values: 60x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="a", model="credit", state="catching_up"}
+    values: 0x10 stale
+  - series: driftgauge_status{job="driftgauge", instance="b", model="credit", state="catching_up"}
+    values: 0x10 stale
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeChange is quiet: it is of another kind'
+  interval: 1m
+  input_series:
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="a", model="credit", change="1"}
+    values: 60x40
+  - series: driftgauge_incident_began_timestamp_seconds{job="driftgauge", instance="b", model="credit", change="1"}
+    values: 60x40
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChange", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
 - name: 'DriftgaugeDataDrift fires: an alert is raised'
   interval: 1m
   input_series:
@@ -1726,6 +1905,32 @@ tests:
     values: 1x27 0 1x12
   promql_expr_test:
   - expr: count(ALERTS{alertname="DriftgaugeReloadRefused", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 0
+- name: 'DriftgaugeChangesUnpublished fires: news stays in the outbox'
+  interval: 1m
+  input_series:
+  - series: driftgauge_unpublished_events{job="driftgauge", instance="a", model="credit"}
+    values: 0x10 2x30
+  - series: driftgauge_unpublished_events{job="driftgauge", instance="b", model="credit"}
+    values: 0x10 2x30
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChangesUnpublished", alertstate="firing"}) or vector(0)
+    eval_time: 30m
+    exp_samples:
+    - labels: '{}'
+      value: 1
+- name: 'DriftgaugeChangesUnpublished is quiet: it is sent soon'
+  interval: 1m
+  input_series:
+  - series: driftgauge_unpublished_events{job="driftgauge", instance="a", model="credit"}
+    values: 0x28 2x5
+  - series: driftgauge_unpublished_events{job="driftgauge", instance="b", model="credit"}
+    values: 0x28 2x5
+  promql_expr_test:
+  - expr: count(ALERTS{alertname="DriftgaugeChangesUnpublished", alertstate="firing"}) or vector(0)
     eval_time: 30m
     exp_samples:
     - labels: '{}'

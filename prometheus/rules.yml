@@ -1,19 +1,38 @@
 # Written by `make generate`. Do not edit.
 groups:
+- name: driftgauge-changes
+  rules:
+  - alert: DriftgaugeChange
+    expr: |-
+      max without (instance, pod, container, endpoint, service, node) (driftgauge_change_began_timestamp_seconds) * 1000
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        max without (instance, pod, container, endpoint, service, node) (driftgauge_change_began_timestamp_seconds) * 1000
+        or max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_change_began_timestamp_seconds[15m])) * 1000
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, change, cause, severity) ALERTS{alertname="DriftgaugeChange", alertstate="firing"}
+    for: 30s
+    labels: {}
+    annotations:
+      summary: Something has happened to a model
+      description: '{{ $labels.model }}, change {{ $labels.change }}, cause {{ $labels.cause }}{{ with printf "driftgauge_change_info{namespace=%q, job=%q, change=%q}" $labels.namespace $labels.job $labels.change | query }}, since {{ . | first | value | humanizeTimestamp }}: {{ . | first | label "what" }} {{ . | first | label "next_step" }}{{ end }}'
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=991183
+      dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}&from={{ printf "%.0f" $value }}&to=now{{ with printf "driftgauge_change_info{namespace=%q, job=%q, change=%q}" $labels.namespace $labels.job $labels.change | query }}{{ with . | first | label "field" }}&var-field={{ . | urlquery }}{{ end }}{{ end }}
 - name: driftgauge-drift
   rules:
   - alert: DriftgaugeDataDrift
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="data"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="data"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="data"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="data"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="data"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="data"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugeDataDrift", alertstate="firing"}
     for: 30s
     labels:
-      severity: warning
+      severity: info
+      scope: incident
     annotations:
       summary: A feature's distribution has moved
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the feature''s owner what changed upstream at that time.'
@@ -21,16 +40,17 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugePredictionDrift
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="prediction"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="prediction"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="prediction"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="prediction"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="prediction"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="prediction"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugePredictionDrift", alertstate="firing"}
     for: 30s
     labels:
-      severity: critical
+      severity: info
+      scope: incident
     annotations:
       summary: The model's scores or decisions have moved
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Look for a feature that moved at the same time, or else a release of the model.'
@@ -38,16 +58,17 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeDataQuality
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="quality"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="quality"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="quality"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="quality"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="quality"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="quality"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugeDataQuality", alertstate="firing"}
     for: 30s
     labels:
-      severity: warning
+      severity: info
+      scope: incident
     annotations:
       summary: The feed is broken, or has new categories
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the feed''s owner what changed at that time, and do not retrain on these events.'
@@ -55,33 +76,35 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugePerformanceChanged
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="performance"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="performance"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="performance"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="performance"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="performance"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="performance"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugePerformanceChanged", alertstate="firing"}
     for: 30s
     labels:
-      severity: warning
+      severity: info
+      scope: incident
     annotations:
-      summary: The model does worse on its labels
+      summary: The model does worse, by its labels or by estimate
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Read the diagnosis: it says whether the inputs or the concept moved.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=372659
       dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeConceptDrift
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="concept"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="concept"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="concept"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="concept"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="concept"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="concept"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugeConceptDrift", alertstate="firing"}
     for: 30s
     labels:
-      severity: critical
+      severity: info
+      scope: incident
     annotations:
       summary: The same inputs now lead to other outcomes
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Old labels now mislead: plan to retrain on labels from since the change.'
@@ -89,16 +112,17 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeLimitBreached
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="limit"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="limit"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="limit"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="limit"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="limit"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="limit"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugeLimitBreached", alertstate="firing"}
     for: 30s
     labels:
-      severity: critical
+      severity: info
+      scope: incident
     annotations:
       summary: A figure is past one of the config's limits
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell whoever set the limit, and follow their policy.'
@@ -106,16 +130,17 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeFairnessGapChanged
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugeFairnessGapChanged", alertstate="firing"}
     for: 30s
     labels:
-      severity: critical
+      severity: info
+      scope: incident
     annotations:
       summary: A gap between groups has changed
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell the model''s owner and whoever answers for fair treatment.'
@@ -123,16 +148,17 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-fairness{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeImpactRatioPastLimit
     expr: |-
-      max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"})
+      max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"})
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
-        max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"})
-        or max by (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"}[15m]))
+        max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"})
+        or max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (last_over_time(driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"}[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, kind, metric, field, group, incident, what, direction, provisional) ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}
+      ) and on (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) ALERTS{alertname="DriftgaugeImpactRatioPastLimit", alertstate="firing"}
     for: 30s
     labels:
-      severity: critical
+      severity: info
+      scope: incident
     annotations:
       summary: A group's impact ratio is past its limit
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell the model''s owner and whoever answers for fair treatment.'
@@ -181,13 +207,21 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeModelFailed
     expr: |-
-      max by (namespace, job, model, cause) (driftgauge_failure_info)
+      topk by (namespace, job, model) (1, max by (namespace, job, model, cause) (driftgauge_failure_info)
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
         max by (namespace, job, model, cause) (driftgauge_failure_info)
         or max by (namespace, job, model, cause) (last_over_time(driftgauge_failure_info[15m]))
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model, cause) ALERTS{alertname="DriftgaugeModelFailed", alertstate="firing"}
+      ) and on (namespace, job, model, cause) ALERTS{alertname="DriftgaugeModelFailed", alertstate="firing"})
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model, cause) (driftgauge_failure_info)
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        max by (namespace, job, model, cause) (driftgauge_failure_info)
+        or max by (namespace, job, model, cause) (last_over_time(driftgauge_failure_info[15m]))
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model, cause) ALERTS{alertname="DriftgaugeModelFailed", alertstate="firing"})
     for: 2m
     labels:
       severity: critical
@@ -197,7 +231,10 @@ groups:
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=819364
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeEditNotInForce
-    expr: max by (namespace, job, model, cause) (driftgauge_pending_edit_info)
+    expr: |-
+      topk by (namespace, job, model) (1, max by (namespace, job, model, cause) (driftgauge_pending_edit_info))
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model, cause) (driftgauge_pending_edit_info))
     for: 5m
     labels:
       severity: warning
@@ -216,10 +253,26 @@ groups:
       description: A replica of {{ $labels.job }} keeps its old config, and would not start with the new.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=146285
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+  - alert: DriftgaugeChangesUnpublished
+    expr: |-
+      topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_unpublished_events) > 0)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_unpublished_events) > 0)
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: Changes are not being published
+      description: News of {{ $labels.model }}'s changes has not reached the topic in `publish`.
+      runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=785895
+      dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeSegmentUnwatched
     expr: |-
-      max by (namespace, job, model, field) (rate(driftgauge_unsegmented_events_total[1h]))
-        / ignoring (field) group_left max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05
+      topk by (namespace, job, model) (1, max by (namespace, job, model, field) (rate(driftgauge_unsegmented_events_total[1h]))
+        / ignoring (field) group_left max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model, field) (rate(driftgauge_unsegmented_events_total[1h]))
+        / ignoring (field) group_left max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05)
     for: 15m
     labels:
       severity: warning
@@ -230,13 +283,21 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeModelStale
     expr: |-
-      (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
+      topk by (namespace, job, model) (1, (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
         unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
       or (
         (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
         or (max by (namespace, job, model) (last_over_time(driftgauge_status{state="stale"}[15m])) == 1)
           unless on (namespace, job, model) driftgauge_status
-      ) and on (namespace, job, model) ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"}
+      ) and on (namespace, job, model) ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"})
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      or (
+        (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
+        or (max by (namespace, job, model) (last_over_time(driftgauge_status{state="stale"}[15m])) == 1)
+          unless on (namespace, job, model) driftgauge_status
+      ) and on (namespace, job, model) ALERTS{alertname="DriftgaugeModelStale", alertstate="firing"})
     for: 5m
     labels:
       severity: warning
@@ -247,8 +308,11 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeLagGrowing
     expr: |-
-      max by (namespace, job, model) (min_over_time(driftgauge_consumer_lag[5m]))
-        - max by (namespace, job, model) (min_over_time(driftgauge_consumer_lag[5m] offset 10m)) > 1000
+      topk by (namespace, job, model) (1, max by (namespace, job, model) (min_over_time(driftgauge_consumer_lag[5m]))
+        - max by (namespace, job, model) (min_over_time(driftgauge_consumer_lag[5m] offset 10m)) > 1000)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model) (min_over_time(driftgauge_consumer_lag[5m]))
+        - max by (namespace, job, model) (min_over_time(driftgauge_consumer_lag[5m] offset 10m)) > 1000)
     for: 15m
     labels:
       severity: warning
@@ -258,7 +322,10 @@ groups:
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=196735
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeStillCatchingUp
-    expr: max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+    expr: |-
+      topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1)
     for: 2h
     labels:
       severity: warning
@@ -269,9 +336,13 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeEventsRefused
     expr: |-
-      sum by (namespace, job, model) (max by (namespace, job, model, reason) (rate(driftgauge_rejected_events_total[10m])))
+      topk by (namespace, job, model) (1, sum by (namespace, job, model) (max by (namespace, job, model, reason) (rate(driftgauge_rejected_events_total[10m])))
         / (sum by (namespace, job, model) (max by (namespace, job, model, reason) (rate(driftgauge_rejected_events_total[10m])))
-          + max by (namespace, job, model) (rate(driftgauge_events_total[10m]))) > 0.01
+          + max by (namespace, job, model) (rate(driftgauge_events_total[10m]))) > 0.01)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, sum by (namespace, job, model) (max by (namespace, job, model, reason) (rate(driftgauge_rejected_events_total[10m])))
+        / (sum by (namespace, job, model) (max by (namespace, job, model, reason) (rate(driftgauge_rejected_events_total[10m])))
+          + max by (namespace, job, model) (rate(driftgauge_events_total[10m]))) > 0.01)
     for: 5m
     labels:
       severity: warning
@@ -282,8 +353,11 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeEventsLate
     expr: |-
-      max by (namespace, job, model) (rate(driftgauge_late_events_total[1h]))
-        / max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05
+      topk by (namespace, job, model) (1, max by (namespace, job, model) (rate(driftgauge_late_events_total[1h]))
+        / max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model) (rate(driftgauge_late_events_total[1h]))
+        / max by (namespace, job, model) (rate(driftgauge_events_total[1h])) > 0.05)
     for: 5m
     labels:
       severity: warning
@@ -293,7 +367,10 @@ groups:
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=714640
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeOffsetsLost
-    expr: time() - max by (namespace, job, model) (driftgauge_offsets_lost_timestamp_seconds) < 3600
+    expr: |-
+      topk by (namespace, job, model) (1, time() - max by (namespace, job, model) (driftgauge_offsets_lost_timestamp_seconds) < 3600)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, time() - max by (namespace, job, model) (driftgauge_offsets_lost_timestamp_seconds) < 3600)
     for: 1m
     labels:
       severity: warning
@@ -304,8 +381,11 @@ groups:
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeLabelsOverdue
     expr: |-
-      max by (namespace, job, model) (driftgauge_labels_overdue) == 1
-        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1
+      topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_labels_overdue) == 1
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1)
+      * on (namespace, job, model) group_right (cause, field) (max without (instance, pod, container, endpoint, service, node) (driftgauge_model_info) or on (namespace, job, model) max without (instance, pod, container, endpoint, service, node) (last_over_time(driftgauge_model_info[15m])))
+      or on (namespace, job, model) topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_labels_overdue) == 1
+        unless on (namespace, job, model) max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1)
     for: 15m
     labels:
       severity: warning

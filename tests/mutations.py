@@ -69,7 +69,7 @@ MUTATIONS = {
         ("pipeline/joining", "transaction.pending.drop_decisions(life.window.start_ms)", "pass"),
     ],
     "service/test_labels.py learnt_once": [
-        ("pipeline/judging", "transaction.revise_plan(plan_id, on_labels.alert_set.plan)", "pass"),
+        ("pipeline/judging", "transaction.revise_plan(plan_id, alert_set.plan)", "pass"),
     ],
     "service/test_late_events.py second_shard": [
         ("pipeline/adding", "if record.stage in JUDGED:", "if False:"),
@@ -143,6 +143,11 @@ MUTATIONS = {
     "service/test_edits.py raises_the_like": [("alerts/judge", "if self._is_new or not", "if not")],
     "service/test_late_events.py quiet_partition": [
         ("pipeline/fold", "if is_large and lag_ms <=", "if False and lag_ms <=")
+    ],
+    "alerts/test_changes.py": [
+        ("alerts/grouping", "incident.began_ms <= first.raised_ms + slack_ms", "True"),
+        ("alerts/changes", "and not any(map(_is_harm, standing))", ""),
+        ("store/transaction", "self._post_news(self._changes_before)", "pass"),
     ],
     "alerts/test_broken_feeds.py": [
         ("alerts/diagnosis", "if not on_decisions.has_seen_enough:", "if False:"),

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from stream.outputs.api import api_schema
 from stream.outputs.rules.render import Site, rule_file
 from stream.outputs.yaml_text import to_yaml
 from stream.sources import lender
@@ -33,6 +34,7 @@ def generated_files() -> dict[str, str]:
         "docs/config.md": f"<!-- {_NOTICE} -->\n{config_page()}",
         "docs/metrics.md": f"<!-- {_NOTICE} -->\n{metrics_page()}",
         "docs/driftgauge.schema.json": config_schema(),
+        "docs/api.schema.json": json.dumps(api_schema(), indent=2) + "\n",
     }
 
 

@@ -38,7 +38,7 @@ a group with no event in a window, have no rows.
 
 Each metric is also the gauge `driftgauge_<metric>{model,field,group}` for the newest judged window (for
 those from labels, the newest mature one), with `_low` and `_high` beside it where it has an interval.
-A figure of fewer than five events is not exported.
+A figure of fewer than five events is not exported, unless it only counts events, as `missing_rate` does.
 
 ## Accuracy
 

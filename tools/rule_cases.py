@@ -57,6 +57,16 @@ _RELOADED, _UNSEGMENTED = (
 
 def _of_incidents(kind: Kind, metric: str = "psi") -> Cases:
     first, second = (sample(_BEGAN, kind=kind, metric=metric, incident=number) for number in "12")
+    return _of_alerts(first, second, other=sample(_BEGAN, kind="other", metric=metric))
+
+
+def _change(severity: str) -> str:
+    return sample(
+        "change_began_timestamp_seconds", change="1", cause="inputs", severity=severity, team="risk"
+    )
+
+
+def _of_alerts(first: str, second: str, other: str) -> Cases:
     return Cases(
         firing=(
             Case("an alert is raised", {first: "_x20 60x20", _CATCHING_UP: "0x40"}),
@@ -71,12 +81,17 @@ def _of_incidents(kind: Kind, metric: str = "psi") -> Cases:
             Case("it has cleared", {first: "60x28 stale", _CATCHING_UP: "0x40"}),
             Case("it was found while catching up", {first: "_x10 60x30", _CATCHING_UP: "1x40"}),
             Case("its model was removed", {first: "60x10 stale", _CATCHING_UP: "0x10 stale"}),
-            Case("it is of another kind", {sample(_BEGAN, kind="other", metric=metric): "60x40"}),
+            Case("it is of another kind", {other: "60x40"}),
         ),
     )
 
 
 CASES = {
+    "DriftgaugeChange": _of_alerts(_change("warning"), _change("critical"), sample(_BEGAN, change="1")),
+    "DriftgaugeChangesUnpublished": Cases(
+        firing=(Case("news stays in the outbox", {sample("unpublished_events"): "0x10 2x30"}),),
+        quiet=(Case("it is sent soon", {sample("unpublished_events"): "0x28 2x5"}),),
+    ),
     **{response.rule: _of_incidents(kind) for kind, response in RESPONSES.items()},
     RESPONSES["fairness"].rule: _of_incidents("fairness", "parity_gap"),
     PAST_LIMIT.rule: _of_incidents("fairness", "impact_ratio"),

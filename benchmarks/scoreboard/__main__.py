@@ -7,7 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.scoreboard import delays, diagnoses, fairness, false_alerts, field, streams, tables
+from benchmarks.scoreboard import (
+    causes,
+    delays,
+    diagnoses,
+    estimates,
+    fairness,
+    false_alerts,
+    field,
+    streams,
+    tables,
+)
 from benchmarks.scoreboard.shifts import CELLS, SHIFTS
 
 FIRST_SEED = 1000  # the tests use those from 0
@@ -44,7 +54,7 @@ def quiet() -> None:
 
     table(
         "The peers' own stream",
-        ["Window, reference", "Incidents per 1,000 windows", "Windows in alert per 1,000"],
+        ["Window, reference", "False alerts per 1,000", "Windows in alert per 1,000"],
         (
             [f"{events}, {rows:,}", rate.per_1000, 1000 * rate.share_in_alert]
             for events, rows in CELLS
@@ -74,7 +84,11 @@ def quiet() -> None:
             *false_alerts.simulated_cycles("1h", seeds(8), dated=False),
         )
 
-    table("Harder streams", ["Stream", "False alerts per 1,000", "Share of windows in alert"], harder())
+    table(
+        "Harder streams",
+        ["Stream", "False alerts per 1,000", "Share of windows in alert", "Incidents per 1,000"],
+        harder(),
+    )
 
 
 def _streams() -> dict[str, list[field.Stream]]:
@@ -96,6 +110,7 @@ def real() -> None:
             "Stream",
             "False alerts per 1,000",
             "Share of windows in alert",
+            "Incidents per 1,000",
             "A tenth of the budget",
             "No timestamps",
         ]
@@ -241,30 +256,68 @@ def kinds() -> None:
     table("Diagnosis", ["Check", "Result"], rows)
 
 
+def blame() -> None:
+    for name in causes.TABLES:
+        world, rows = causes.World(name), []
+        for title, fault in causes.FAULTS.items():
+            runs = list(causes.one_cause(world, fault, seeds(12)))
+            rows.append(
+                [
+                    title,
+                    np.mean([len(found) for found in runs]),
+                    np.mean([bool(found) and found[0].cause == fault.cause for found in runs]),
+                ]
+            )
+        table(
+            f"One cause: {name}",
+            ["Fault", "Changes", "Cause right"],
+            [*rows, ["Mean", *np.mean([row[1:] for row in rows], axis=0)]],
+        )
+        table(
+            f"Three features move: {name}",
+            ["They are", "`field` is right", "The largest PSI is right"],
+            (
+                [move.__name__, *np.mean(list(causes.three_features(world, move, seeds(50))), axis=0)]
+                for move in (causes.shifted, causes.redrawn)
+            ),
+        )
+
+
+def estimated(peers: Path) -> None:
+    rows = ([*row, row[2] / row[3]] for row in estimates.errors(peers, FIRST_SEED))
+    table(
+        "Mean error of estimates without labels", ["Data", "Metric", "driftgauge", "NannyML", "Ratio"], rows
+    )
+
+
 def main() -> None:
     parts = {
         "quiet": quiet,
         "real": real,
         "faults": faults,
-        "soon": soon,
+        "soon": lambda: soon(
+            json.loads(
+                options.peer_delays.read_text()
+                if options.peer_delays
+                else subprocess.check_output([options.peers, "-m", "benchmarks.scoreboard.peers"])
+            )
+        ),
         "slow": slow_and_far,
         "fair": fair,
         "kinds": kinds,
         "undecided": undecided,
+        "blame": blame,
+        "estimates": lambda: estimated(options.peers),
     }
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", type=Path, required=True, help="the peers' Python")
     parser.add_argument(
-        "--peers", type=Path, required=True, help="the peers' Python, or the JSON that it printed"
+        "--peer-delays", type=Path, help="what benchmarks.scoreboard.peers printed, to save its time"
     )
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     options = parser.parse_args()
     for name in options.only:
-        if name != "soon":
-            parts[name]()
-        elif options.peers.suffix == ".json":
-            soon(json.loads(options.peers.read_text()))
-        else:
-            soon(json.loads(subprocess.check_output([options.peers, "-m", "benchmarks.scoreboard.peers"])))
+        parts[name]()
 
 
 main()

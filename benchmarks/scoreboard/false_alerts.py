@@ -13,16 +13,19 @@ LARGEST_SIMULATED = 1000
 
 class Rate(NamedTuple):
     per_1000: float
+    """Changes, each of which is one notification."""
     share_in_alert: float
+    incidents_per_1000: float
 
 
 def rate_of(outcomes: Iterable[Outcome]) -> Rate:
-    alerts = windows = alerting = 0
+    changes = alerts = windows = alerting = 0
     for outcome in outcomes:
         alerts += len(outcome.incidents)
+        changes += len({each.change_id for each in outcome.incidents})
         windows += len(outcome.starts_ms)
         alerting += outcome.alerting.any(axis=1).sum()
-    return Rate(1000 * alerts / windows, alerting / windows)
+    return Rate(1000 * changes / windows, alerting / windows, 1000 * alerts / windows)
 
 
 def stable(draw, events: int, rows: int, seeds: range, windows: int = 1000, **settings) -> Rate:

@@ -1,7 +1,8 @@
 """Eight real, dated tables as scored decisions, for measuring the false-alert rate.
 
-They were chosen by size, span and licence. In alphabetical order the 2nd, 5th and 8th are TUNED and the rest
-UNTOUCHED. Each is built on first use and kept in .cache/tables/; delete its Parquet file to build it again.
+They were chosen by size, span and licence. In alphabetical order the 2nd, 5th and 8th are TUNED, as is
+electricity, which decided one rule. The rest are UNTOUCHED.
+Each is built on first use and kept in .cache/tables/; delete its Parquet file to build it again.
 Timestamps are local wall-clock time marked as UTC, and midnight where the source has only dates.
 """
 
@@ -256,5 +257,5 @@ TABLES = [
         group="origin",
     ),
 ]
-TUNED = TABLES[1::3]
+TUNED = [each for at, each in enumerate(TABLES) if at % 3 == 1 or each.name == "electricity"]
 UNTOUCHED = [each for each in TABLES if each not in TUNED]

@@ -86,12 +86,18 @@ class AlertDetector:
         means, events = measured
         self._judged = self._judged + np.array([1, events.max()])
         self._began_ms[detector.gathered == 0] = window.start_ms
-        before = detector.gathered
+        before, was_firing = detector.gathered, np.max(detector.firing, axis=0)
         firing = detector.update(means, events, slot)
         # A window that is enough by itself is where the change began, whatever chance had gathered before.
         is_sudden = (detector.sums - before >= detector.threshold) & (before < detector.threshold / 2)
         self._began_ms[is_sudden] = window.start_ms
         alerting = bank.most(firing)
+        # An alert that has turned round is of another change, so the first one ends.
+        has_turned = np.max(np.max(detector.firing, axis=0) & ~was_firing & was_firing[::-1], axis=0)[
+            bank.leading
+        ]
+        if has_turned.any():
+            detector.reset(was_firing & bank.spread(has_turned))
         if alerting.any():
             explained = bank.explained(alerting)
             detector.reset(explained)
@@ -105,9 +111,9 @@ class AlertDetector:
                 alerting[at], differs[at], ratios[at] = False, False, min(ratios[at], _JUST_UNDER)
         # By key, since a watch that has started afresh may have left an incident open.
         for key in list(incidents.open):
-            if key in bank.position and not alerting[bank.position[key]]:
+            if key in bank.position and (not alerting[bank.position[key]] or has_turned[bank.position[key]]):
                 incidents.clear(key, window.end_ms)
-        for at in np.flatnonzero(alerting & ~self._alerting).tolist():
+        for at in np.flatnonzero(alerting & (~self._alerting | has_turned)).tolist():
             if bank.watches[at].key not in incidents.open:
                 incidents.add(self._incident(at, window, history))
         self._alerting = alerting

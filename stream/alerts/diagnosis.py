@@ -5,6 +5,7 @@ from itertools import compress
 from math import nan
 from typing import Literal, NamedTuple
 
+from stream.alerts.changes import NEW_VALUES
 from stream.alerts.concept_check import TOO_FEW_LABELS
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
@@ -68,7 +69,7 @@ def diagnose(
     verdict = newest.verdicts[-1] if newest else Verdict.unmeasured(())
     concept = next((incident for incident in still_open if incident.kind == "concept"), None)
     faults = [incident for incident in still_open if _is_fault(incident, verdict, concept)]
-    moved = [own for own in still_open if own.kind in ("data", "prediction") or own.key.metric == _UNSEEN]
+    moved = [own for own in still_open if own.kind in ("data", "prediction") or own.key.metric in NEW_VALUES]
     moved = [incident for incident in moved if incident not in faults]
     if faults:
         also = f" There are also alerts on {_fields(moved)}, which the fault may explain." if moved else ""
@@ -139,7 +140,7 @@ def _is_fault(incident: Incident, newest: Verdict, concept: Incident | None) -> 
         return concept.raised_ms < incident.raised_ms
     if incident.key.metric == _UNSEEN:
         return newest.is_broken and (incident.figures.get("now") or 0) > RECODED_SHARE
-    return incident.kind == "quality"
+    return incident.kind == "quality" and incident.key.metric not in NEW_VALUES
 
 
 def _doubt(on_decisions: Verdict, on_labels: Verdict | None, still_open: Sequence[Incident]) -> str:
@@ -179,7 +180,7 @@ def _what_moved(moved: Sequence[Incident], only_outputs: bool) -> str:
         alone = ", though no monitored feature has" * (only_outputs and not spoilt)
         return f"Outputs have moved ({_fields(outputs)}){alone}."
     if spoilt:
-        return f"Inputs have new categories ({_listed(Key('psi', own.key.field) for own in spoilt)})."
+        return f"Inputs have new values ({_listed(Key('psi', own.key.field) for own in spoilt)})."
     return "No alert is open on inputs or outputs."
 
 

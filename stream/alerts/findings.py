@@ -7,6 +7,7 @@ import numpy as np
 
 from detectors.arrays import Floats, Mask
 from stream.alerts.alert_set import AlertSet
+from stream.alerts.changes import Change, changes_of
 from stream.alerts.incidents import Incident
 from stream.alerts.verdict import Verdict
 from stream.config.values import WindowSize
@@ -62,6 +63,13 @@ class Findings:
     tally: Tally
     notes: Sequence[str] = ()
     """What else the figures leave out."""
+
+    @property
+    def changes(self) -> list[Change]:
+        """The most pressing first."""
+        return changes_of(
+            self.incidents, self.by_plan[-1].alert_set.plan.config.alerts.severity if self.by_plan else {}
+        )
 
     @property
     def still_open(self) -> list[Incident]:

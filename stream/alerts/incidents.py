@@ -1,12 +1,31 @@
 """An alert is an incident with a history. Its times are event times, so a replay gives the same ones."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stream.metrics.catalogue import sentence_for
 from stream.metrics.keys import Key, Kind
 from stream.moments import END_OF_TIME_MS
 from stream.plan.fields.base import Figures
+
+
+@dataclass(frozen=True)
+class Blame:
+    """What the windows from an incident's start until it was raised say of its cause."""
+
+    feature: str = ""
+    """The incident's own or, for any other, the one that moved the score most."""
+    score_impact: float = 0
+    """That feature's."""
+    confined_to: str | None = None
+    is_explained: bool | None = None
+    """Whether the inputs account for a move of outputs or performance. None if that cannot be told."""
+    is_by_inputs: bool = True
+    """False if no feature differs by more than chance, or the cut-off has moved."""
+    is_recoding: bool = False
+    """Whether new categories have taken the place of the known ones."""
+    is_outlasted: bool = False
+    """Set later, on a fault that ended while the drift beside it went on: it was not that drift's cause."""
 
 
 @dataclass
@@ -31,6 +50,9 @@ class Incident:
     """Judged again, its windows no longer raise it. It then counts as cleared when it was raised."""
     first_figures: Figures | None = None
     """Those that it was raised with, if late events have changed them since."""
+    blame: Blame = field(default_factory=Blame)
+    change_id: int | None = None
+    """The change that it is a part of, which has the id of its first incident."""
 
     @property
     def what(self) -> str:
@@ -63,6 +85,7 @@ def reconciled(stored: Sequence[Incident], found: Sequence[Incident]) -> list[In
             earlier = max(same, key=lambda earlier: (not earlier.is_withdrawn, earlier.raised_ms))
             pairs.append((incident, left.pop(earlier.id)))
     for incident, earlier in pairs:
+        incident.change_id = earlier.change_id
         incident.id, first = earlier.id, earlier.first_figures or earlier.figures
         incident.first_figures = None if first == incident.figures else first
     for incident in left.values():

@@ -74,12 +74,8 @@ class DecisionJudge:
             zip(windows, *self._detector.measure(summaries), strict=True)
         ):
             verdict = self._detector.judge(window, summaries[at], measured, incidents, history)
-            parts = {
-                name: check.judge(window, summaries[at], incidents) for name, check in self._checks.items()
-            }
-            if parts["new_values"][0].any():
-                verdict = replace(verdict, is_broken=True)
-            verdicts.append(verdict.with_alerts(keys, [*parts.values(), policy.judge(at, window, incidents)]))
+            parts = [check.judge(window, summaries[at], incidents) for check in self._checks.values()]
+            verdicts.append(verdict.with_alerts(keys, [*parts, policy.judge(at, window, incidents)]))
         return verdicts
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from detectors.arrays import Floats
 from stream.alerts.alert_set import AlertSet
+from stream.alerts.changes import Change
 from stream.alerts.findings import JudgedWindows
 from stream.alerts.incidents import Incident
 from stream.alerts.standing import Standing
@@ -77,6 +78,9 @@ class Snapshot:
     open_window: tuple[AlertSet, Floats] | None
     incidents: Sequence[Incident]
     """Those that are open."""
+    changes: Sequence[Change]
+    """Those that are open, the most pressing first."""
+    unpublished: int
     alerts: Counter[str]
     tally: Tally
     partitions: Sequence[Partition]

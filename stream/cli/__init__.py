@@ -12,6 +12,7 @@ import typer
 
 from stream.cli import (
     accept,
+    changes,
     check,
     compare,
     demo,
@@ -45,6 +46,7 @@ for command in (
     replay.replay,
     compare.compare,
     history.history,
+    changes.changes,
     incidents.incidents,
     accept.accept,
     send.send,

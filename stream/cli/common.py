@@ -25,7 +25,8 @@ Output = Annotated[
         "-o",
         "--output",
         metavar="OUT",
-        help="An .html page, or a .csv, .jsonl or .parquet table, in place of a summary.",
+        help="A .csv, .jsonl or .parquet table in place of a summary; of results, also an .html page or "
+        "OpenMetrics (.om). With -, JSON Lines on standard output.",
     ),
 ]
 PooledWindow = Annotated[
@@ -96,7 +97,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 def deliver(find: "Callable[[], Report]", output: Path | None, inputs: Sequence[Path]) -> None:
     """Prints the report's summary, or saves it and says what it leaves out."""
     from stream.outputs.report import ENDINGS
-    from stream.outputs.tables import check_output
+    from stream.outputs.tables import STANDARD_OUTPUT, check_output
 
     if output is None:
         print(find())
@@ -104,4 +105,5 @@ def deliver(find: "Callable[[], Report]", output: Path | None, inputs: Sequence[
     check_output(output, ENDINGS, inputs)
     report = find()
     report.save(output)
-    print(*report.caveats(), f"Wrote {output}.", sep="\n", file=sys.stderr)
+    for line in (*report.caveats(), *[f"Wrote {output}."] * (output != STANDARD_OUTPUT)):
+        print(line, file=sys.stderr)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +23,7 @@ def compare(
     def find() -> "Report":
         comparison = api.compare(reference, current)
         if output:
-            print(comparison.verdict)
+            print(comparison.verdict, file=sys.stderr if str(output) == "-" else sys.stdout)
         return comparison
 
     deliver(find, output, [reference, current])

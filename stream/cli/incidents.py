@@ -33,4 +33,4 @@ def incidents(
         write_table(incidents_table(found), output)
         return
     for name, listed in found.items():
-        print(f"{name}:" if listed else f"{name}: none.", *incident_lines(listed, most=None), sep="\n")
+        print(f"{name}:" if listed else f"{name}: none.", *incident_lines(listed), sep="\n")

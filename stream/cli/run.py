@@ -67,6 +67,7 @@ def run(
 def _run(config_file: Path, once: bool, stop: Event, reload: Event) -> None:
     from stream.config.load import load_config
     from stream.outputs.text import status_line
+    from stream.service.publishing import publish
     from stream.service.runnable import check_runnable
     from stream.service.serve import served
     from stream.service.service import Service
@@ -86,6 +87,7 @@ def _run(config_file: Path, once: bool, stop: Event, reload: Event) -> None:
             return
         with closing(Service(config, store, broker)) as service, progress_bar("Reading") as progress:
             service.run_once(stop, progress)
+        publish(store, broker, config.publish)
         found = snapshots(store, service.registry.models)
     print(*(status_line(name, snapshot) for name, snapshot in found.items()), sep="\n")
     if failed := service.registry.failures:

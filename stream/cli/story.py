@@ -6,6 +6,7 @@ import sys
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,13 +14,13 @@ from threading import Event, Thread
 
 from rich.console import Console
 
+from stream.alerts.changes import Change, changes_of, news_of
 from stream.alerts.diagnosis import DIAGNOSES, diagnosis_of
 from stream.alerts.findings import Findings
 from stream.clock import wall_clock_ms
 from stream.config.load import load_config
 from stream.config.root import Config
 from stream.errors import ConfigError
-from stream.metrics.catalogue import subject_of
 from stream.plan.tumbling import Window
 from stream.service.demo import play, write_reference
 from stream.service.serve import served
@@ -44,6 +45,7 @@ class Demo:
         self._window, self._seed, self._stop = window, seed, stop
         self._console = Console(highlight=False, markup=False, soft_wrap=True)
         self._windows: list[Window] = []
+        self._told: dict[int, Change] = {}
 
     def produce(self, folder: Path) -> None:
         """Only sends the events, and writes their reference to the folder."""
@@ -57,7 +59,7 @@ class Demo:
 
     def tell(self, exit_after_story: bool) -> None:
         """Sends the events, monitors them, and prints each window's verdict."""
-        logging.getLogger("stream.service.tracker").setLevel(logging.ERROR)  # the story tells of incidents
+        logging.getLogger("stream.service.tracker").setLevel(logging.ERROR)  # the story tells of changes
         with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
             # A topic of its own keeps made-up events out of real ones, and earlier runs out of this one.
             config = self._prepare(Path(folder), f"driftgauge-demo-{wall_clock_ms()}")
@@ -116,14 +118,25 @@ class Demo:
 
     def _tell_window(self, number: int, found: Findings) -> None:
         say, start, end_ms = self._console.print, f"  window {number:2} ", self._windows[number - 1].end_ms
-        raised = [incident for incident in found.incidents if incident.raised_ms == end_ms]
-        cleared = [subject_of(incident.key) for incident in found.incidents if incident.cleared_ms == end_ms]
-        for incident in raised:
-            say(f"{start} ALERT  #{incident.id} {incident.kind}: {incident.what}", style="red")
-        if cleared:
-            say(f"{start} clear  {', '.join(cleared)}", style="green")
-        if not raised and not cleared:
-            say(f"{start} {f'{len(found.still_open)} open' if found.still_open else 'ok'}", style="dim")
+        # As it stood at the end of this window, though the service may have judged more since.
+        by_then = [own for own in found.incidents if own.raised_ms <= end_ms]
+        changes = changes_of(
+            own if (own.cleared_ms or end_ms) <= end_ms else replace(own, cleared_ms=None) for own in by_then
+        )
+        told = [(news, own) for own in reversed(changes) for news in news_of(self._told.get(own.id), own)]
+        self._told = {change.id: change for change in changes}
+        for news, change in told:
+            if news == "cleared":
+                say(f"{start} clear   #{change.id}", style="green")
+            else:
+                word = "CHANGE " if news == "raised" else "update "
+                say(
+                    f"{start} {word} #{change.id} {change.severity}, {change.cause}: {change.what}",
+                    style="red",
+                )
+        if not told:
+            still_open = sum(change.cleared_ms is None for change in changes)
+            say(f"{start} {f'{still_open} open' if still_open else 'ok'}", style="dim")
         if found.by_plan and number in accumulate(chapter.windows for chapter in lender.CHAPTERS):
             diagnosis = diagnosis_of(found)
             say(f"  Diagnosis: {DIAGNOSES[diagnosis.state][0]}. {diagnosis.next_step}", style="bold")

@@ -1,13 +1,25 @@
 """The sections within a model's config."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field, FiniteFloat, PrivateAttr, model_validator
+from pydantic import Field, FiniteFloat, PrivateAttr, field_validator, model_validator
 
-from stream.config.values import Duration, Edges, Moment, Name, Section, Topic, Values, WindowText, problem
+from stream.config.values import (
+    Duration,
+    Edges,
+    Moment,
+    Name,
+    Section,
+    Text,
+    Topic,
+    Values,
+    WindowText,
+    problem,
+)
 
 ValueType = Literal["numeric", "categorical"]
 Format = Literal["json", "json_schema", "avro", "protobuf"]
@@ -205,8 +217,29 @@ class Reference(Section):
         return self.file and self._folder / self.file.expanduser()
 
 
+Cause = Literal["pipeline", "concept", "model", "inputs", "fairness", "limit"]
+Severity = Literal["critical", "warning", "info"]
+REPLICA_LABELS = ("instance", "pod", "container", "endpoint", "service", "node")
+"""Those that Prometheus commonly gives each replica. The rules drop them."""
+_TAKEN_LABELS = {
+    *REPLICA_LABELS,
+    *(
+        "alertname",
+        "alertstate",
+        "job",
+        "namespace",
+        "model",
+        "severity",
+        "change",
+        "cause",
+        "scope",
+        "field",
+    ),
+}
+
+
 class Alerts(Section):
-    """The false-alert budget, and the smallest changes that are worth an alert."""
+    """The false-alert budget, the smallest changes that are worth an alert, and who hears of them."""
 
     false_alerts_per_1000_windows: float = Field(1, ge=1e-6, le=100)
     """The budget for the whole model."""
@@ -214,6 +247,20 @@ class Alerts(Section):
     """The smallest shift in a feature or score that is worth an alert, in standard deviations."""
     min_impact_ratio: float = Field(0.8, gt=0, le=1)
     """A group's impact ratio alerts when it is shown to be under this."""
+    labels: dict[str, Text] = {}
+    """Put on the model's alerts in Prometheus, for routing, as in `{team: risk}`."""
+    severity: dict[Cause, Severity] = {}
+    """The severity of a change by its cause, in place of the default, as in `{inputs: info}`."""
+
+    @field_validator("labels")
+    @classmethod
+    def _are_free_names(cls, labels: dict[str, str]) -> dict[str, str]:
+        for name in labels:
+            if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_]*", name):
+                raise ValueError(f'"{name}" is no label name. Use letters, digits and _')
+            if name in _TAKEN_LABELS:
+                raise ValueError(f'"{name}" is set by driftgauge or by Prometheus. Choose another name')
+        return labels
 
 
 def check_paths(columns: Sequence[Column]) -> None:

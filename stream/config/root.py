@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator, mod
 
 from stream.config.model import ModelConfig
 from stream.config.parts import Column, check_paths
-from stream.config.values import Name, Section, Text, problem
+from stream.config.values import Name, Section, Text, Topic, problem
 from stream.errors import ConfigError, suggest
 
 SEGMENT_MARK = "/"
@@ -41,6 +41,14 @@ class SchemaRegistry(Section):
         return file and _folder(info) / file
 
 
+class Publish(Section):
+    """Publishing changes, on the same Kafka. A bare name is short for its `topic`."""
+
+    short_form = "topic"
+    topic: Topic
+    """It must exist, unless the broker creates topics."""
+
+
 class Config(Section):
     """The models to monitor, and the Kafka, store and address that they share."""
 
@@ -54,6 +62,8 @@ class Config(Section):
     """`sqlite:///FILE`, or `postgresql://USER:PASSWORD@HOST/DATABASE`."""
     listen: Text = DEFAULT_LISTEN
     """Where the page, the metrics and the probes are served."""
+    publish: Publish | None = None
+    """Where each change is published as CloudEvents. It is off unless given."""
     models: dict[Name, ModelConfig] = Field(min_length=1)
     """Each model by its name. The keys below belong to a model."""
 
@@ -98,6 +108,8 @@ class Config(Section):
                     raise problem("schema_registry", message)
                 keyed = [replace(column, key=f"models.{name}.{column.key}") for column in wanted]
                 columns.setdefault(topic, []).extend(keyed)
+        if self.publish and self.publish.topic in formats:
+            raise problem("publish.topic", "a model reads this topic. Give changes one of their own.")
         for shared in columns.values():
             check_paths(shared)
         return self

@@ -23,6 +23,7 @@ _FIRST = (
     "values",
     "feed",
     "joint",
+    "blame",
     "decisions",
     "classes",
     "scores",

@@ -8,7 +8,7 @@ KINDS: dict[Kind, str] = {
     "prediction": "The model's scores or decisions have moved",
     "quality": "The feed is broken, or has new categories",
     "fairness": "A gap between groups has changed, or an impact ratio is past its limit",
-    "performance": "The model does worse on its labels",
+    "performance": "The model does worse, by its labels or by estimate",
     "concept": "The same inputs now lead to other outcomes",
     "limit": "A figure is past one of the config's limits",
 }

@@ -70,7 +70,8 @@ def mean_watch(
     def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
         figure, in_units = unclipped or Unclipped(lambda stack: mean_of(stack)[0], float)
         before, now = figure(np.vstack([plan.reference, period]))
-        now = now if plan.label_sum(period, Sum.ROWS)[0] >= rates.FEWEST_EVENTS else np.nan
+        rows = max(plan.label_sum(period, Sum.ROWS)[0], mean_of(period)[1][0])
+        now = now if rows >= rates.FEWEST_EVENTS else np.nan
         return Change(direction_of(expected[0], observed[0]), moved(before, now, in_units(expected[0])))
 
     baseline, effect_sd = Baseline(usual, dispersion, 1 / rows), np.array([RATE_EFFECT_SD])

@@ -1,10 +1,11 @@
 """A watch is one metric that can alert. It is seen through a few channels, each a mean in [0, 1]."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import astuple, dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from detectors.arrays import Floats, Mask, ratio
 from detectors.evidence import Baseline, arcsine
@@ -62,6 +63,40 @@ class Watch:
     """For each channel, the fields whose own alerts would account for it."""
     only_suspects: bool = False
     """Whether a test on rows has the last word."""
+
+
+def either(first: Watch, second: Watch) -> Watch:
+    """One alert on the channels of both, which share its budget. The one that moved more describes it."""
+    cut, both = len(first.effect_sd), (first, second)
+
+    def joined(part: Callable[[Watch], ArrayLike]) -> NDArray[Any]:
+        return np.concatenate([np.full(len(watch.effect_sd), part(watch)) for watch in both])
+
+    def measure(summaries: Floats) -> tuple[Floats, Floats]:
+        means, events = zip(*(watch.measure(summaries) for watch in both), strict=True)
+        return np.hstack(means), np.hstack(events)
+
+    def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
+        moves_sd = np.nan_to_num(
+            np.abs(arcsine(observed) - arcsine(expected)) / np.sqrt(reference.dispersion)
+        )
+        watch, own = (first, slice(cut)) if moves_sd.argmax() < cut else (second, slice(cut, None))
+        return watch.describe(period, expected[own], observed[own])
+
+    reference = Baseline(
+        *map(np.concatenate, zip(*(astuple(watch.reference) for watch in both), strict=True))
+    )
+    return replace(
+        first,
+        reference=reference,
+        measure=measure,
+        describe=describe,
+        explained_by=[*first.explained_by, *second.explained_by],
+        budget_shares=joined(lambda watch: watch.budget_shares / 2),
+        effect_sd=joined(lambda watch: watch.effect_sd),
+        tolerance_sd=joined(lambda watch: watch.tolerance_sd),
+        is_fault=joined(lambda watch: watch.is_fault),
+    )
 
 
 def moved(before: float, now: float, expected: float) -> Figures:

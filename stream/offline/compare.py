@@ -8,15 +8,17 @@ import numpy as np
 
 from detectors.arrays import Floats
 from stream.alerts.alert_set import AlertSet
+from stream.alerts.blame import blame_for
 from stream.alerts.findings import Findings, JudgedWindows
-from stream.alerts.incidents import Incident
+from stream.alerts.grouping import group
+from stream.alerts.incidents import Blame, Incident
 from stream.alerts.two_sample import Counts, Outcome, two_sample_tests
 from stream.alerts.verdict import Verdict
 from stream.clock import wall_clock_ms
 from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS
 from stream.events.tally import Tally
-from stream.metrics.catalogue import decision_watches, summariser_for
+from stream.metrics.catalogue import METRICS, decision_watches, summariser_for
 from stream.metrics.families.fields import psi_of
 from stream.metrics.keys import Key
 from stream.outputs.comparison import Comparison
@@ -57,6 +59,11 @@ def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
         what = f"{category(key.field)} has values only in the {side} table"
         number = len(incidents) + 1
         incidents.append(Incident(key, "quality", direction, {"words": what}, *_WINDOW, False, id=number))
+    for incident in incidents:
+        incident.blame = (
+            blame_for(plan, incident, summary, is_broken=False) if incident.key.metric in METRICS else Blame()
+        )
+    group(incidents, DAY_MS)
     verdict = Verdict.unmeasured(alert_set.decision_keys, {incident.key for incident in incidents})
     judged = JudgedWindows(alert_set, [_WINDOW], summary[None], [verdict], [None])
     name = f"{current.name} against {origin}" if isinstance(current, Path) else "current against reference"

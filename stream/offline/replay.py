@@ -1,6 +1,7 @@
 """The pipeline over files or a DataFrame, in any order, touching no store."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from typing import TypeVar
 
 from stream.alerts.findings import Findings
@@ -49,9 +50,11 @@ def replay(
 
 def numbered(found: dict[str, Findings]) -> dict[str, Findings]:
     """Numbers the incidents from 1 across all models, in place."""
-    incidents = (incident for model in found.values() for incident in model.incidents)
-    for number, incident in enumerate(incidents, 1):
-        incident.id = number
+    numbers = count(1)
+    for model in found.values():
+        renumbered = {incident.id: next(numbers) for incident in model.incidents}
+        for incident in model.incidents:
+            incident.id, incident.change_id = renumbered[incident.id], renumbered[incident.change_id]
     return found
 
 

@@ -12,6 +12,8 @@ import numpy as np
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
+from detectors.arrays import Floats
+from stream.alerts.changes import NEXT_STEPS
 from stream.alerts.diagnosis import DIAGNOSES, diagnosis_now
 from stream.alerts.findings import JudgedWindows
 from stream.alerts.status import STATUSES, Snapshot, Unplanned
@@ -75,6 +77,7 @@ class StoreCollector(Collector):
                     _state(snapshot, self._clock()),
                     measured,
                     _alerts(snapshot, measured),
+                    _changes(snapshot),
                     _pipeline(snapshot),
                 )
             for name, labels, value in samples:
@@ -99,6 +102,7 @@ def _ratios(judged: JudgedWindows) -> list[bytes]:
 def _of_any(snapshot: Snapshot | Unplanned, now_ms: int) -> Iterator[Sample]:
     """What a model has even with no reference."""
     status, standing = snapshot.status(now_ms), snapshot.standing
+    yield "model_info", dict(snapshot.config.alerts.labels), 1
     for state in STATUSES:
         yield "status", {"state": state}, state == status
     for name, cause in (("failure_info", standing.failure), ("pending_edit_info", standing.pending_edit)):
@@ -147,7 +151,7 @@ def _alerts(snapshot: Snapshot, measured: Iterable[Sample]) -> Iterator[Sample]:
     for incident in snapshot.incidents:
         about = {"incident": str(incident.id), "direction": incident.direction, "what": incident.first_what}
         about |= {"kind": incident.kind, "provisional": str(incident.is_provisional).lower()}
-        about |= _watch_labels(incident.key)
+        about |= _watch_labels(incident.key) | {"change": str(incident.change_id)}
         yield "incident_began_timestamp_seconds", about, incident.began_ms / 1000
 
 
@@ -165,17 +169,30 @@ def _measured(snapshot: Snapshot) -> Iterator[Sample]:
 
 def _window(found: Iterable[Figure], verdict: Verdict) -> Iterator[Sample]:
     existing = {figure.key: figure for figure in found if np.all(figure.exists)}
-    for key, figure in existing.items():
-        if figure.events[-1] < FEWEST_EVENTS and not METRICS[key.metric].is_of_counts:
-            continue
-        yield key.metric, _labels(key), figure.value[-1]
-        if figure.interval:
-            yield f"{key.metric}_low", _labels(key), figure.interval[0][-1]
-            yield f"{key.metric}_high", _labels(key), figure.interval[1][-1]
+    for name, labels, values in series_of(existing.values()):
+        yield name, labels, values[-1]
     for key, ratio, floor_sd in zip(verdict.keys, verdict.ratios, verdict.floors_sd, strict=True):
         if key in existing:
             yield "page_hinkley_ratio", _watch_labels(key), ratio
             yield "floor_sd", _watch_labels(key), floor_sd
+
+
+def series_of(found: Iterable[Figure]) -> Iterator[tuple[str, dict[str, str], Floats]]:
+    """Each figure and the ends of its interval, by window. They are NaN where they may not be exported."""
+    for key, events, value, interval, exists in found:
+        is_shown = exists & (~(events < FEWEST_EVENTS) | METRICS[key.metric].is_of_counts)
+        for ending, values in zip(("", "_low", "_high"), (value, *(interval or ())), strict=False):
+            yield key.metric + ending, _labels(key), np.where(is_shown, values, np.nan)
+
+
+def _changes(snapshot: Snapshot) -> Iterator[Sample]:
+    """Words are kept apart from the series that alerts, since a new label would make a new alert."""
+    for change in snapshot.changes:
+        about = {"change": str(change.id), "cause": change.cause, "severity": change.severity}
+        yield "change_began_timestamp_seconds", about | snapshot.config.alerts.labels, change.began_ms / 1000
+        words = {"field": change.field, "what": change.what, "next_step": NEXT_STEPS[change.cause]}
+        yield "change_info", about | words, change.began_ms / 1000
+    yield "unpublished_events", {}, snapshot.unpublished
 
 
 def _pipeline(snapshot: Snapshot) -> Iterator[Sample]:

@@ -35,10 +35,10 @@ def metrics_app(collector: Collector) -> WSGIApplication:
     registry = CollectorRegistry()
     registry.register(collector)
     ProcessCollector(registry=registry)
-    return _Shared(make_wsgi_app(registry))
+    return Shared(make_wsgi_app(registry))
 
 
-class _Shared:
+class Shared:
     """Answers one request at a time, and gives a costly answer to all who ask the same soon after.
 
     So a crowd of scrapers takes only a small part of the process from the consumer and the probes.

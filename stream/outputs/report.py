@@ -13,15 +13,16 @@ from stream.alerts.diagnosis import Diagnosis, diagnosis_of
 from stream.alerts.findings import Findings
 from stream.config.values import WindowSize
 from stream.errors import ConfigError, writing
+from stream.outputs.openmetrics import write_openmetrics
 from stream.outputs.page.document import notebook_view, report_page
-from stream.outputs.results import incidents_table, results_table
+from stream.outputs.results import changes_table, incidents_table, results_table
 from stream.outputs.tables import WRITERS, check_output, write_table
 from stream.outputs.text import losses, summary
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ENDINGS = (".html", *WRITERS)
+ENDINGS = (".html", ".om", *WRITERS)
 
 
 class Report:
@@ -42,6 +43,14 @@ class Report:
         """One row for each alert."""
         incidents = {name: found.incidents for name, found in self._models.items()}
         frame: pd.DataFrame = incidents_table(incidents).to_pandas()
+        return frame
+
+    @cached_property
+    def changes(self) -> "pd.DataFrame":
+        """One row for each thing that happened, each model's most pressing first."""
+        frame: pd.DataFrame = changes_table(
+            {name: found.changes for name, found in self._models.items()}
+        ).to_pandas()
         return frame
 
     @property
@@ -69,9 +78,12 @@ class Report:
         return Report(models, self._inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a self-contained .html page, or the results as .csv, .jsonl or .parquet."""
+        """Writes a self-contained .html page, or the results as .csv, .jsonl, .parquet or .om."""
         path = Path(path)
         check_output(path, ENDINGS, self._inputs)
+        if path.suffix.lower() == ".om":
+            write_openmetrics(self._models, path)
+            return
         if path.suffix.lower() != ".html":
             write_table(self._results(), path)
             return

@@ -1,4 +1,4 @@
-"""The two tables that users get: results and incidents."""
+"""The tables that users get: results, changes and incidents."""
 
 from collections.abc import Iterable, Mapping
 
@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Floats
+from stream.alerts.changes import Change
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
+from stream.alerts.records import ChangeRecord, IncidentRecord
 from stream.config.root import SEGMENT_MARK
 from stream.metrics.catalogue import decision_figures, label_figures
 from stream.plan.layout import EVENTS
@@ -39,6 +41,15 @@ INCIDENTS = pa.schema(
         "what": pa.string(),
         "note": pa.string(),
         "withdrawn": pa.bool_(),
+        "change": pa.int64(),
+    }
+)
+CHANGES = pa.schema(
+    {
+        "id": pa.int64(),
+        **dict.fromkeys(("model", "segment", "severity", "cause", "field", "what"), pa.string()),
+        **dict.fromkeys(("began", "raised", "cleared"), _TIME),
+        "withdrawn": pa.bool_(),
     }
 )
 
@@ -51,25 +62,14 @@ def results_table(models: Mapping[str, Findings]) -> pa.Table:
 
 def incidents_table(models: Mapping[str, Iterable[Incident]]) -> pa.Table:
     """One row for each incident, with the schema `INCIDENTS`."""
-    rows = [
-        {
-            "id": incident.id,
-            **dict(zip(("model", "segment"), model.partition(SEGMENT_MARK)[::2], strict=True)),
-            "kind": incident.kind,
-            **incident.key._asdict(),
-            "direction": incident.direction,
-            "began": incident.began_ms,
-            "raised": incident.raised_ms,
-            "cleared": incident.cleared_ms,
-            "provisional": incident.is_provisional,
-            "what": incident.what,
-            "note": incident.note,
-            "withdrawn": incident.is_withdrawn,
-        }
-        for model, incidents in models.items()
-        for incident in incidents
-    ]
+    rows = [dict(IncidentRecord.of(name, own)) for name, incidents in models.items() for own in incidents]
     return pa.Table.from_pylist(rows, INCIDENTS)
+
+
+def changes_table(models: Mapping[str, Iterable[Change]]) -> pa.Table:
+    """One row for each change, with the schema `CHANGES`."""
+    rows = [dict(ChangeRecord.of(name, own)) for name, changes in models.items() for own in changes]
+    return pa.Table.from_pylist(rows, CHANGES)
 
 
 def _rows(model: str, judged: JudgedWindows) -> pa.Table:

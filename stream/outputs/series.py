@@ -17,6 +17,10 @@ class Series(NamedTuple):
 SERIES = {
     "status": Series("1 for the model's present state"),
     "diagnosis": Series("1 for the kind of drift that stands now"),
+    "model_info": Series("1, with the model's alerts.labels"),
+    "change_began_timestamp_seconds": Series("When an open change began, with the model's alerts.labels"),
+    "change_info": Series("The same moment; its labels say in words what the change is"),
+    "unpublished_events": Series("News of changes that is yet to be published"),
     "alert_active": Series("1 while the metric has an open alert"),
     "alerts_total": Series("Alerts raised, by kind", "counter"),
     "page_hinkley_ratio": Series("The Page-Hinkley sum over its threshold; 1 raises an alert"),

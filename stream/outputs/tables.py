@@ -1,6 +1,8 @@
 """Writing a table to a file, by the ending of its name."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable
+from contextlib import nullcontext
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,6 +12,8 @@ import pyarrow.parquet
 
 from stream.errors import ConfigError, refuse_to_overwrite, writing
 from stream.sources.files.as_json import iso_times, to_json
+
+STANDARD_OUTPUT = Path("-")
 
 
 def _write_csv(table: pa.Table, path: Path) -> None:
@@ -30,7 +34,7 @@ def _for_spreadsheets(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _write_json_lines(table: pa.Table, path: Path) -> None:
-    with path.open("wb") as file:
+    with nullcontext(sys.stdout.buffer) if path == STANDARD_OUTPUT else path.open("wb") as file:
         for batch in table.to_batches(100_000):
             file.writelines(line + b"\n" for line in to_json(pa.table(batch)))
 
@@ -44,6 +48,8 @@ WRITERS: dict[str, Callable[[pa.Table, Path], None]] = {
 
 def check_output(path: Path, endings: Collection[str], inputs: Iterable[Path] = ()) -> None:
     """Called before long work, so that a slip in the name does not waste it."""
+    if path == STANDARD_OUTPUT:
+        return
     refuse_to_overwrite(path, inputs)
     if path.suffix.lower() not in endings:
         raise ConfigError(f"{path}: the name must end in one of {', '.join(endings)}.")
@@ -54,5 +60,8 @@ def check_output(path: Path, endings: Collection[str], inputs: Iterable[Path] = 
 def write_table(table: pa.Table, path: Path) -> None:
     """Writes CSV, JSON Lines or Parquet, and raises ConfigError for any other ending."""
     check_output(path, WRITERS)
+    if path == STANDARD_OUTPUT:
+        _write_json_lines(table, path)
+        return
     with writing(path):
         WRITERS[path.suffix.lower()](table, path)

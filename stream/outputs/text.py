@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stream.alerts.blind_spots import blind_spots
+from stream.alerts.changes import NEXT_STEPS, Change
 from stream.alerts.diagnosis import diagnosis_of
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
@@ -14,18 +15,20 @@ from stream.alerts.status import Snapshot, Unplanned
 from stream.events.batch import REFUSALS, SKIPS
 from stream.events.tally import Tally
 from stream.metrics.catalogue import decision_figures
+from stream.metrics.families.blame import ranked_fields, score_impacts
 from stream.metrics.families.fields import noise_of, psi_of
 from stream.metrics.keys import Key
 from stream.plan.layout import EVENTS
 from stream.wording import category, counted, percent, points, when
 
 WITHDRAWN = "withdrawn: judged again, its windows no longer raise it"
-_MOST_LISTED = 25
+_WIDTH = 100
+_MOST_LISTED = 10
 _MOST_FIELDS = 10
 
 
 def summary(name: str, found: Findings) -> str:
-    """What `replay` prints: the diagnosis, incidents, PSI, groups and blind spots."""
+    """What `replay` prints: changes, the diagnosis, PSI, groups and blind spots."""
     if not found.by_plan:
         return "\n".join([f"{name}: no judged window.", *losses(found.tally)])
     first, last = found.by_plan[0], found.by_plan[-1]
@@ -37,23 +40,24 @@ def summary(name: str, found: Findings) -> str:
         if size.unit == "rows"
         else f"from {when(first.windows[0].start_ms)} to {when(last.windows[-1].end_ms)}"
     )
-    still_open = sum(incident.cleared_ms is None for incident in found.incidents)
-    verdict = f"{counted(len(found.incidents), 'incident')}, {still_open} still open:"
+    changes = found.changes
+    still_open = sum(change.cleared_ms is None for change in changes)
+    verdict = f"{counted(len(changes), 'change')}, {still_open} still open. What matters most comes first:"
     return "\n".join(
         [
             f"{name}: {counted(events, 'event')} in {windows} {period}.",
             *losses(found.tally),
             *(f"Skipped {count:,}: {SKIPS[reason]}." for reason, count in found.tally.skipped.items()),
             "",
-            *textwrap.wrap(str(diagnosis_of(found)), 100),
+            verdict if changes else "No alert.",
+            *change_lines(changes),
             "",
-            verdict if found.incidents else "No alert.",
-            *incident_lines(found.incidents),
+            *textwrap.wrap(str(diagnosis_of(found)), _WIDTH),
             "",
             *_psi_lines(last),
             *_group_lines(last[-1:]),
             "",
-            *(line for blind_spot in blind_spots(found) for line in textwrap.wrap(blind_spot, 100)),
+            *(line for blind_spot in blind_spots(found) for line in textwrap.wrap(blind_spot, _WIDTH)),
         ]
     )
 
@@ -70,6 +74,7 @@ def status_line(name: str, snapshot: Snapshot | Unplanned) -> str:
     else:
         judged = f"judged up to {when(snapshot.judged_to_ms)}" if snapshot.newest else "no window judged"
         alerts = counted(len(snapshot.incidents), "open alert")
+        alerts += f" in {counted(len(snapshot.changes), 'change')}" * bool(snapshot.changes)
         line = f"{counted(snapshot.tally.events, 'event')}, {judged}, {alerts}."
     faults = [
         f"{what}: {cause}"
@@ -101,30 +106,50 @@ def losses(tally: Tally) -> Iterator[str]:
         yield f"Kafka no longer held {counted(tally.lost, 'offset')} when their turn came."
 
 
-def incident_lines(incidents: Sequence[Incident], most: int | None = _MOST_LISTED) -> Iterator[str]:
+def change_lines(changes: Sequence[Change], most: int | None = _MOST_LISTED) -> Iterator[str]:
+    """In their own order. An open one that is not mere `info` has its next step."""
+    for change in changes[:most]:
+        cause = " in ".join(filter(None, (change.cause, category(change.field))))
+        end = (
+            WITHDRAWN
+            if change.is_withdrawn
+            else "open"
+            if change.cleared_ms is None
+            else f"cleared {when(change.cleared_ms)}"
+        )
+        since = f"began {when(change.began_ms)}, {end}; {counted(len(change.incidents), 'incident')}"
+        yield f"  {f'#{change.id}':>4} {change.severity:<8} {cause}: {since}"
+        step = f" Next: {NEXT_STEPS[change.cause]}" * (
+            change.cleared_ms is None and change.severity != "info"
+        )
+        yield textwrap.indent(textwrap.fill(change.what + step, _WIDTH - 7), " " * 7)
+    if most and len(changes) > most:
+        yield f"  ... and {len(changes) - most:,} more."
+
+
+def incident_lines(incidents: Sequence[Incident]) -> Iterator[str]:
     """Open incidents come first, then the newest."""
-    ranked = sorted(incidents, key=lambda incident: (incident.cleared_ms is not None, -incident.raised_ms))
-    listed = ranked[:most]
+    listed = sorted(incidents, key=lambda incident: (incident.cleared_ms is not None, -incident.raised_ms))
     for incident in listed:
         end = "open" if incident.cleared_ms is None else f"cleared {when(incident.cleared_ms)}"
         end = WITHDRAWN if incident.is_withdrawn else end
         yield f"  {f'#{incident.id}':>4} {incident.kind:<11} {incident.what}"
         end += f"; accepted: {incident.note}" if incident.note else ""
         end += "; provisional" if incident.is_provisional else ""
+        end += f"; in change {incident.change_id}"
         yield f"  {'':16} began {when(incident.began_ms)}, raised {when(incident.raised_ms)}, {end}"
-    if len(incidents) > len(listed):
-        yield f"  ... and {len(incidents) - len(listed):,} more."
 
 
 def _psi_lines(judged: JudgedWindows) -> Iterator[str]:
     plan = judged.alert_set.plan
     psi = {field.name: psi_of(plan, field, judged.summaries) for field in plan.fields}
+    impacts = score_impacts(plan, judged.summaries[-1])
     width = max(map(len, ["PSI", *psi]))
-    yield f"  {'PSI':<{width}}  last window  by chance   median  highest"
-    for name in sorted(psi, key=lambda name: -psi[name][-1])[:_MOST_FIELDS]:
+    yield f"  {'PSI':<{width}}  last window  by chance   median  highest" + "  score impact" * bool(impacts)
+    for name in ranked_fields(plan, judged.summaries[-1])[:_MOST_FIELDS]:
         values, (noise,) = psi[name], noise_of(plan, plan.by_name[name], judged.summaries[-1:])
         columns = f"{values[-1]:11.3f} {noise:10.3f} {np.median(values):8.3f} {values.max():8.3f}"
-        yield f"  {name:<{width}}  {columns}"
+        yield f"  {name:<{width}}  {columns}" + (f" {impacts[name]:+13.3g}" if name in impacts else "")
     if len(psi) > _MOST_FIELDS:
         yield f"  ... and {counted(len(psi) - _MOST_FIELDS, 'field')} with less."
 

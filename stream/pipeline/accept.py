@@ -105,4 +105,5 @@ def affected(alert_set: AlertSet, key: Key) -> list[Key]:
         for other in alert_set.decision_alerts
         if other.field == key.field and not other.group and not other.is_limit
     ]
-    return [*keys, Key("joint_drift")] if key.field in alert_set.plan.ranks else keys
+    paired = {*alert_set.plan.ranks, *(name for pair in alert_set.plan.rare_pairs for name in pair.fields)}
+    return [*keys, Key("joint_drift")] if key.field in paired else keys

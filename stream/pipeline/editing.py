@@ -158,6 +158,7 @@ def _without_rows(
         config=config,
         fields=fields,
         attributes=[attribute for attribute in old.attributes if attribute.name in names],
+        slices=[own for own in old.slices if own[0] in together or own[0][1:-1] in names],
         part_sizes={},
         reference_windows={},
     )
@@ -166,19 +167,35 @@ def _without_rows(
 
 
 def _narrowed(plan: Plan, together: Collection[str]) -> Plan:
-    """With only those fields in joint drift and in the concept check."""
+    """With only those fields in what sets several against each other."""
     ranks = {name: by_code for name, by_code in plan.centred_ranks.items() if name in together}
     pairs = zip(combinations(plan.centred_ranks, 2), plan.product_variances, strict=True)
     variances = [variance for pair, variance in pairs if ranks.keys() >= set(pair)]
-    labelling = plan.labelling and plan.labelling.model_copy(
-        update={"axes": [axis for axis in plan.labelling.axes if axis.field in together]}
-    )
+    labelling, surrogate = plan.labelling, plan.surrogate
+    if labelling:
+        is_whole = labelling.outcome and labelling.outcome.reach.keys() <= set(together)
+        axes = [axis for axis in labelling.axes if axis.field in together]
+        labelling = labelling.model_copy(
+            update={"axes": axes, "outcome": labelling.outcome if is_whole else None}
+        )
+    if surrogate:
+        effects = {name: own for name, own in surrogate.effects.items() if name in together}
+        surrogate = (
+            surrogate.model_copy(update={"effects": effects})
+            if effects and surrogate.output in together
+            else None
+        )
     if labelling and not labelling.axes:
         raise ConfigError(
             "features: labels need a score, a decision or a feature of the reference to be set against."
         )
     return plan.replace(
-        centred_ranks=ranks if variances else {}, product_variances=variances, labelling=labelling
+        centred_ranks=ranks if variances else {},
+        product_variances=variances,
+        labelling=labelling,
+        surrogate=surrogate,
+        rare_pairs=[pair for pair in plan.rare_pairs if set(pair.fields) <= set(together)],
+        slices=[own for own in plan.slices if own[0] in together or own[0] not in plan.by_name],
     )
 
 

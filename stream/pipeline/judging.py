@@ -10,7 +10,9 @@ import numpy as np
 
 from detectors.arrays import Floats
 from detectors.budgeted import State
+from stream.alerts.blame import blame_for
 from stream.alerts.continuing import continued
+from stream.alerts.grouping import group, outlasted_faults
 from stream.alerts.incidents import Incident, IncidentLog, reconciled
 from stream.alerts.judge import DecisionJudge, LabelJudge
 from stream.alerts.verdict import Verdict
@@ -42,6 +44,7 @@ def judge_complete_windows(transaction: ModelTransaction, horizon: Horizon) -> t
             if records := [record for record in records if record.summary[EVENTS]]:
                 _judge_decisions(transaction, plan_id, records, horizon.now_ms)
         oldest = windows.oldest(Stage.FILLING, 1)
+        _update_changes(transaction)
     return len(complete), next(iter(oldest), None)
 
 
@@ -56,6 +59,8 @@ def judge_labels(
             record.take(Step.LABELS_JUDGED)
         transaction.windows.update(records, "stage", "label_verdict", "sample")
         judged += records
+    if judged:
+        _update_changes(transaction)
     return judged
 
 
@@ -102,6 +107,7 @@ def judge_again(transaction: ModelTransaction, judge: Judge, now_ms: int) -> Non
     if not _is_superseded(transaction, fold.plan_id):
         stored = _incidents_since(transaction, judge, fold.under_way.since_ms)
         transaction.save_incidents(reconciled(stored, incidents.all))
+        _update_changes(transaction)
     fold.windows_since_checkpoint = len(lives)
     fold.end_pass(now_ms)
     _thin_checkpoints(transaction, judge)
@@ -219,6 +225,15 @@ def _precedes_an_incident(transaction: ModelTransaction, judge: Judge, life: Win
     return any(incident.raised_ms > life.window.end_ms for incident in still_open)
 
 
+def _update_changes(transaction: ModelTransaction) -> None:
+    """After both judges have spoken, so that a cause and its effects are grouped in the order of time."""
+    fold = transaction.folds["decision_state"]
+    if fold.plan_id and (incidents := transaction.incidents_to_group()):
+        window_ms = transaction.alert_set(fold.plan_id).plan.config.window_size.nominal_ms
+        transaction.save_incidents(group(incidents, window_ms))
+        transaction.save_incidents(outlasted_faults(incidents, fold.judged_to_ms, window_ms))
+
+
 def _run(
     transaction: ModelTransaction,
     judge: Judge,
@@ -232,23 +247,31 @@ def _run(
             [record for record in transaction.windows.between(from_ms, to_ms) if record.plan_id == plan_id]
         )
 
-    alert_set = transaction.alert_set(plan_id)
+    alert_set, known = transaction.alert_set(plan_id), len(incidents.all)
+    judging: DecisionJudge | LabelJudge
     if judge == "decision_state":
-        on_decisions = DecisionJudge(alert_set, state)
+        judging = DecisionJudge(alert_set, state)
         for record, verdict in zip(
-            records, on_decisions.judge(*_columns(records), incidents, history), strict=True
+            records, judging.judge(*_columns(records), incidents, history), strict=True
         ):
             record.verdict = verdict
-        return on_decisions.state()
-    on_labels, samples = LabelJudge(alert_set, state), [record.sample for record in records]
-    verdicts = [record.verdict for record in records]
-    for record, found in zip(
-        records, on_labels.judge(*_columns(records), samples, verdicts, incidents, history), strict=True
-    ):
-        record.label_verdict = found
-    if on_labels.alert_set is not alert_set:
-        transaction.revise_plan(plan_id, on_labels.alert_set.plan)
-    return on_labels.state()
+    else:
+        judging, samples = LabelJudge(alert_set, state), [record.sample for record in records]
+        verdicts = [record.verdict for record in records]
+        for record, found in zip(
+            records, judging.judge(*_columns(records), samples, verdicts, incidents, history), strict=True
+        ):
+            record.label_verdict = found
+        if judging.alert_set is not alert_set:
+            alert_set = judging.alert_set
+            transaction.revise_plan(plan_id, alert_set.plan)
+    broken_ends_ms = {
+        record.window.end_ms for record in records if record.verdict and record.verdict.is_broken
+    }
+    for incident in incidents.all[known:]:
+        period = history(incident.began_ms, incident.raised_ms)[1].sum(axis=0)
+        incident.blame = blame_for(alert_set.plan, incident, period, incident.raised_ms in broken_ends_ms)
+    return judging.state()
 
 
 def _enter_plan(transaction: ModelTransaction, judge: Judge, plan_id: int) -> None:

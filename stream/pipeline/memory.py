@@ -183,6 +183,9 @@ class MemoryTransaction:
     def incidents(self, only_open: bool = False) -> list[Incident]:
         return [incident for incident in self._incidents if incident.cleared_ms is None or not only_open]
 
+    def incidents_to_group(self) -> list[Incident]:
+        return self.incidents()
+
     def save_incidents(self, changed: Iterable[Incident]) -> None:
         for incident in changed:
             if incident.id is None:

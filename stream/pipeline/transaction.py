@@ -129,6 +129,9 @@ class ModelTransaction(Protocol):
     def incidents(self, only_open: bool = False) -> list[Incident]:
         """In the order of their ids."""
 
+    def incidents_to_group(self) -> list[Incident]:
+        """All of them if it has saved a new one, and else at least those of the changes that are open."""
+
     def save_incidents(self, changed: Iterable[Incident]) -> None:
         """Gives each new one its id."""
 

@@ -14,12 +14,16 @@ from stream.events.times import EARLIEST_MS
 from stream.plan.fields import FIELD_TYPES, StoredField
 from stream.plan.fields.base import Field
 from stream.plan.fields.categorical import OWN_BIN_CATEGORIES, CategoricalField
-from stream.plan.fit_labels import fit_labelling
+from stream.plan.fit_labels import fit_labelling, with_outcome_model
 from stream.plan.groups import fit_attributes
-from stream.plan.labelling import positive_decisions
+from stream.plan.labelling import positive_decisions, predictions_in
+from stream.plan.pairs import fit_pairs
 from stream.plan.plan import Plan
+from stream.plan.surrogate import Surrogate
 
 MAX_PAIRED_FEATURES = 32
+_MOST_SLICES = 24
+_SLICE_SHARES = (0.03, 0.8)
 _MOST_TIED = 0.8  # past this, a product of ranks is a rare event and no fair measure of dependence
 
 
@@ -28,9 +32,10 @@ def fit_plan(model: ModelConfig, reference: Events, kept: Mapping[str, StoredFie
     fields = [kept.get(column.name) or fit_field(model, column, reference) for column in model.watched]
     plan = Plan(config=model, fields=fields)
     codes = {field.name: field.codes(reference) for field in plan.fields}
-    ranks = _centred_ranks([plan.by_name[name] for name in model.features], codes)
+    features = [plan.by_name[name] for name in model.features]
+    ranks = _centred_ranks(features, codes)
     dated_ms, decision = reference.times_ms[reference.times_ms >= EARLIEST_MS], plan.roles.decision
-    return plan.replace(
+    plan = plan.replace(
         favourable=_decisions(decision, "favourable", model.favourable) if decision else [],
         positive=_positive(model, decision) if decision else [],
         attributes=fit_attributes(model, reference),
@@ -39,6 +44,14 @@ def fit_plan(model: ModelConfig, reference: Events, kept: Mapping[str, StoredFie
         centred_ranks={name: by_code.tolist() for name, by_code in ranks.items()},
         product_variances=_product_variances([by_code.take(codes[name]) for name, by_code in ranks.items()]),
     )
+    codes = plan.codes(reference)
+    paired = features[:MAX_PAIRED_FEATURES] if not all(field.is_ordered for field in features) else []
+    return plan.replace(
+        labelling=with_outcome_model(plan, codes, reference),
+        rare_pairs=fit_pairs([field.axis(reference, is_feature=True) for field in paired], codes),
+        surrogate=_surrogate(plan, features, codes, reference) if features else None,
+        slices=_slices(plan, features, codes) if features else [],
+    )
 
 
 def fit_field(model: ModelConfig, column: Column, reference: Events) -> StoredField:
@@ -46,6 +59,34 @@ def fit_field(model: ModelConfig, column: Column, reference: Events) -> StoredFi
     if field := FIELD_TYPES[column.type].fit(model, column, reference):
         return field
     raise ConfigError(f'{column.key}: the reference has no value for "{column.path}". Check the name.')
+
+
+def _surrogate(
+    plan: Plan, features: list[Field], codes: Mapping[str, Ints], reference: Events
+) -> Surrogate | None:
+    if output := plan.config.prediction:
+        return Surrogate.fit(features, codes, output, predictions_in(plan.config, reference))
+    if decision := plan.roles.decision:
+        return Surrogate.fit(
+            features, codes, decision.name, 1.0 * np.isin(codes[decision.name], plan.favourable or [0])
+        )
+    return None
+
+
+def _slices(plan: Plan, features: list[Field], codes: Mapping[str, Ints]) -> list[tuple[str, int]]:
+    """Every field's commonest comes before any field's second, and so on."""
+    named = {f"({own.name})": len(own.named) for own in plan.attributes if not own.parts}
+    named |= {own.name: own.single_value_bins for own in features if f"({own.name})" not in named}
+    found = []
+    for name, size in named.items():
+        shares = np.bincount(codes[name], minlength=size)[:size] / len(codes[name]) if size else np.zeros(0)
+        common = [
+            code
+            for code in np.argsort(-shares, kind="stable").tolist()
+            if _SLICE_SHARES[0] <= shares[code] <= _SLICE_SHARES[1]
+        ]
+        found += [(place, name, code) for place, code in enumerate(common)]
+    return [(name, code) for _, name, code in sorted(found, key=lambda own: own[0])[:_MOST_SLICES]]
 
 
 def _centred_ranks(features: list[Field], codes: Mapping[str, Ints]) -> dict[str, Floats]:

@@ -4,18 +4,30 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
+from scipy import special
 
 from detectors.arrays import Floats, Ints
 from stream.config.model import ModelConfig
 from stream.errors import ConfigError, suggest
 from stream.events.batch import Events
 from stream.events.casts import NO_VALUE, Categories, by_value
+from stream.plan.fields.base import ABSENT
 from stream.plan.fields.categorical import CategoricalField
-from stream.plan.labelling import MISCODED, Labelling, predictions_in, read_labels
+from stream.plan.labelling import (
+    ERROR_RANGE_SD,
+    MISCODED,
+    Labelling,
+    absent_label,
+    can_be_labelled,
+    predictions_in,
+    read_labels,
+)
+from stream.plan.outcome import OutcomeModel, calibrated
 from stream.plan.plan import Plan
 
 MAX_AXES = 24
 MAX_CLASSES = 100
+_FEWEST_LABELS = 100
 _WILD_ERROR = 10  # times the ninth decile of the errors' sizes: 16 standard deviations, if they are normal
 
 
@@ -41,6 +53,50 @@ def fit_labelling(plan: Plan, codes: Mapping[str, Ints], reference: Events) -> L
         is_probability=bool(is_scored and np.nanmin(predictions) >= 0 and np.nanmax(predictions) <= 1),
         error_sd=_error_sd(labels, predictions) if model.task == "regression" else 1,
     )
+
+
+def with_outcome_model(plan: Plan, codes: Mapping[str, Ints], reference: Events) -> Labelling | None:
+    """The plan's labelling. It has no outcome model if the reference has too few labels."""
+    model, labelling = plan.config, plan.labelling
+    if not labelling or not (model.prediction or plan.roles.decision):
+        return labelling
+    labels = read_labels(model, model.fields.label, reference, labelling)
+    if np.isfinite(labels).any():
+        labels = np.where(np.isnan(labels), absent_label(model), labels)
+    is_known = np.isfinite(labels) & can_be_labelled(model, reference)
+    if model.task == "regression":
+        labels = np.minimum(
+            np.abs(labels - predictions_in(model, reference)) / labelling.error_sd, ERROR_RANGE_SD
+        )
+    elif model.task == "multiclass":
+        labels = labelling.class_of(labels) == plan.decided_class(codes)
+    target = np.where(is_known, labels, np.nan)
+    if np.isfinite(target).sum() < _FEWEST_LABELS:
+        return labelling
+    names = [axis.field for axis in labelling.axes] + [own.name for own in [plan.roles.decision] if own]
+    fields, leading = [plan.by_name[name] for name in dict.fromkeys(names)], codes[names[0]]
+    if model.task == "regression":
+        start = np.full(len(labelling.leading.scores), np.nanmean(target))
+    else:
+        start = calibrated(_log_odds(plan, labelling, leading, reference), leading, target)
+    outcome = OutcomeModel.fit(fields, codes, target, start)
+    return labelling.model_copy(update={"outcome": outcome})
+
+
+def _log_odds(plan: Plan, labelling: Labelling, codes: Ints, reference: Events) -> Floats:
+    """For each code of the leading field, a number along which the label's log odds run about straight."""
+    if not (score := plan.roles.score):
+        return 1.0 * np.isin(np.arange(len(labelling.leading.scores)), plan.positive)
+    if not labelling.is_probability:
+        return np.array(labelling.leading.scores)
+    rows, scores = (
+        np.bincount(codes, minlength=score.value_bins + 2),
+        np.nan_to_num(predictions_in(plan.config, reference)),
+    )
+    middles = np.convolve([score.edges[0], *score.edges, score.edges[-1]], [0.5, 0.5], "valid")
+    means = np.where(rows > 0, np.bincount(codes, scores, len(rows)) / np.maximum(rows, 1), [*middles, 0, 0])
+    means[ABSENT] = scores.mean()
+    return np.asarray(special.logit(means.clip(1e-4, 1 - 1e-4)))
 
 
 def _check_binary(model: ModelConfig, given: Mapping[str, int], labels: Floats) -> None:

@@ -27,6 +27,7 @@ from stream.events.casts import (
 from stream.events.identity import hash_text
 from stream.events.sql import flags
 from stream.plan.fields.base import Axis, Stored
+from stream.plan.outcome import OutcomeModel
 
 _MOST_PAIRED_AXES = 8  # 28 pairs; each one more takes a part of the budget
 MISCODED = np.inf
@@ -45,6 +46,8 @@ class Labelling(Stored):
     """Where the config names the positive labels, the reference's others."""
     is_probability: bool = False
     error_sd: float = 1
+    outcome: OutcomeModel | None = None
+    """None if the reference had no labels."""
 
     @cached_property
     def class_codes(self) -> Floats:

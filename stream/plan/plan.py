@@ -22,6 +22,8 @@ from stream.plan.fields.numeric import NumericField
 from stream.plan.groups import Attribute, group_codes
 from stream.plan.labelling import ERROR_RANGE_SD, Labelling, class_code, positive_decisions
 from stream.plan.layout import DECISION_STATES, EVERYONE, Layout, Sum
+from stream.plan.pairs import RarePair
+from stream.plan.surrogate import Surrogate
 from stream.plan.tumbling import Tumbling, Window
 
 STATE = "(decision state)"
@@ -75,6 +77,10 @@ class Plan(Stored):
     centred_ranks: dict[str, list[float]] = {}
     """For the features that are watched in pairs, each code's rank in the reference less a half."""
     product_variances: list[float] = []
+    rare_pairs: list[RarePair] = []
+    surrogate: Surrogate | None = None
+    slices: list[tuple[str, int]] = []
+    """The common categories and groups, to which a change may be confined: a name in `codes`, and a code."""
 
     def replace(self, **changes: object) -> Self:
         """A copy with none of this one's cached properties."""

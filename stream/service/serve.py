@@ -9,9 +9,11 @@ from stream.clock import wall_clock_ms
 from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.errors import BrokerError, ConfigError, DriftgaugeError, StoreError
+from stream.outputs.api import api_routes
 from stream.outputs.collector import StoreCollector
 from stream.outputs.http import metrics_app, probe_app, serving
 from stream.outputs.page.live import page_routes
+from stream.service.publishing import publishing
 from stream.service.runnable import check_runnable
 from stream.service.service import RETRY_S, Service
 from stream.sources.formats import Formats
@@ -28,7 +30,7 @@ class Server:
     """Runs a service, and replaces it when the config is reloaded."""
 
     def __init__(self, config: Config, store: Store, broker: Broker) -> None:
-        self._config, self._store, self._broker = config, store, broker
+        self.config, self._store, self._broker = config, store, broker
         self.service = Service(config, store, broker, in_background=True)
         self.is_config_current = True
         """False if the last reload was refused."""
@@ -50,7 +52,7 @@ class Server:
         try:
             check_runnable(config := load())
             for key in _NEED_A_RESTART:
-                if getattr(config, key) != getattr(self._config, key):
+                if getattr(config, key) != getattr(self.config, key):
                     raise ConfigError(f"{key}: a change of this key needs a restart.")
             Formats(config)
         except DriftgaugeError as error:
@@ -65,7 +67,7 @@ class Server:
                 log.error("%s Trying again.", error)
                 stop.wait(RETRY_S)
             else:
-                self._config, self.is_config_current = config, True
+                self.config, self.is_config_current = config, True
                 log.info("reloaded the config")
                 return
 
@@ -85,7 +87,8 @@ def served(config: Config, store: Store, broker: Broker) -> Iterator[tuple[Serve
             "/metrics": metrics_app(collector),
             "/-/healthy": probe_app(lambda: server.service.is_healthy()),
             "/-/ready": probe_app(lambda: server.service.is_ready()),
+            **api_routes(store, models, wall_clock_ms),
             **page_routes(store, models, wall_clock_ms),
         }
-        with serving(config.listen, routes) as url:
+        with serving(config.listen, routes) as url, publishing(store, broker, lambda: server.config.publish):
             yield server, url

@@ -227,7 +227,7 @@ class Tracker:
 
     @contextmanager
     def _writing(self, now_ms: int) -> Iterator[SqlTransaction]:
-        """Logs what happened to incidents, once it is committed."""
+        """Logs what happened to changes, once it is committed."""
         with self._store.write(self.name) as transaction:
             if transaction.plan_id is None:
                 raise RemovedError
@@ -235,16 +235,13 @@ class Tracker:
             yield transaction
             if transaction.tally.lost > lost:
                 transaction.tally.lost_at_ms = now_ms
-        for incident in transaction.news:
-            if incident.cleared_ms is None:
-                log.warning("%s: incident %s, %s: %s", self.name, incident.id, incident.kind, incident.what)
+        for news, change in transaction.news:
+            about = f"{self.name}: change {change.id} {news}"
+            if news in ("cleared", "withdrawn"):
+                log.info("%s", about)
             else:
-                log.info(
-                    "%s: incident %s %s",
-                    self.name,
-                    incident.id,
-                    "withdrawn" if incident.is_withdrawn else "cleared",
-                )
+                level = logging.INFO if change.severity == "info" else logging.WARNING
+                log.log(level, "%s, %s, %s: %s", about, change.severity, change.cause, change.what)
 
 
 def _judge(transaction: SqlTransaction, horizon: Horizon) -> WindowLife | None:

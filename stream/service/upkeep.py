@@ -11,7 +11,7 @@ from stream.config.edits import with_timing_of
 from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.config.values import DAY_MS
-from stream.errors import ConfigError
+from stream.errors import ConfigError, DriftgaugeError
 from stream.metrics.keys import Key
 from stream.moments import moment
 from stream.pipeline.accept import accept, affected, close_accepted, has_left_its_range, judging_plan_id
@@ -26,10 +26,49 @@ from stream.sources.kafka.interface import Broker, Wanted, partitions_of
 from stream.store.database import Store
 from stream.store.transaction import Reprocessing, SqlTransaction
 from stream.windows.watermark import Partition
-from stream.wording import when
+from stream.wording import counted, when
 
 
 def accept_change(
+    config: Config,
+    name: str,
+    store: Store,
+    change_id: int,
+    note: str,
+    broker: Callable[[], Broker],
+    clock: Clock,
+) -> list[Incident]:
+    """Returns the incidents that it closed; none if the model has no such change. A breached limit stays."""
+    with store.read(name) as transaction:
+        if not any(own.change_id == change_id for own in transaction.incidents()):
+            return []
+    if not (left := rest_of_change(store, name, change_id)):
+        raise ConfigError(f"change {change_id} is over. There is nothing to accept.")
+    acceptable = [
+        incident for incident in left if incident.key.metric != "impact_ratio" and incident.kind != "limit"
+    ]
+    closed: list[Incident] = []
+    # What may be refused comes first, so that a refusal finds nothing accepted.
+    for incident in sorted(
+        acceptable or left, key=lambda own: (own.kind != "concept", own.key.field != "score")
+    ):
+        if incident.id and incident.id not in {own.id for own in closed}:
+            try:
+                closed += accept_incident(config, name, store, incident.id, note, broker, clock)
+            except DriftgaugeError as error:
+                if closed:
+                    error.args = (f"{error} {counted(len(closed), 'incident')} had been accepted by then.",)
+                raise
+    return closed
+
+
+def rest_of_change(store: Store, name: str, change_id: int | None) -> list[Incident]:
+    """Its open incidents."""
+    with store.read(name) as transaction:
+        return [own for own in transaction.incidents(only_open=True) if own.change_id == change_id]
+
+
+def accept_incident(
     config: Config,
     name: str,
     store: Store,

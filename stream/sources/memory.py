@@ -36,7 +36,15 @@ class MemoryBroker:
     def producer(self) -> "MemoryBroker":
         return self
 
-    def send(self, topic: str, values: Collection[bytes | None], partition: int = 0) -> None:
+    def send(
+        self,
+        topic: str,
+        values: Collection[bytes | None],
+        key: bytes | None = None,
+        headers: Mapping[str, bytes] = {},
+        partition: int = 0,
+    ) -> None:
+        """It keeps no key and no header."""
         now_ms = self._clock()
         self.logs[TopicPartition(topic, partition)].extend([(value, now_ms) for value in values])
 

@@ -1,10 +1,11 @@
 """The store and its transactions. A writer holds its model's lock from its first read to its commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, Row, delete, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -13,8 +14,14 @@ from stream.store import migrations, tables
 from stream.store.backends import begin, engine_for, failure, name_of, parse_url
 from stream.store.transaction import AlertSetCache, SqlTransaction
 
+_OUTBOX_LOCK = "/outbox"  # no model can have this name
 _BY_MODEL = [(tables.models, tables.models.c.name)]
-_BY_MODEL += [(table, table.c.model) for table in tables.metadata.sorted_tables if "model" in table.c]
+# News that is waiting is still sent, under the name that it was written with.
+_BY_MODEL += [
+    (table, table.c.model)
+    for table in tables.metadata.sorted_tables
+    if "model" in table.c and table is not tables.outbox
+]
 
 
 class Store:
@@ -68,6 +75,17 @@ class Store:
         with self._transaction(lock=model) as connection:
             for table, name in _BY_MODEL:
                 connection.execute(delete(table).where(name == model))
+
+    def oldest_news(self, most: int) -> Sequence[Row[Any]]:
+        """Rows of the outbox, of all models."""
+        with self._transaction() as connection:
+            return connection.execute(select(tables.outbox).order_by(tables.outbox.c.id).limit(most)).all()
+
+    def forget_news(self, rows: Sequence[Row[Any]]) -> None:
+        """By their events' ids, since SQLite uses a deleted row's number again."""
+        with self._transaction(lock=_OUTBOX_LOCK) as connection:
+            event_ids = [row.event_id for row in rows]
+            connection.execute(delete(tables.outbox).where(tables.outbox.c.event_id.in_(event_ids)))
 
     def close(self) -> None:
         """Closes the pooled connections."""

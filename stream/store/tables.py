@@ -133,5 +133,20 @@ incidents = Table(
     Column("note", Text, nullable=False),
     Column("is_withdrawn", Boolean, nullable=False, server_default=false()),
     Column("first_figures", Text),
+    Column("blame", Text),
+    Column("change_id", Integer),
+    Index("ix_driftgauge_incidents_change", "change_id"),
     Index("ix_driftgauge_incidents_open", "model", "cleared_ms"),
+)
+
+
+# News of changes, written with the verdict that made it and deleted once it is published.
+outbox = Table(
+    "driftgauge_outbox",
+    metadata,
+    Column("id", _ROW_ID, primary_key=True),
+    Column("model", Text, nullable=False),
+    Column("event_id", Text, nullable=False),
+    Column("news", Text, nullable=False),
+    Column("change", Text, nullable=False),
 )

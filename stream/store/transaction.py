@@ -1,31 +1,34 @@
 """One model's rows, within one transaction."""
 
-import json
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from itertools import takewhile
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import NamedTuple
+from uuid import uuid4
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from detectors.budgeted import State
 from stream.alerts.alert_set import AlertSet
+from stream.alerts.changes import Change, News, changes_of, news_of
 from stream.alerts.incidents import Incident
+from stream.alerts.records import ChangeRecord
 from stream.alerts.standing import Standing
 from stream.events.tally import Tally
 from stream.events.times import EARLIEST_MS
-from stream.metrics.keys import Key
 from stream.pipeline.fold import Fold
 from stream.pipeline.training import Trained
 from stream.pipeline.transaction import JUDGES, Judge
 from stream.plan.plan import Plan
 from stream.store import blobs
 from stream.store.checkpoints import SqlCheckpoints
+from stream.store.incidents import from_row, to_row
 from stream.store.pending import SqlPending
-from stream.store.tables import incidents, models, partitions, plans
+from stream.store.tables import incidents, models, outbox, partitions, plans
 from stream.store.windows import SqlWindows
 from stream.windows.life import JUDGED
 from stream.windows.watermark import Partition
@@ -40,6 +43,12 @@ _TALLY = TypeAdapter(Tally)
 # What runs for every batch is built once: building a statement costs more than running it.
 _MODEL = select(models).where(models.c.name == bindparam("model_name"))
 _SAVE_MODEL = update(models).where(models.c.name == bindparam("model_name"))
+_OPEN_CHANGES = (
+    select(incidents.c.change_id)
+    .where(incidents.c.model == bindparam("model_name"), incidents.c.cleared_ms.is_(None))
+    .distinct()
+)
+_OF_OPEN_CHANGES = select(incidents).where(incidents.c.change_id.in_(_OPEN_CHANGES.correlate(None)))
 _OF_TOPIC = (partitions.c.model == bindparam("model_name")) & (partitions.c.topic == bindparam("topic_name"))
 _PROGRESS = [partitions.c[own.name] for own in fields(Partition)]
 _PARTITIONS = select(partitions.c.number, *_PROGRESS).where(_OF_TOPIC)
@@ -96,11 +105,15 @@ class SqlTransaction:
         self.windows = SqlWindows(connection, model, self.alert_set)
         self.pending = SqlPending(connection, model)
         self._read: dict[int | None, Incident] = {}
-        self.news: list[Incident] = []
-        """The incidents that it has opened or closed."""
+        self._changes_before: dict[int, Change] | None = None
+        self._new_ids: set[int] = set()
+        self.news: list[tuple[News, Change]] = []
+        """What it has done to changes, once it is saved."""
 
     def save(self) -> None:
-        """Writes the model's row, and makes it once `added_at_ms` is set."""
+        """Writes news of changes to the outbox, and the model's row, once `added_at_ms` is set."""
+        if self._changes_before is not None:
+            self._post_news(self._changes_before)
         values = {
             "plan_id": self.plan_id,
             "watermark_ms": self.watermark_ms,
@@ -140,6 +153,7 @@ class SqlTransaction:
 
     def add_plan(self, trained: Trained, starts_ms: int | None = None) -> None:
         """By default it starts after the newest window that holds events, strays from the future aside."""
+        self._note_changes()
         if starts_ms is None:
             self._discard_strays()
             starts_ms = self.windows.last_end_ms()
@@ -153,6 +167,7 @@ class SqlTransaction:
         self.plan_id = self.connection.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
+        self._note_changes()
         self.connection.execute(update(plans).where(plans.c.id == plan_id).values(_plan_columns(plan)))
 
     def state(self, plan_id: int, judge: Judge) -> State:
@@ -191,9 +206,14 @@ class SqlTransaction:
     def incidents(self, only_open: bool = False) -> list[Incident]:
         query = select(incidents).where(incidents.c.model == self.model).order_by(incidents.c.id)
         rows = self.connection.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
-        found = [_incident(row) for row in rows]
+        found = [from_row(row) for row in rows]
         self._read |= {incident.id: replace(incident) for incident in found}
         return found
+
+    def incidents_to_group(self) -> list[Incident]:
+        if self._new_ids:
+            return self.incidents()
+        return [*map(from_row, self.connection.execute(_OF_OPEN_CHANGES, {"model_name": self.model}))]
 
     def standing_incidents(self) -> list[Incident]:
         """The open ones, and those that were cleared only by windows which still lack their late events."""
@@ -205,27 +225,57 @@ class SqlTransaction:
             incidents.c.model == self.model, incidents.c.cleared_ms.is_(None) | is_unsure
         )
         rows = self.connection.execute(query.order_by(incidents.c.id))
-        return [*{own.key: replace(own, cleared_ms=None) for own in map(_incident, rows)}.values()]
+        return [*{own.key: replace(own, cleared_ms=None) for own in map(from_row, rows)}.values()]
 
     def save_incidents(self, changed: Iterable[Incident]) -> None:
         for incident in changed:
             if self._read.get(incident.id) == incident:
                 continue
-            row = asdict(incident)
-            row["metric"], row["field"], row["group_name"], _ = row.pop("key")
-            row["figures"], row["first_figures"] = (
-                json.dumps(incident.figures),
-                json.dumps(incident.first_figures),
-            )
-            del row["id"]
-            was_open = incident.id in self._read and self._read[incident.id].cleared_ms is None
+            before = self._note_changes()
             if incident.id is None:
-                query = insert(incidents).values(model=self.model, **row).returning(incidents.c.id)
-                incident.id = self.connection.execute(query).scalar_one()
+                query = insert(incidents).values(model=self.model, **to_row(incident))
+                incident.id = self.connection.execute(query.returning(incidents.c.id)).scalar_one()
+                self._new_ids.add(incident.id)
             else:
-                self.connection.execute(update(incidents).where(incidents.c.id == incident.id).values(row))
-            if was_open != (incident.cleared_ms is None):
-                self.news.append(incident)
+                if incident.change_id and incident.change_id not in before.keys() | self._new_ids:
+                    before |= self.changes([incident.change_id])
+                query_of_old = update(incidents).where(incidents.c.id == incident.id)
+                self.connection.execute(query_of_old.values(to_row(incident)))
+            self._read[incident.id] = replace(incident)
+
+    def changes(self, ids: Collection[int | None], standing: Iterable[Incident] = ()) -> dict[int, Change]:
+        """By id, the most pressing first. Those in `standing` take the place of the stored incidents."""
+        if not ids or self.plan_id is None:
+            return {}
+        rows = self.connection.execute(select(incidents).where(incidents.c.change_id.in_(ids)))
+        members = {own.id: own for own in (*map(from_row, rows), *standing)}
+        severities = self.alert_set(self.plan_id).plan.config.alerts.severity
+        return {change.id: change for change in changes_of(members.values(), severities)}
+
+    def all_changes(self) -> list[Change]:
+        """The most pressing first."""
+        severities = self.alert_set(self.plan_id).plan.config.alerts.severity if self.plan_id else {}
+        return changes_of(self.incidents(), severities)
+
+    def unpublished(self) -> int:
+        """How much news of the model is still in the outbox."""
+        return self.connection.execute(select(func.count()).where(outbox.c.model == self.model)).scalar_one()
+
+    def _note_changes(self) -> dict[int, Change]:
+        """Called before anything that could alter a change, as a new severity in the config does."""
+        if self._changes_before is None:
+            self._changes_before = self.changes(
+                self.connection.scalars(_OPEN_CHANGES, {"model_name": self.model}).all()
+            )
+        return self._changes_before
+
+    def _post_news(self, before: Mapping[int, Change]) -> None:
+        for change in sorted(self.changes({*before, *self._new_ids}).values(), key=attrgetter("raised_ms")):
+            for news in news_of(before.get(change.id), change):
+                self.news.append((news, change))
+                row = {"model": self.model, "event_id": str(uuid4()), "news": news}
+                record = ChangeRecord.of(self.model, change).model_dump_json()
+                self.connection.execute(insert(outbox).values(**row, change=record))
 
     def alerts_by_kind(self) -> Counter[str]:
         """How many incidents of each kind were ever raised."""
@@ -246,12 +296,3 @@ def _plan_columns(plan: Plan) -> dict[str, object]:
     """The revision follows the text, since one that was counted up could be rolled back and used again."""
     text = plan.model_dump_json(by_alias=True)
     return {"plan": text, "revision": zlib.crc32(text.encode()) >> 1}
-
-
-def _incident(row: Row[Any]) -> Incident:
-    plain = {own.name: getattr(row, own.name) for own in fields(Incident) if own.name != "key"}
-    plain["figures"], plain["first_figures"] = (
-        json.loads(row.figures),
-        json.loads(row.first_figures or "null"),
-    )
-    return Incident(Key(row.metric, row.field, row.group_name, row.kind == "limit"), **plain)

@@ -40,6 +40,8 @@ def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | Unplan
         label_topic = (config.labels and config.labels.topic) or ""
         oldest = windows.oldest(Stage.FILLING, 1)
         ahead = windows.lives(transaction.read_at_ms + max(config.grace_ms, _CLOCK_SKEW_MS), _WINDOWS_AHEAD)
+        standing = transaction.standing_incidents()
+        changes = transaction.changes({incident.change_id for incident in standing}, standing).values()
         return Snapshot(
             config=config,
             alert_set=alert_set,
@@ -49,7 +51,9 @@ def _snapshot(store: Store, name: str, config: ModelConfig) -> Snapshot | Unplan
             unmatched_labels=transaction.pending.unmatched() if config.labels_come_later else 0,
             label_partitions=list(transaction.partitions(label_topic).values()),
             open_window=(transaction.alert_set(filling.plan_id), filling.summary) if filling else None,
-            incidents=transaction.standing_incidents(),
+            incidents=standing,
+            changes=[change for change in changes if change.cleared_ms is None],
+            unpublished=transaction.unpublished(),
             alerts=transaction.alerts_by_kind(),
             tally=transaction.tally,
             partitions=list(transaction.partitions(config.topic or "").values()),

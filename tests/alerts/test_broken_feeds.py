@@ -41,7 +41,6 @@ BREAKS = {
     "missing_rate": lambda rows: rows.assign(adr=np.nan),
     "out_of_range_rate": lambda rows: rows.assign(lead_time=24 * rows["lead_time"]),
     "repeated_value_rate": lambda rows: rows.assign(adr=83.25),
-    "new_value_rate": lambda rows: rows.assign(adr=rows["adr"].where(np.arange(len(rows)) % 10 > 0, 83.257)),
     "label_coverage": lambda rows: rows.assign(label=np.nan),
 }
 
@@ -57,6 +56,13 @@ def test_a_broken_feed_is_a_pipeline_fault_and_never_concept_drift(hotels, metri
         report.diagnosis["m"].state == "pipeline_fault"
         and "do not retrain" in report.diagnosis["m"].next_step
     )
+
+
+def test_a_tenth_of_prices_set_to_one_new_value_alerts_within_a_week(hotels):
+    frame = hotels[hotels["timestamp"] < FAULT_AT + pd.Timedelta(days=7)]
+    is_hit = (frame["timestamp"] >= FAULT_AT) & (np.arange(len(frame)) % 10 == 0)
+    incidents = replayed(hotels, frame.assign(adr=frame["adr"].mask(is_hit, 83.257))).incidents
+    assert incidents.query("metric == 'new_value_rate'")["field"].tolist() == ["adr"]
 
 
 def test_hotel_bookings_by_the_quarter_are_not_called_unchanged(hotels):

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 
@@ -22,7 +23,7 @@ def folder(tmp_path):
 
 def test_replay_prints_what_moved_and_touches_no_store(folder):
     printed = driftgauge("replay", "events.csv", cwd=folder).stdout
-    assert "600 events in 2 windows" in printed and "1 incident, 1 still open" in printed
+    assert "600 events in 2 windows" in printed and "1 change, 1 still open" in printed
     assert not (folder / "driftgauge.db").exists()
 
 
@@ -80,17 +81,32 @@ def test_incidents_lists_what_moved(drive, tmp_path):
 def test_the_demo_tells_its_story(tmp_path):
     printed = driftgauge("demo", "--exit", "--listen", "127.0.0.1:0", cwd=tmp_path).stdout
     _, stable, incomes, concept, fairness = re.split(r"\n\d\. ", printed)
-    assert "ALERT" not in stable
+    assert "CHANGE" not in stable
     assert re.findall(r"Diagnosis: (.*?)\.", printed) == [
         "No drift",
         "Data drift",
         "Concept drift",
         "Data drift and concept drift",
     ]
-    assert "data: income under" in incomes
-    assert "data:" not in concept
-    assert "concept:" in concept and "concept:" not in incomes
-    assert "fairness: parity gap, sex f against m" in fairness and "fairness: parity" not in incomes + concept
+    told = [
+        re.findall(r"(?:CHANGE|update) +#(\d+) (\w+), (\w+): (.*)", each)
+        for each in (incomes, concept, fairness)
+    ]
+    assert [len({change for change, *_ in each}) for each in told] == [1, 1, 1]
+    assert [each[-1][1:3] for each in told] == [
+        ("critical", cause) for cause in ("inputs", "concept", "inputs")
+    ]
+    assert told[0][-1][3].startswith("income under") and "clear " in concept
+    assert re.match(
+        r"history_years .* mostly where sex is f\..* Harm: parity gap, sex f against m", told[2][-1][3]
+    )
+
+
+def test_a_pipe_gets_nothing_but_json_lines(folder):
+    (folder / "towns.csv").write_text("town\n" + "Bern\nBasel\n" * 100)
+    for command in (["replay", "events.csv"], ["compare", "towns.csv", "towns.csv"]):
+        lines = driftgauge(*command, "-o", "-", cwd=folder).stdout.splitlines()
+        assert "psi" in {json.loads(line)["metric"] for line in lines}
 
 
 def test_a_terminal_that_is_not_utf8_gets_escapes(tmp_path):

@@ -1,9 +1,7 @@
 """The lender's story through real Kafka, two replicas, Prometheus and Alertmanager."""
 
-import json
 import re
 import time
-import urllib.request
 from contextlib import ExitStack
 
 import pytest
@@ -144,7 +142,7 @@ def check_queries(server, dashboard, instances, at_s):
 
 def model_for(query, opening):
     """The lender must fill every panel but those of another task."""
-    if re.search(r"driftgauge_(mae|rmse|bias)", query.expr):
+    if re.search(r"driftgauge_(estimated_)?(mae|rmse|bias)", query.expr):
         return "regression"
     return "multiclass" if "driftgauge_macro_f1" in query.expr else opening
 
@@ -161,17 +159,3 @@ def shown(server, title, label):
     }
     values = server.values(grafana.expand(panel["targets"][0]["expr"], chosen))
     return {dict(labels).get(label): words.get(value, value) for labels, value in values.items()}
-
-
-def test_one_change_to_twelve_features_is_one_notification(tmp_path):
-    shared = {"job": "driftgauge", "model": "m"}
-    alerts = [{"alertname": "DriftgaugeDataDrift", "field": f"x{number}"} for number in range(12)]
-    alerts.append({"alertname": "DriftgaugePredictionDrift", "field": "score"})
-    with alertmanager(tmp_path) as (address, pager):
-        body = json.dumps([{"labels": shared | labels} for labels in alerts]).encode()
-        post = urllib.request.Request(
-            f"http://{address}/api/v2/alerts", body, {"Content-Type": "application/json"}
-        )
-        urllib.request.urlopen(post, timeout=20).close()
-        pager.wait_for("firing", field="score")
-        assert [len(notification["alerts"]) for notification in pager.notifications] == [13]

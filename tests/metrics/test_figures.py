@@ -134,7 +134,7 @@ def test_the_crisis_in_bank_marketing_alerts_despite_a_noisy_reference(table):
     bank = table("bank_marketing")
     report = replay(bank, bank_reference(bank), features_of(bank), FIELDS, window="1w")
     since = dict.fromkeys(("euribor3m", "emp_var_rate", "nr_employed"), "2009-01-01") | {
-        "pdays": "2009-10-01"
+        "pdays": "2009-10-12"
     }
     for field, start in since.items():
         psi = rows(report, "psi", field)

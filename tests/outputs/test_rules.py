@@ -57,7 +57,7 @@ def assert_firing(folder, scrape, fields):
         if line.startswith(PREFIX)
     ]
     check = {
-        "expr": 'max by (field) (ALERTS{model="m", severity!="info", alertstate="firing"})',
+        "expr": 'max by (field) (ALERTS{model="m", scope="incident", alertstate="firing"})',
         "eval_time": "2m",
         "exp_samples": [{"labels": f'{{field="{field}"}}', "value": 1} for field in fields],
     }
@@ -73,16 +73,51 @@ def assert_firing(folder, scrape, fields):
 )
 def test_an_alert_says_what_moved_since_when_and_its_incident(tmp_path, provisional, caveat):
     labels = {"model": "m", "kind": "data", "incident": "7", "what": "x: 1% → 9%", "provisional": provisional}
-    rule = next(rule for rule in rule_file(Site())["groups"][0]["rules"] if rule["alert"] == DATA.rule)
+    rule = next(rule for rule in rule_file(Site())["groups"][1]["rules"] if rule["alert"] == DATA.rule)
     words = f"m, incident 7: x: 1% → 9%, since 2026-03-01 00:00:00 +0000 UTC.{caveat} {DATA.first_step}"
     link = "http://localhost:3000/d/driftgauge-model?var-model=m"
     alert = {
-        "exp_labels": labels | {"severity": "warning"},
+        "exp_labels": labels | {"severity": "info", "scope": "incident"},
         "exp_annotations": rule["annotations"] | {"description": words, "dashboard_url": link},
     }
     series = [{"series": sample("incident_began_timestamp_seconds", **labels), "values": "1772323200x5"}]
     check = {"eval_time": "2m", "alertname": DATA.rule, "exp_alerts": [alert]}
     assert "SUCCESS" in promtool_test(tmp_path, series, alert_rule_test=[check])
+
+
+def test_a_change_has_its_words_its_team_and_a_link_to_its_field_and_period(tmp_path):
+    labels = {"model": "m", "change": "7", "cause": "inputs", "severity": "critical", "team": "risk"}
+    words = {"field": "a & b", "what": "x: 1% → 9%.", "next_step": "Ask."}
+    (rule,) = rule_file(Site())["groups"][0]["rules"]
+    annotations = {
+        "description": "m, change 7, cause inputs, since 2026-03-01 00:00:00 +0000 UTC: x: 1% → 9%. Ask.",
+        "dashboard_url": "http://localhost:3000/d/driftgauge-model?var-model=m&from=1772323200000&to=now"
+        "&var-field=a+%26+b",
+    }
+    series = [
+        {"series": sample(name, **own, instance=instance), "values": "1772323200x5"}
+        for name, own in (
+            ("change_began_timestamp_seconds", labels),
+            ("change_info", {"change": "7"} | words),
+        )
+        for instance in "ab"
+    ]
+    alert = {"exp_labels": labels, "exp_annotations": rule["annotations"] | annotations}
+    check = {"eval_time": "2m", "alertname": "DriftgaugeChange", "exp_alerts": [alert]}
+    assert "SUCCESS" in promtool_test(tmp_path, series, alert_rule_test=[check])
+
+
+def test_a_model_that_fails_is_reported_to_its_team(tmp_path):
+    values = {sample("failure_info", cause="no topic"): "1x9", sample("model_info", team="risk"): "1x9"}
+    check = {
+        "expr": 'count by (alertname, team, cause) (ALERTS{model="credit"})',
+        "eval_time": "5m",
+        "exp_samples": [
+            {"labels": '{alertname="DriftgaugeModelFailed", team="risk", cause="no topic"}', "value": 1}
+        ],
+    }
+    series = [{"series": name, "values": own} for name, own in values.items()]
+    assert "SUCCESS" in promtool_test(tmp_path, series, promql_expr_test=[check])
 
 
 def test_a_series_disappears_and_an_alert_from_before_the_first_scrape_fires(drive, tmp_path):

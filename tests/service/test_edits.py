@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from stream.service.upkeep import accept_change
+from stream.service.upkeep import accept_incident
 from stream.sources.reference import fit_rows
 from stream.store import tables
 from tests.support.driver import normal_reference
@@ -32,7 +32,7 @@ def wide(random, x, y, windows=4, first=0, rows=400):
 
 def accept(driver, key):
     broker = driver.broker
-    return accept_change(
+    return accept_incident(
         driver.config, "m", driver.store, driver.standing()[key], "meant", lambda: broker, driver.clock
     )
 

@@ -29,7 +29,7 @@ def rest(driver):
 
 def assert_as_replayed(driver, replayed):
     def standing(incidents):
-        kept = incidents[~incidents["withdrawn"]].drop(columns="id")
+        kept = incidents[~incidents["withdrawn"]].drop(columns=["id", "change"])
         return kept.sort_values(["raised", "metric", "field", "group"], ignore_index=True)
 
     assert_same_results(driver.report().results, replayed.results)

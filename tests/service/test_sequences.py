@@ -4,7 +4,7 @@ import pytest
 
 from stream.cli import models
 from stream.errors import ConfigError
-from stream.service.upkeep import accept_change, reprocess
+from stream.service.upkeep import accept_incident, reprocess
 from tests.support.driver import START_MS
 from tests.support.frames import in_windows, minutes
 from tests.support.processes import driftgauge
@@ -31,7 +31,9 @@ def label(driver, frame):
 
 def accept(driver, key):
     incident_id = driver.standing()[key]
-    accept_change(driver.config, "m", driver.store, incident_id, "meant", lambda: driver.broker, driver.clock)
+    accept_incident(
+        driver.config, "m", driver.store, incident_id, "meant", lambda: driver.broker, driver.clock
+    )
 
 
 def reprocess_from(driver, seconds):

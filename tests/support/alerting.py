@@ -30,6 +30,11 @@ class Pager:
             if alert["status"] == status and labels.items() <= alert["labels"].items()
         ]
 
+    def pages(self):
+        """The notifications of firing alerts that would reach a person."""
+        firing = [each for each in list(self.notifications) if each["status"] == "firing"]
+        return [each for each in firing if each["receiver"] not in ("notices", "nobody")]
+
     def wait_for(self, status, **labels):
         return wait_for(lambda: self.alerts(status, **labels), what=f"{labels} to be {status}")[0]
 
@@ -57,11 +62,13 @@ class Prometheus:
 
 
 @contextmanager
-def alertmanager(folder):
-    """Gives its address, and the pager that its receivers call."""
+def alertmanager(folder, teams=()):
+    """Gives its address, and the pager that its receivers call. Each team gets a route, as a user adds it."""
     with _webhook() as (url, pager):
         config = _shipped("alertmanager.yml")
         config["route"] |= {"group_wait": "2s", "group_interval": "2s"}
+        config["route"]["routes"] += [{"matchers": [f'team="{team}"'], "receiver": team} for team in teams]
+        config["receivers"] += [{"name": team} for team in teams]
         for receiver in config["receivers"]:
             receiver["webhook_configs"] = [{"url": url}]
         (folder / "alertmanager.yml").write_text(yaml.safe_dump(config))

@@ -92,10 +92,10 @@ class Driver:
 
     def produce(self, at_s, partition=0, count=1, **fields):
         event = {"timestamp": START_MS + round(at_s * 1000), "x": 0.0, **fields}
-        self.broker.send("events", [json.dumps(event).encode()] * count, partition)
+        self.broker.send("events", [json.dumps(event).encode()] * count, partition=partition)
 
     def produce_frame(self, frame, partition=0, topic="events"):
-        self.broker.send(topic, as_messages(frame), partition)
+        self.broker.send(topic, as_messages(frame), partition=partition)
 
     def send(self, at_s, partition=0, count=1, **fields):
         self.produce(at_s, partition, count, **fields)

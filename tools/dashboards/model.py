@@ -14,6 +14,7 @@ from tools.dashboards.shared import (
     WINDOW_END_MS,
     diagnosis_stat,
     open_alerts_table,
+    open_changes_table,
 )
 
 _FEATURES, _OUTPUTS = 'field!~"score|decision"', 'field=~"score|decision"'
@@ -23,6 +24,7 @@ _PSI_HELP = (
     "By custom, under 0.1 is stable and over 0.25 is a large shift. Alerts come from Page-Hinkley, which "
     "allows for the number of events, not from these bands."
 )
+_IMPACT_HELP = METRICS["score_impact"].help
 _DISTANCES = ("psi", "psi_noise", "js_distance", "ks", "p_value")
 _HAD_ALERT = f"max by ({WATCH}) (max_over_time({select('alert_active')}[$__range] @ end())) == 1"
 
@@ -57,8 +59,16 @@ MODEL = Board(
             unit="dateTimeFromNow",
         ),
         stat("Its events", "Events in the newest judged window.", gauge("window_events")),
+        open_changes_table(height=5),
         open_alerts_table(height=6),
         row("What moved, and since when"),
+        graph("Score impact by feature", f"{_IMPACT_HELP}.", gauge("score_impact", "field"), width=16),
+        bars(
+            "Features by their impact",
+            f"{_IMPACT_HELP}, up or down, in the newest judged window.",
+            Query(f"abs({latest('score_impact', 'field')})", "{{field}}"),
+            {"decimals": 3},
+        ),
         graph(
             "PSI by feature",
             f"Each feature against the reference, as each window is judged. {_PSI_HELP}",
@@ -196,7 +206,7 @@ MODEL = Board(
             ),
             unit="percentunit",
             reach=0.05,
-            width=24,
+            width=16,
         ),
         row("Which way each field moved"),
         repeated(

@@ -13,6 +13,7 @@ from tools.dashboards.shared import (
     STATUS_LOOK,
     WINDOW_END_MS,
     open_alerts_table,
+    open_changes_table,
     to_dashboard,
 )
 
@@ -33,6 +34,7 @@ OVERVIEW = Board(
             filled=True,
             shows="value_and_name",
         ),
+        open_changes_table(),
         open_alerts_table(),
         timeline("Status over time", "When each model changed state.", STATUS, STATUS_LOOK | _TO_MODEL),
         table(

@@ -75,6 +75,34 @@ def diagnosis_stat(width: int = 4) -> Panel:
     return stat("Diagnosis", DIAGNOSIS_HELP, DIAGNOSIS, look=DIAGNOSIS_LOOK, width=width, filled=True)
 
 
+def open_changes_table(height: int = 6) -> Panel:
+    began = latest("change_info", "model, change, severity, cause, what, next_step")
+    severities = words(
+        {"critical": ("critical", "red"), "warning": ("warning", "orange"), "info": ("info", "blue")}
+    )
+    return table(
+        "Open changes",
+        "What has happened, which feature did it, and whether the model is the worse for it. Each change "
+        "holds one or more of the alerts below.",
+        {
+            "model": Column(
+                "Model",
+                look=link("Open this model", to_dashboard("model", "${__value.text:percentencode}"))
+                | {"custom.width": 140},
+            ),
+            "change": Column("Change", look={"custom.width": 80}),
+            "severity": Column("Severity", look=severities | FILLED_CELL | {"custom.width": 100}),
+            "cause": Column("Cause", look={"custom.width": 100}),
+            "what": Column("What happened"),
+            "since": Column("Since", f"{began} * 1000", {"unit": "dateTimeAsIso", "custom.width": 170}),
+            "next_step": Column("What to do", look=link("Runbooks", dashboard_path("runbooks"))),
+        },
+        sort_by="Since",
+        empty="No open change is reported",
+        height=height,
+    )
+
+
 def open_alerts_table(height: int = 7, where: str = "") -> Panel:
     began = latest("incident_began_timestamp_seconds", "model, incident, kind, what, provisional", where)
     advice = words({kind: (response.first_step, "text") for kind, response in RESPONSES.items()})

@@ -8,7 +8,7 @@ from math import comb
 
 import numpy as np
 
-from detectors.arrays import Floats, ratio
+from detectors.arrays import Floats, ratio, shares
 from detectors.evidence import Baseline
 from stream.metrics import rates
 from stream.metrics.concept_shift import (
@@ -80,7 +80,17 @@ def _watches(plan: Plan) -> Iterator[Watch]:
 
     def describe(period: Floats, expected: Floats, observed: Floats) -> Change:
         overall, *others = (observed - expected) * _SQUEEZE
-        sizes = np.abs(others)
+        # Where an input has moved, a shift that is the same everywhere would seem to lie along it.
+        mixes = [shares(along_axis(plan, period, axis)[0].sum(axis=1))[0] for axis in axes]
+        slopes = {
+            axis.field: (own @ mix)[int(axis is axes[0]) :][:1].sum()
+            for axis, own, mix in zip(axes, directions, mixes, strict=True)
+        }
+        means = [
+            *np.concatenate([own @ mix for own, mix in zip(directions, mixes, strict=True)]),
+            *(slopes[a] * slopes[b] for a, b in pairs),
+        ]
+        sizes = np.abs(np.array(others) - overall * np.nan_to_num(means[1:]))
         along = names[1 + int(sizes.argmax())] if sizes.max(initial=0) > abs(overall) / 4 else []
         figures = {"task": plan.config.task, "change": float(overall * plan.label_units), "along": along}
         figures["is_clipped"] = not is_unclipped(plan, period).item()
@@ -100,15 +110,15 @@ def _watches(plan: Plan) -> Iterator[Watch]:
 def _directions(plan: Plan, axis: Axis) -> Floats:
     """Weights by bin, of mean 0 and variance 1 in the reference: a slope and a bend, or each category."""
     by_code = plan.counts(plan.reference, axis.field)
-    shares = np.bincount(axis.bins, by_code, axis.size) / by_code.sum()
+    mix = np.bincount(axis.bins, by_code, axis.size) / by_code.sum()
     if any(axis.scores):
         sums = np.bincount(axis.bins, by_code * axis.scores, axis.size)
-        scores = np.nan_to_num(ratio(sums, shares * by_code.sum()))
+        scores = np.nan_to_num(ratio(sums, mix * by_code.sum()))
         raw = np.array([scores, scores**2])
     else:
-        raw = np.eye(axis.size)[shares >= 0.02]
-    centred = raw - (raw @ shares)[:, None]
-    sd = np.sqrt(centred**2 @ shares)
+        raw = np.eye(axis.size)[mix >= 0.02]
+    centred = raw - (raw @ mix)[:, None]
+    sd = np.sqrt(centred**2 @ mix)
     return np.asarray(centred[sd > 0.1] / sd[sd > 0.1, None])
 
 

@@ -31,7 +31,7 @@ from stream.wording import percent
 NEW_VALUE = "new_value_rate"
 # These were settled on the scoreboard's tuned streams.
 _RARE_SHARE = 0.04  # of the reference, in the cell of a value that could be a default
-_OVER_RUNNER_UP = 1.5  # drift raises many values' shares, and a default only one's
+_OVER_RUNNER_UP = 1.5  # drift raises the shares of many values and bins, and a default only one's
 _END_BINS = 2  # those beyond the reference, and its outer fortieth
 _FROZEN_SHARE = 0.999
 _MOST_USUAL = 2 / 3  # a value that was commoner than this takes over a window by drift alone
@@ -89,9 +89,13 @@ def value_cells(plan: Plan, name: str, summaries: Floats) -> tuple[Floats, Float
 
 
 def new_value_keys(plan: Plan) -> list[Key]:
-    """One for each field whose reference says which values are new."""
-    fields = (field for field in _inputs(plan) if isinstance(field, NumericField))
-    return [Key(NEW_VALUE, field.name) for field in fields if field.known_slots is not None]
+    """One for each feature whose reference says which values are new."""
+    fields = (plan.by_name[name] for name in plan.config.features)
+    return [
+        Key(NEW_VALUE, own.name)
+        for own in fields
+        if isinstance(own, NumericField) and own.known_slots is not None
+    ]
 
 
 def _cells(plan: Plan, field: Field, summaries: Floats) -> Floats:
@@ -142,12 +146,24 @@ def _repeats_watch(plan: Plan, field: Field) -> Watch:
         shares(_cells(plan, field, plan.reference)),
         _commonest(plan, field, plan.reference[None]),
     )
-    could_be_default = (usual < _RARE_SHARE) & (field.is_ordered and np.count_nonzero(usual) >= FEWEST_VALUES)
+    # A new model may well give many events one score, as trees do, and the score's own alert sees that.
+    is_varied = (
+        field.is_ordered and field.name in plan.config.features and np.count_nonzero(usual) >= FEWEST_VALUES
+    )
+    could_be_default = (usual < _RARE_SHARE) & is_varied
+
+    def bin_shares(summaries: Floats) -> Floats:
+        return shares(
+            field.psi_counts(plan.counts(summaries, field.name)) * ([1] * (len(field.psi_starts) - 1) + [0])
+        )
+
+    usual_by_bin = bin_shares(plan.reference)
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
         cells, top = _cells(plan, field, summaries), _commonest(plan, field, summaries)
         events, excess = cells.sum(axis=1), np.nan_to_num(shares(cells) - usual)
-        runner_up = np.maximum(np.sort(excess, axis=1)[:, -2], 0)
+        by_bin = np.nan_to_num(bin_shares(summaries) - usual_by_bin)
+        runner_up = np.maximum(*(np.sort(own, axis=1)[:, -2] for own in (excess, by_bin))).clip(0)
         default = np.max(excess * could_be_default, axis=1) - _OVER_RUNNER_UP * runner_up - ratio(1, events)
         frozen = np.where(
             top < _FROZEN_SHARE,

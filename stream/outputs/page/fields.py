@@ -4,6 +4,7 @@ import numpy as np
 
 from detectors.arrays import Floats, shares
 from detectors.psi import psi_terms
+from stream.metrics.families.blame import ranked_fields
 from stream.metrics.families.fields import noise_of, psi_of
 from stream.metrics.keys import Key
 from stream.metrics.rates import FEWEST_EVENTS
@@ -17,15 +18,17 @@ _MOST_EDGES = 40
 
 
 def fields(periods: Periods, cells: int) -> list[Json]:
-    """In the config's order. Where not all fit, those with alerts stay, and then those that moved most."""
+    """In the config's order. Where not all fit, those with alerts stay, and then those that matter most."""
     plan = periods.plan
     psi = {field.name: psi_of(plan, field, periods.summaries) for field in plan.fields}
 
-    def concern(name: str) -> tuple[bool, bool, float]:
+    def concern(name: str) -> tuple[bool, bool]:
         alerting = periods.alerting[Key("psi", name)]
-        return bool(alerting[-1]), bool(alerting.any()), float(np.nan_to_num(psi[name][NEWEST]))
+        return bool(alerting[-1]), bool(alerting.any())
 
-    ranked = sorted(psi, key=concern, reverse=True)[: max(cells // FEWEST_COLUMNS, 1)]
+    ranked = sorted(ranked_fields(plan, periods.summaries[NEWEST]), key=concern, reverse=True)[
+        : max(cells // FEWEST_COLUMNS, 1)
+    ]
     ranks = {name: rank for rank, name in enumerate(ranked)}
     return [
         {"rank": ranks[field.name], **_field(periods, field, psi[field.name])}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from stream.alerts.changes import CAUSES, NEXT_STEPS, Change
 from stream.alerts.diagnosis import DIAGNOSES, Diagnosis, diagnosis_now, diagnosis_of
 from stream.alerts.findings import Findings
 from stream.alerts.incidents import Incident
@@ -13,13 +14,16 @@ from stream.outputs.page.periods import Json
 from stream.outputs.text import losses, warmup_line
 from stream.wording import counted, when
 
+_MOST_CHANGES = 50
+
 
 def of_findings(name: str, found: Findings) -> Json:
     """The verdict on a finished run or a past period, as of its last window."""
     if not found.by_plan:
         words = "No window was judged.", "", "Check the period, and that events were read."
         return _verdict(name, "learning", words, [], found.tally)
-    still_open = found.still_open
+    still_open, last = found.still_open, found.by_plan[-1]
+    is_one_table = last.alert_set.plan.config.window_size.unit == "rows" and len(last.windows) == 1
     words = _words(diagnosis := diagnosis_of(found), still_open)
     if not still_open and found.incidents:
         words = words[0], f"{words[1]} {counted(len(found.incidents), 'incident')} came and went.", words[2]
@@ -30,6 +34,7 @@ def of_findings(name: str, found: Findings) -> Json:
         still_open,
         found.tally,
         found.notes,
+        [] if is_one_table else found.changes,
     )
 
 
@@ -86,7 +91,9 @@ def of_snapshot(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> Json:
             f"{counted(snapshot.tally.events, 'event')} read so far.",
             "Wait for the first window to close.",
         )
-    return _verdict(name, _shown(status, diagnosis), words, snapshot.incidents, snapshot.tally, notes)
+    return _verdict(
+        name, _shown(status, diagnosis), words, snapshot.incidents, snapshot.tally, notes, snapshot.changes
+    )
 
 
 def _shown(status: Status, diagnosis: Diagnosis) -> str:
@@ -107,6 +114,7 @@ def _verdict(
     still_open: Sequence[Incident],
     tally: Tally,
     notes: Sequence[str] = (),
+    changes: Sequence[Change] = (),
 ) -> Json:
     by_kind = Counter(incident.kind for incident in still_open)
     return {
@@ -118,5 +126,22 @@ def _verdict(
             for kind, means in KINDS.items()
             if by_kind[kind]
         ],
+        "changes": [_change(change) for change in changes[:_MOST_CHANGES]],
+        "moreChanges": max(len(changes) - _MOST_CHANGES, 0),
         "losses": [*losses(tally), *notes],
+    }
+
+
+def _change(change: Change) -> Json:
+    is_open = change.cleared_ms is None
+    end = "withdrawn" if change.is_withdrawn else f"cleared {when(change.cleared_ms or 0)}"
+    return {
+        "id": change.id,
+        "severity": change.severity,
+        "isOpen": is_open,
+        "cause": CAUSES[change.cause],
+        "what": change.what,
+        "period": f"Began {when(change.began_ms)}, {'still open' if is_open else end}; "
+        f"{counted(len(change.incidents), 'incident')}.",
+        "nextStep": NEXT_STEPS[change.cause] if is_open and change.severity != "info" else None,
     }

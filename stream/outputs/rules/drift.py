@@ -1,6 +1,6 @@
 """A rule for each kind of incident.
 
-The service decides what has drifted. These rules only decide when a person hears of it.
+People are told of changes. These are the detail, for Alertmanager's page and for those who route by name.
 """
 
 from stream.metrics.keys import KINDS, Kind
@@ -9,7 +9,7 @@ from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, Rule, lasting
 from stream.outputs.series import PREFIX
 
 _BEGAN = "incident_began_timestamp_seconds"
-_INCIDENT = f"{MODEL}, kind, metric, field, group, incident, what, direction, provisional"
+_INCIDENT = f"{MODEL}, kind, metric, field, group, incident, change, what, direction, provisional"
 _DESCRIPTION = (
     "{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, "
     "since {{ $value | humanizeTimestamp }}."
@@ -24,7 +24,7 @@ def _rule(kind: Kind, response: Response, summary: str, only: str = "") -> Rule:
     began = f"{PREFIX}{_BEGAN}{{{matchers}}}"
     return Rule(
         response.rule,
-        response.severity,
+        "info",
         lasting(
             response.rule,
             _INCIDENT,
@@ -36,6 +36,7 @@ def _rule(kind: Kind, response: Response, summary: str, only: str = "") -> Rule:
         description=f"{_DESCRIPTION} {response.first_step}",
         steps=(response.first_step, *response.next_steps),
         dashboard=response.dashboard,
+        labels={"scope": "incident"},
     )
 
 

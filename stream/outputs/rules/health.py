@@ -99,6 +99,18 @@ HEALTH_RULES = [
         ),
     ),
     Rule(
+        "DriftgaugeChangesUnpublished",
+        "warning",
+        f"max by ({MODEL}) ({PREFIX}unpublished_events) > 0",
+        hold="10m",
+        summary="Changes are not being published",
+        description="News of {{ $labels.model }}'s changes has not reached the topic in `publish`.",
+        steps=(
+            "Read Kafka's error in the service's log. The topic may be missing, or may not be written.",
+            "Mend it. The news is kept in the store, and is then sent in its order.",
+        ),
+    ),
+    Rule(
         "DriftgaugeSegmentUnwatched",
         "warning",
         f"{_rate('unsegmented_events_total', f'{MODEL}, field', '1h')}\n"

@@ -2,19 +2,24 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stream.outputs.links import dashboard_path, panel_id
+from stream.outputs.rules.changes import CHANGE_RULE
 from stream.outputs.rules.drift import DRIFT_RULES
 from stream.outputs.rules.health import HEALTH_RULES
 from stream.outputs.rules.policy import POLICY_RULES
-from stream.outputs.rules.rule import DEFAULT_JOB, Rule
+from stream.outputs.rules.rule import DEFAULT_JOB, MODEL, Rule, with_model_labels
 
 GROUPS = {
+    "driftgauge-changes": [CHANGE_RULE],
     "driftgauge-drift": DRIFT_RULES,
     "driftgauge-policy": POLICY_RULES,
-    "driftgauge-health": HEALTH_RULES,
+    "driftgauge-health": [
+        replace(rule, expr=with_model_labels(rule.expr)) if MODEL in rule.expr else rule
+        for rule in HEALTH_RULES
+    ],
 }
 RULES = [rule for rules in GROUPS.values() for rule in rules]
 _OF_MODEL = "{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}"
@@ -61,11 +66,11 @@ def _alert(rule: Rule, site: Site) -> dict[str, Any]:
         "alert": rule.name,
         "expr": rule.expr.replace('"$job"', json.dumps(site.job)),
         "for": rule.hold,
-        "labels": {"severity": rule.severity},
+        "labels": ({"severity": rule.severity} if rule.severity else {}) | dict(rule.labels),
         "annotations": {
             "summary": rule.summary,
             "description": rule.description,
             "runbook_url": site.runbook(rule),
-            "dashboard_url": site.dashboard(rule.dashboard) + _OF_MODEL,
+            "dashboard_url": site.dashboard(rule.dashboard) + _OF_MODEL + rule.view,
         },
     }

@@ -3,14 +3,12 @@
 from typing import NamedTuple
 
 from stream.metrics.keys import Kind
-from stream.outputs.rules.rule import Severity
 
 
 class Response(NamedTuple):
     """The rule that tells a person of one kind of alert, and the steps of its runbook."""
 
     rule: str
-    severity: Severity
     first_step: str
     """One short line of plain text: it also stands beside the alert on the dashboards."""
     next_steps: tuple[str, ...]
@@ -24,7 +22,6 @@ _TELL_OWNERS = "Tell the model's owner and whoever answers for fair treatment."
 RESPONSES: dict[Kind, Response] = {
     "data": Response(
         "DriftgaugeDataDrift",
-        "warning",
         "Ask the feature's owner what changed upstream at that time.",
         (
             "Run `driftgauge incidents --active` to see what else moved. Features that moved together "
@@ -42,7 +39,6 @@ RESPONSES: dict[Kind, Response] = {
     ),
     "prediction": Response(
         "DriftgaugePredictionDrift",
-        "critical",
         "Look for a feature that moved at the same time, or else a release of the model.",
         (
             "Read the favourable rate on the model's dashboard: it says how many people now get another "
@@ -55,7 +51,6 @@ RESPONSES: dict[Kind, Response] = {
     ),
     "quality": Response(
         "DriftgaugeDataQuality",
-        "warning",
         "Ask the feed's owner what changed at that time, and do not retrain on these events.",
         (
             "For `volume`, look for a producer that is down or a partition that gets nothing; a holiday can "
@@ -77,7 +72,6 @@ RESPONSES: dict[Kind, Response] = {
     ),
     "fairness": Response(
         "DriftgaugeFairnessGapChanged",
-        "critical",
         _TELL_OWNERS,
         (
             "Read both groups' rates on the fairness dashboard. A gap is the group's rate minus the "
@@ -94,7 +88,6 @@ RESPONSES: dict[Kind, Response] = {
     ),
     "performance": Response(
         "DriftgaugePerformanceChanged",
-        "warning",
         "Read the diagnosis: it says whether the inputs or the concept moved.",
         (
             "The alert is about decisions whose labels are mature, so the cause may be as old as "
@@ -110,7 +103,6 @@ RESPONSES: dict[Kind, Response] = {
     ),
     "concept": Response(
         "DriftgaugeConceptDrift",
-        "critical",
         "Old labels now mislead: plan to retrain on labels from since the change.",
         (
             "First rule out a change in how labels are defined or collected. Read the coverage and the "
@@ -127,7 +119,6 @@ RESPONSES: dict[Kind, Response] = {
     ),
     "limit": Response(
         "DriftgaugeLimitBreached",
-        "critical",
         "Tell whoever set the limit, and follow their policy.",
         (
             "A limit holds for each window by itself, and is outside the false-alert budget. Read the "
@@ -141,7 +132,6 @@ RESPONSES: dict[Kind, Response] = {
 # Of kind fairness too, but no new baseline can answer it.
 PAST_LIMIT = Response(
     "DriftgaugeImpactRatioPastLimit",
-    "critical",
     _TELL_OWNERS,
     (
         "Read the group's ratio and its interval on the fairness dashboard. Evidence pools across windows, "

@@ -1,12 +1,11 @@
 """What a rule is made of."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from stream.config.parts import REPLICA_LABELS, Severity
 from stream.outputs.series import PREFIX
 
-Severity = Literal["critical", "warning", "info"]
 DEFAULT_JOB = "driftgauge"
 # Replicas serve the same figures, so rules take the greatest over every label but these.
 DEPLOYMENT = "namespace, job"
@@ -20,7 +19,8 @@ class Rule:
     """A Prometheus alert rule, with its runbook."""
 
     name: str
-    severity: Severity
+    severity: Severity | None
+    """None if the series has its own."""
     expr: str
     """`$job` stands for the name of the scrape job."""
     hold: str
@@ -29,6 +29,9 @@ class Rule:
     steps: Sequence[str]
     """The runbook, in Markdown."""
     dashboard: str = "pipeline"
+    view: str = ""
+    """More of the dashboard's query string, as a template."""
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 def in_state(state: str) -> str:
@@ -50,3 +53,11 @@ def lasting(name: str, by: str, now: str, lately: str) -> str:
         f"    unless on ({MODEL}) {PREFIX}status\n"
         f') and on ({by}) ALERTS{{alertname="{name}", alertstate="firing"}}'
     )
+
+
+def with_model_labels(expr: str) -> str:
+    """With the model's `alerts.labels`. A model has one such alert at a time."""
+    one, info = f"topk by ({MODEL}) (1, {expr})", f"{PREFIX}model_info"
+    each = f"max without ({', '.join(REPLICA_LABELS)})"
+    labels = f"({each} ({info}) or on ({MODEL}) {each} (last_over_time({info}[15m])))"
+    return f"{one}\n* on ({MODEL}) group_right (cause, field) {labels}\nor on ({MODEL}) {one}"

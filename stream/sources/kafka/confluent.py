@@ -311,7 +311,13 @@ class ConfluentProducer:
         self._topics: set[str] = set()
         self._failure: ck.KafkaError | None = None
 
-    def send(self, topic: str, values: Collection[bytes]) -> None:
+    def send(
+        self,
+        topic: str,
+        values: Collection[bytes],
+        key: bytes | None = None,
+        headers: Mapping[str, bytes] = {},
+    ) -> None:
         if topic not in self._topics:
             with self._client.asking_and_polling() as producer:  # fails in seconds if the broker is not there
                 producer.list_topics(topic, timeout=REQUEST_TIMEOUT_S)
@@ -320,7 +326,9 @@ class ConfluentProducer:
             for value in values:
                 while True:
                     try:
-                        producer.produce(topic, value, on_delivery=self._delivered)
+                        producer.produce(
+                            topic, value, key, headers=dict(headers), on_delivery=self._delivered
+                        )
                         break
                     except BufferError:
                         producer.poll(0.1)

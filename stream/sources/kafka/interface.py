@@ -3,7 +3,7 @@
 A fault of one topic is a `TopicError`. A consumer that can never read again raises a bare `DriftgaugeError`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
 from stream.errors import TopicError
@@ -83,10 +83,16 @@ class Consumer(Reader, Protocol):
 
 
 class Producer(Protocol):
-    """Writes messages, for `send` and the demo."""
+    """Writes messages, for `send`, `publish` and the demo."""
 
-    def send(self, topic: str, values: Collection[bytes]) -> None:
-        """Sends the values without keys. They may still be in flight when it returns."""
+    def send(
+        self,
+        topic: str,
+        values: Collection[bytes],
+        key: bytes | None = None,
+        headers: Mapping[str, bytes] = {},
+    ) -> None:
+        """All get the same key and headers. They may still be in flight when it returns."""
 
     def close(self) -> None:
         """Waits until the broker has every message."""

@@ -364,9 +364,15 @@ class PythonProducer:
         self._broker = broker
         self._producer = producer
 
-    def send(self, topic: str, values: Collection[bytes]) -> None:
+    def send(
+        self,
+        topic: str,
+        values: Collection[bytes],
+        key: bytes | None = None,
+        headers: Mapping[str, bytes] = {},
+    ) -> None:
         with self._broker.asking():
-            deliveries = [self._producer.send(topic, value) for value in values]
+            deliveries = [self._producer.send(topic, value, key, [*headers.items()]) for value in values]
             self._producer.flush()
             for delivery in deliveries:
                 if delivery.failed():

@@ -1,7 +1,7 @@
 // What labels show: performance, real and estimated, and the concept's shift along a feature.
 
-const ESTIMATE = "estimated_accuracy";
-const LEADING_METRICS = ["accuracy", ESTIMATE, "mae", "auc"];
+const ESTIMATED = "estimated_";
+const LEADING_METRICS = ["accuracy", "mae", "auc"].flatMap((metric) => [metric, ESTIMATED + metric]);
 
 function showPerformance(plan, period, labelPeriod) {
   const measured = plan.performance.filter((series) => series.value.some((value) => value !== null));
@@ -11,14 +11,14 @@ function showPerformance(plan, period, labelPeriod) {
   const tiles = [...new Set([...order, ...measured.filter((series) => series.metric !== "label_coverage"), ...measured])];
   const chosen = named(picked.get("metric")) ?? tiles[0];
   fill("performance-note", `For ${plan.periods[labelPeriod].name}`, labelPeriod !== period && ", the newest window whose labels have come",
-    ", with 95% intervals. ", named(ESTIMATE) && "The estimate needs no labels, and so cannot see concept drift.");
+    ", with 95% intervals. ", measured.some((series) => series.metric.startsWith(ESTIMATED)) && "An estimate needs no labels, and so cannot see concept drift.");
   fill("tiles", tiles.map((series) => choice("metric", series.metric, series === chosen,
     el("span", { title: series.help }, series.title, " ", isAlerting(plan, series, labelPeriod) && flag("alert")),
     el("span", { class: "figure" }, spell(series, series.value[labelPeriod])),
     note(interval(series, labelPeriod)),
     series.value.at(-1) !== null && note(`reference ${spell(series, series.value.at(-1))}`))));
-  const isPair = ["accuracy", ESTIMATE].includes(chosen.metric);
-  drawPerformance(plan, isPair ? named("accuracy") : chosen, isPair ? named(ESTIMATE) : undefined);
+  const metric = chosen.metric.replace(ESTIMATED, "");
+  drawPerformance(plan, named(metric), named(ESTIMATED + metric));
 }
 
 function drawPerformance(plan, real, estimate) {

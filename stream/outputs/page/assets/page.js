@@ -15,6 +15,7 @@ function showStatus() {
   const model = chosenModel();
   showModels(models, model);
   showVerdict(model);
+  showChanges(model);
   const lines = [...model.losses, ...(chosenPlan()?.blindSpots ?? [])];
   if (show("unseen-card", lines.length)) fill("unseen", lines.map((text) => el("li", {}, text)));
 }

@@ -43,3 +43,15 @@ function showVerdict(model) {
       el("p", { class: "step" }, el("b", {}, "Next step"), " ", model.nextStep)),
     kinds.length > 0 && el("ul", { class: "kinds", "aria-label": "Open alerts" }, kinds));
 }
+
+const FEW_CHANGES = 4;
+
+function showChanges({ changes, moreChanges }) {
+  if (!show("changes-card", changes.length)) return;
+  const [listed, more] = folded("changes", changes, printing ? changes.length : FEW_CHANGES, "changes");
+  fill("changes", listed.map((change) => el("li", { "data-severity": change.isOpen ? change.severity : "over" },
+    el("p", {}, el("b", {}, `${capital(change.severity)}: ${change.cause.toLowerCase()}`), note(` #${change.id} ${change.period}`)),
+    el("p", {}, change.what),
+    change.nextStep && el("p", { class: "note" }, `Next step: ${change.nextStep}`))));
+  fill("changes-more", more, moreChanges > 0 && note(` And ${moreChanges} more.`));
+}

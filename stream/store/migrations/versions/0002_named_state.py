@@ -1,6 +1,6 @@
 """Names for summary parts, verdicts and detector state; a stage for each window; figures for incidents.
 
-Also what judging again needs, and an index of the decisions that await labels.
+Also what judging again needs, an index of the decisions that await labels, and changes with their outbox.
 """
 
 import json
@@ -14,9 +14,11 @@ import pyarrow as pa
 import sqlalchemy as sa
 from alembic import op
 
+from stream.alerts.grouping import group
 from stream.events.identity import hash_text
 from stream.plan.labelling import class_code
 from stream.store.blobs import pack_floats, pack_state, unpack_floats, unpack_state
+from stream.store.incidents import from_row
 from stream.store.migrations.first_format import FirstFormatPlan
 from stream.store.migrations.first_sums import with_history
 
@@ -44,6 +46,28 @@ def upgrade() -> None:
     _add_checkpoints_and_index()
     for plan_id in op.get_bind().scalars(sa.text("SELECT id FROM driftgauge_plans")).all():
         _upgrade_plan(plan_id)
+    _add_changes()
+
+
+def _add_changes() -> None:
+    op.add_column("driftgauge_incidents", sa.Column("blame", sa.Text))
+    op.add_column("driftgauge_incidents", sa.Column("change_id", sa.Integer))
+    op.create_index("ix_driftgauge_incidents_change", "driftgauge_incidents", ["change_id"])
+    op.create_table(
+        "driftgauge_outbox",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("model", "event_id", "news", "change")),
+    )
+    run = op.get_bind().execute
+    for (model,) in run(sa.text("SELECT DISTINCT model FROM driftgauge_incidents")).all():
+        mine = {"model": model}
+        rows = run(sa.text("SELECT * FROM driftgauge_incidents WHERE model = :model ORDER BY id"), mine)
+        incidents = [from_row(row) for row in rows]
+        length = run(
+            sa.text("SELECT max(end_ms - start_ms) FROM driftgauge_windows WHERE model = :model"), mine
+        )
+        grouped = [{"id": own.id, "change": own.change_id} for own in group(incidents, length.scalar() or 0)]
+        run(sa.text("UPDATE driftgauge_incidents SET change_id = :change WHERE id = :id"), grouped)
 
 
 def _add_checkpoints_and_index() -> None:

@@ -1,0 +1,97 @@
+"""Working out an incident's `Blame`, when it is raised."""
+
+import numpy as np
+
+from detectors.arrays import Floats, ratio, shares
+from detectors.evidence import arcsine
+from stream.alerts.incidents import Blame, Incident
+from stream.metrics.catalogue import decision_figures, label_figures
+from stream.metrics.families.blame import confined_to, output_change, score_impacts
+from stream.metrics.families.estimates import estimated_rates
+from stream.metrics.families.fields import RECODED_SHARE, noise_of, psi_of
+from stream.plan.fields.base import VALUES
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+
+_LEAST_MOVE_SD = 0.05  # of the mean output; a smaller move says nothing of what made it
+_SURE_Z = 3
+_OVER_NOISE = 1.5  # since one of many features will pass the noise level by chance
+_MOSTLY = 1 / 2
+_HARDLY = 1 / 4  # the surrogate's bins understate a large move, so this leaves room
+_LEAST_FIT = 0.5  # of a surrogate that may rule the features out
+_ESTIMATED_AS = {"brier": "accuracy", "macro_f1": "accuracy", "bias": "mae"}
+
+
+def blame_for(plan: Plan, incident: Incident, period: Floats, is_broken: bool) -> Blame:
+    """`period` is the summary of the incident's windows, and `is_broken` the verdict on the last of them."""
+    key = incident.key
+    impacts = {name: float(np.nan_to_num(own)) for name, own in score_impacts(plan, period).items()}
+    if key.field in plan.config.features and not key.group:
+        return Blame(
+            key.field,
+            impacts.get(key.field, 0),
+            confined_to(plan, period, key.field),
+            is_recoding=key.metric == "unseen_rate"
+            and is_broken
+            and (incident.figures["now"] or 0) > RECODED_SHARE,
+        )
+    if key.metric == "joint_drift":
+        names = incident.figures.get("fields") or incident.figures["pairs"][0]["fields"]
+        return Blame(names[0])
+    if incident.kind == "performance":
+        is_explained = _explains_performance(plan, key.metric, period)
+        if is_explained and _has_new_cut_off(plan, period):
+            return Blame(is_explained=True, is_by_inputs=False)
+    elif incident.kind == "prediction" and key.field != "score" and _has_new_cut_off(plan, period):
+        is_explained = False
+    else:
+        is_explained = _explains_output(plan, sum(impacts.values()), period)
+    features = (plan.by_name[name] for name in plan.config.features)
+    moved = [
+        own.name
+        for own in features
+        if psi_of(plan, own, period) > _OVER_NOISE * noise_of(plan, own, period[None])[0]
+    ]
+    if not (is_explained and (ranked := [name for name in moved if name in impacts])):
+        return Blame(is_explained=is_explained, is_by_inputs=bool(moved))
+    feature = max(ranked, key=lambda name: abs(impacts[name]))
+    return Blame(feature, impacts[feature], confined_to(plan, period, feature), is_explained)
+
+
+def _has_new_cut_off(plan: Plan, period: Floats) -> bool:
+    """Whether decisions have moved mostly otherwise than the reference's cut-off would have moved them."""
+    score, decision = plan.roles
+    if plan.config.task != "binary" or not score or not decision:
+        return False
+    both = np.vstack([plan.reference, period])
+    by_score = shares(plan.counts(both, score.name)[:, VALUES])[
+        :, :: 1 if plan.config.score_is_inverted else -1
+    ]
+    before, now = shares(plan.counts(both, decision.name)[:, VALUES])[:, plan.positive].sum(axis=1)
+    expected = np.interp(before, *np.cumsum(np.column_stack([[0, 0], by_score]), axis=1))
+    moved_sd, unexplained_sd = np.abs(arcsine(now) - arcsine([before, expected])).tolist()
+    return bool(unexplained_sd > max(_MOSTLY * moved_sd, _LEAST_MOVE_SD, _SURE_Z / np.sqrt(period[EVENTS])))
+
+
+def _explains_output(plan: Plan, by_features: float, period: Floats) -> bool | None:
+    surrogate = plan.surrogate
+    least_sd = max(_LEAST_MOVE_SD, _SURE_Z / np.sqrt(period[EVENTS]))
+    if not surrogate or not abs(change := output_change(plan, period)) > least_sd * surrogate.sd:
+        return None
+    if by_features / change >= _MOSTLY:
+        return True
+    return False if by_features / change < _HARDLY and surrogate.explained >= _LEAST_FIT else None
+
+
+def _explains_performance(plan: Plan, metric: str, period: Floats) -> bool | None:
+    if metric.startswith("estimated_"):
+        return True
+    metric, both = _ESTIMATED_AS.get(metric, metric), np.vstack([plan.reference, period])
+    figures = (*decision_figures(plan, both), *label_figures(plan, both))
+    values = {figure.key.metric: figure.value for figure in figures if not figure.key.field}
+    values |= {f"estimated_{name}": ratio(*counts) for name, counts in estimated_rates(plan, both).items()}
+    measured, estimated = (
+        np.diff(values.get(name, [np.nan] * 2)) for name in (metric, f"estimated_{metric}")
+    )
+    (share,) = ratio(estimated * np.sign(measured), np.abs(measured))
+    return None if np.isnan(share) else bool(share >= _MOSTLY)
