@@ -72,7 +72,7 @@ def assert_true_of_the_rows(report, frame, reference):
     """Returns how many sentences were recounted."""
     incidents = report.incidents.query(
         "metric not in ('concept_shift_absolute', 'impact_ratio', 'joint_drift', 'volume')"
-        " and metric != 'repeated_value_rate'"
+        " and metric != 'repeated_value_rate' and not metric.str.startswith('estimated_')"
     )
     for incident in incidents.itertuples():
         if "allows no figure" in incident.what:

@@ -157,4 +157,4 @@ def test_a_missing_topic_and_an_absent_broker_are_named(tmp_path, kafka, client)
 def test_the_demo_through_kafka(tmp_path, kafka):
     arguments = ("--exit", "--listen", "127.0.0.1:0", "--bootstrap-servers", kafka.address)
     printed = driftgauge("demo", *arguments, cwd=tmp_path).stdout
-    assert re.search(r"window  7 +ALERT +#\d+ data: income under", printed)
+    assert re.search(r"window  7 +CHANGE +#\d+ critical, inputs: income under", printed)

@@ -3,6 +3,7 @@
 import pytest
 
 from stream.errors import ConfigError
+from stream.service.publishing import publish
 from stream.service.upkeep import reprocess
 from stream.sources.kafka.interface import TopicPartition
 from stream.store import tables
@@ -44,6 +45,8 @@ def test_a_deleted_model_leaves_no_row_and_does_not_come_back_by_itself(driver, 
     driftgauge("models", "delete", "m", cwd=tmp_path, input="n\n", expect=1)
     assert len(driver.closed()) == 4
     driftgauge("models", "delete", "m", "--yes", cwd=tmp_path)
+    assert "m" in {row.model for row in driver.store.oldest_news(9)}, "news that was waiting is still sent"
+    publish(driver.store, driver.broker, None)
     driver.play(minutes(random, 2, first=4, channel="web"))
     with driver.store.read("other") as transaction:
         for table in (table for table in tables.metadata.sorted_tables if "model" in table.c):
