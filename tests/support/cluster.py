@@ -80,7 +80,10 @@ class Cluster:
         assert tally.refused.total() == len(self._windows)
         assert_same_results(self.project.results("history"), expected.results)
         stored, unbroken = (
-            each.drop(columns="id").sort_values(["raised", "metric", "field"], ignore_index=True)
+            # PostgreSQL does not give back the ids of a transaction that was cut short.
+            each.assign(change=each["change"].rank(method="dense"))
+            .drop(columns="id")
+            .sort_values(["raised", "metric", "field"], ignore_index=True)
             for each in (self.project.results("incidents"), expected.incidents)
         )
         pd.testing.assert_frame_equal(stored, unbroken)

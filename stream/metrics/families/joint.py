@@ -26,6 +26,7 @@ _RARE = "rare_combinations"
 # Of the way from the reference to independence. They were settled on the scoreboard's tuned streams.
 _TOLERATED_REACH = 0.25
 _SOUGHT_REACH = 0.5
+_NEXT_TO_NEVER = 0.002  # commoner combinations come with some hours and seasons, so they are no fault
 
 
 def _parts(plan: Plan) -> Iterator[SummaryPart]:
@@ -139,7 +140,7 @@ def _combination_watch(plan: Plan) -> Watch:
         Baseline(usual, same, same / rows),
         *shape,
         explained_by=names,
-        is_fault=True,
+        is_fault=usual < _NEXT_TO_NEVER,
     )
 
 
