@@ -70,13 +70,19 @@ def _has_new_cut_off(plan: Plan, period: Floats) -> bool:
     before, now = shares(plan.counts(both, decision.name)[:, VALUES])[:, plan.positive].sum(axis=1)
     expected = np.interp(before, *np.cumsum(np.column_stack([[0, 0], by_score]), axis=1))
     moved_sd, unexplained_sd = np.abs(arcsine(now) - arcsine([before, expected])).tolist()
-    return bool(unexplained_sd > max(_MOSTLY * moved_sd, _LEAST_MOVE_SD, _SURE_Z / np.sqrt(period[EVENTS])))
+    return bool(unexplained_sd > max(_MOSTLY * moved_sd, _least_move_sd(period)))
+
+
+def _least_move_sd(period: Floats) -> float:
+    return max(_LEAST_MOVE_SD, float(_SURE_Z / np.sqrt(period[EVENTS])))
 
 
 def _explains_output(plan: Plan, by_features: float, period: Floats) -> bool | None:
     surrogate = plan.surrogate
-    least_sd = max(_LEAST_MOVE_SD, _SURE_Z / np.sqrt(period[EVENTS]))
-    if not surrogate or not abs(change := output_change(plan, period)) > least_sd * surrogate.sd:
+    if (
+        not surrogate
+        or not abs(change := output_change(plan, period)) > _least_move_sd(period) * surrogate.sd
+    ):
         return None
     if by_features / change >= _MOSTLY:
         return True

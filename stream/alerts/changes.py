@@ -133,8 +133,9 @@ def causes_among(incidents: Sequence[Incident]) -> Sequence[Incident]:
 def _change(change_id: int, members: list[Incident], severities: Mapping[Cause, Severity]) -> Change:
     members = sorted(members, key=lambda own: (own.raised_ms, own.id))
     standing = [own for own in members if not own.is_withdrawn] or members
-    cause = min(map(cause_of, causes_among(standing)), key=PRECEDENCE.index)
-    of_cause = [own for own in causes_among(standing) if cause_of(own) == cause]
+    causes = causes_among(standing)
+    cause = min(map(cause_of, causes), key=PRECEDENCE.index)
+    of_cause = [own for own in causes if cause_of(own) == cause]
     lead = max(of_cause, key=lambda own: abs(own.blame.score_impact) * (cause == "inputs"))
     blame = lead.blame
     if cause == "inputs":  # the feature that moved the score most may have no alert of its own yet
@@ -144,10 +145,7 @@ def _change(change_id: int, members: list[Incident], severities: Mapping[Cause, 
     if cause in ("inputs", "model") and not any(map(_is_harm, standing)):
         severity = "warning" if any(own.kind == "prediction" for own in standing) else "info"
     severity = severities.get(cause, severity)
-    if any(own.kind == "limit" or own.key.metric == "impact_ratio" for own in standing) and cause not in (
-        "limit",
-        "fairness",
-    ):
+    if any(own.is_breach for own in standing) and cause not in ("limit", "fairness"):
         severity = min(severity, severities.get("limit", "critical"), key=SEVERITIES.index)  # a policy holds
     field = {"inputs": blame.feature, "model": "", "concept": next(iter(lead.figures.get("along", ())), "")}
     return Change(

@@ -64,6 +64,11 @@ class Incident:
         """Its first words, which notifications keep: new ones would be a new alert to Alertmanager."""
         return sentence_for(self.key, self.first_figures or self.figures)
 
+    @property
+    def is_breach(self) -> bool:
+        """Whether a figure is past a limit that a policy sets, as an impact ratio's is."""
+        return self.kind == "limit" or self.key.metric == "impact_ratio"
+
     def withdraw(self) -> None:
         """Takes it back."""
         self.is_withdrawn, self.cleared_ms = True, self.raised_ms

@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, files_of, stored
-from stream.errors import refuse_to_overwrite
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, read_each_model
 
 
 def changes(
@@ -17,15 +16,14 @@ def changes(
     from stream.outputs.tables import write_table
     from stream.outputs.text import change_lines
 
-    if output:
-        refuse_to_overwrite(output, files_of(config_file))
-    found = {}
-    with stored(config_file) as (config, store):
-        for name in config.select(model):
-            with store.read(name) as transaction:
-                found[name] = [
-                    own for own in transaction.all_changes() if own.cleared_ms is None or not active
-                ]
+    found = read_each_model(
+        config_file,
+        model,
+        output,
+        lambda transaction: [
+            own for own in transaction.all_changes() if own.cleared_ms is None or not active
+        ],
+    )
     if output:
         write_table(changes_table(found), output)
         return

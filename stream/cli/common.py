@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from stream.errors import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from stream.config.root import Config
     from stream.outputs.report import Report
     from stream.store.database import Store
+    from stream.store.transaction import SqlTransaction
 
+_Found = TypeVar("_Found")
 DEFAULT_CONFIG = Path("driftgauge.yaml")
 ConfigFile = Annotated[Path, typer.Option("-c", "--config", metavar="FILE", help="The config file.")]
 ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="Only this model.")]
@@ -50,6 +54,20 @@ def stored(config_file: Path) -> "Iterator[tuple[Config, Store]]":
     config = load_config(config_file)
     with closing(Store(config.store, create=False)) as store:
         yield stored_segments(config, store), store
+
+
+def read_each_model(
+    config_file: Path, model: str | None, output: Path | None, read: "Callable[[SqlTransaction], _Found]"
+) -> dict[str, _Found]:
+    """What `read` finds of each chosen model. An output that would replace an input is refused first."""
+    if output:
+        refuse_to_overwrite(output, files_of(config_file))
+    found = {}
+    with stored(config_file) as (config, store):
+        for name in config.select(model):
+            with store.read(name) as transaction:
+                found[name] = read(transaction)
+    return found
 
 
 def files_of(config_file: Path) -> list[Path]:

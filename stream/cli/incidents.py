@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, files_of, stored
-from stream.errors import ConfigError, refuse_to_overwrite, suggest
+from stream.cli.common import DEFAULT_CONFIG, ConfigFile, ModelName, Output, read_each_model
+from stream.errors import ConfigError, suggest
 from stream.metrics.keys import KINDS
 
 
@@ -21,14 +21,12 @@ def incidents(
 
     if kind and kind not in KINDS:
         raise ConfigError(f'--kind: there is no kind "{kind}". {suggest(kind, KINDS)}')
-    if output:
-        refuse_to_overwrite(output, files_of(config_file))
-    found = {}
-    with stored(config_file) as (config, store):
-        for name in config.select(model):
-            with store.read(name) as transaction:
-                listed = transaction.incidents(only_open=active)
-                found[name] = [incident for incident in listed if kind in (None, incident.kind)]
+    found = read_each_model(
+        config_file,
+        model,
+        output,
+        lambda transaction: [own for own in transaction.incidents(active) if kind in (None, own.kind)],
+    )
     if output:
         write_table(incidents_table(found), output)
         return

@@ -44,9 +44,7 @@ def accept_change(
             return []
     if not (left := rest_of_change(store, name, change_id)):
         raise ConfigError(f"change {change_id} is over. There is nothing to accept.")
-    acceptable = [
-        incident for incident in left if incident.key.metric != "impact_ratio" and incident.kind != "limit"
-    ]
+    acceptable = [incident for incident in left if not incident.is_breach]
     closed: list[Incident] = []
     # What may be refused comes first, so that a refusal finds nothing accepted.
     for incident in sorted(

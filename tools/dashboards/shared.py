@@ -75,6 +75,11 @@ def diagnosis_stat(width: int = 4) -> Panel:
     return stat("Diagnosis", DIAGNOSIS_HELP, DIAGNOSIS, look=DIAGNOSIS_LOOK, width=width, filled=True)
 
 
+def _model_column() -> Column:
+    to_model = link("Open this model", to_dashboard("model", "${__value.text:percentencode}"))
+    return Column("Model", look=to_model | {"custom.width": 140})
+
+
 def open_changes_table(height: int = 6) -> Panel:
     began = latest("change_info", "model, change, severity, cause, what, next_step")
     severities = words(
@@ -85,11 +90,7 @@ def open_changes_table(height: int = 6) -> Panel:
         "What has happened, which feature did it, and whether the model is the worse for it. Each change "
         "holds one or more of the alerts below.",
         {
-            "model": Column(
-                "Model",
-                look=link("Open this model", to_dashboard("model", "${__value.text:percentencode}"))
-                | {"custom.width": 140},
-            ),
+            "model": _model_column(),
             "change": Column("Change", look={"custom.width": 80}),
             "severity": Column("Severity", look=severities | FILLED_CELL | {"custom.width": 100}),
             "cause": Column("Cause", look={"custom.width": 100}),
@@ -112,11 +113,7 @@ def open_alerts_table(height: int = 7, where: str = "") -> Panel:
         "What has moved, since when in event time, and what to do first. An alert raised on provisional "
         "thresholds may be a daily or weekly cycle. The advice links to the runbooks.",
         {
-            "model": Column(
-                "Model",
-                look=link("Open this model", to_dashboard("model", "${__value.text:percentencode}"))
-                | {"custom.width": 140},
-            ),
+            "model": _model_column(),
             "incident": Column("Incident", look={"custom.width": 80}),
             "kind": Column("Kind", look=FILLED_CELL | bands("red") | {"custom.width": 110}),
             "what": Column("What moved"),

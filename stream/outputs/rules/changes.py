@@ -1,14 +1,10 @@
 """The rule that tells people of a change, once. Its labels are those that do not change as a change grows."""
 
-from stream.config.parts import REPLICA_LABELS
-from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, Rule, lasting
+from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, OVER_REPLICAS, Rule, lasting
 from stream.outputs.series import PREFIX
 
 _NAME = "DriftgaugeChange"
 _BEGAN = f"{PREFIX}change_began_timestamp_seconds"
-_EACH = (
-    f"max without ({', '.join(REPLICA_LABELS)})"  # not `by`, since a model's own labels are not known here
-)
 _SELECTOR = f"{PREFIX}change_info{{namespace=%q, job=%q, change=%q}}"
 _WITH_WORDS = f'{{{{ with printf "{_SELECTOR}" $labels.namespace $labels.job $labels.change | query }}}}'
 
@@ -23,8 +19,8 @@ CHANGE_RULE = Rule(
     lasting(
         _NAME,
         f"{MODEL}, change, cause, severity",
-        now=f"{_EACH} ({_BEGAN}) * 1000",  # Grafana's links take milliseconds
-        lately=f"{_EACH} (last_over_time({_BEGAN}[15m])) * 1000",
+        now=f"{OVER_REPLICAS} ({_BEGAN}) * 1000",  # Grafana's links take milliseconds
+        lately=f"{OVER_REPLICAS} (last_over_time({_BEGAN}[15m])) * 1000",
     ),
     hold=CATCHING_UP_HOLD,
     summary="Something has happened to a model",

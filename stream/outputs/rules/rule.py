@@ -10,6 +10,8 @@ DEFAULT_JOB = "driftgauge"
 # Replicas serve the same figures, so rules take the greatest over every label but these.
 DEPLOYMENT = "namespace, job"
 MODEL = f"{DEPLOYMENT}, model"
+# Not `by`, where a model's own labels must stay: they are not known here.
+OVER_REPLICAS = f"max without ({', '.join(REPLICA_LABELS)})"
 # As long as the service takes to call a backlog catching up.
 CATCHING_UP_HOLD = "30s"
 
@@ -58,6 +60,5 @@ def lasting(name: str, by: str, now: str, lately: str) -> str:
 def with_model_labels(expr: str) -> str:
     """With the model's `alerts.labels`. A model has one such alert at a time."""
     one, info = f"topk by ({MODEL}) (1, {expr})", f"{PREFIX}model_info"
-    each = f"max without ({', '.join(REPLICA_LABELS)})"
-    labels = f"({each} ({info}) or on ({MODEL}) {each} (last_over_time({info}[15m])))"
+    labels = f"({OVER_REPLICAS} ({info}) or on ({MODEL}) {OVER_REPLICAS} (last_over_time({info}[15m])))"
     return f"{one}\n* on ({MODEL}) group_right (cause, field) {labels}\nor on ({MODEL}) {one}"
