@@ -257,6 +257,8 @@ class BudgetedPageHinkley:
         """Where steps are large, or hours move as one, a sum has fewer chances to fire by chance."""
         day_share = self.expected.day_share
         overshoot = overshoot_credit(self._shift_sd[0] * np.sqrt(events)) * (1 - day_share) * (_SIZES == 1)
+        # A small reference's own error is in every window, and uses that room up.
+        overshoot = np.maximum(overshoot - 2 * events * self._channels.reference.error, 0)
         credit = np.minimum(overshoot + day_share * np.log(self._cadence.hours), self.threshold / 2)
         credit = credit - self._channels.tail_margin * self.is_restless
         return np.asarray(

@@ -26,7 +26,7 @@ _SETTLED_BUDGET = 0.001
 _MARGIN_PER_LOG = 2  # settled on the scoreboard's tuned streams
 # Their parts of the budget, against a field's.
 VOLUME_WEIGHT = 0.1
-NEW_VALUE_WEIGHT = 0.005
+NEW_VALUE_WEIGHT = 0.02
 
 
 class AlertSet:
