@@ -4,13 +4,18 @@ BIN := .venv/bin
 export OPENBLAS_NUM_THREADS := 1
 PEERS := .cache/peers
 
-.PHONY: demo test test-lowest lint generate bench bench-service bench-frames chaos mutations scoreboard constraints
+.PHONY: demo test test-servers test-lowest lint generate bench bench-service bench-frames chaos mutations scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+
+# The tests of model servers' messages, with the bodies written by the servers' own packages.
+test-servers: .venv/installed-dev $(PEERS)/kserve/installed $(PEERS)/mlserver/installed
+	DRIFTGAUGE_TEST_SERVERS=$(CURDIR)/$(PEERS) $(BIN)/pytest -n 2 \
+		tests/service/test_payloads.py tests/integration/test_servers.py $(ARGS)
 
 # The oldest versions that pyproject.toml allows. Not all of them have wheels for later Pythons, so use 3.11.
 test-lowest: LOWEST := .cache/lowest
@@ -33,7 +38,7 @@ generate: .venv/installed-dev
 
 # One after another, never side by side. Together they take about an hour.
 bench:
-	for part in service frames loads scaling formats live joins commands page; do $(MAKE) bench-$$part || exit 1; done
+	for part in service frames loads scaling formats payloads live joins commands page; do $(MAKE) bench-$$part || exit 1; done
 
 bench-service: .venv/installed-dev $(PEERS)/streaming/installed
 	$(BIN)/python -m benchmarks.throughput --peers $(CURDIR)/$(PEERS)/streaming/bin/python $(ARGS)
@@ -50,7 +55,8 @@ chaos: .venv/installed-dev
 mutations: .venv/installed-dev
 	$(BIN)/python tests/mutations.py $(ARGS)
 
-scoreboard: .venv/installed-dev $(PEERS)/drift/installed
+scoreboard: .venv/installed-dev $(PEERS)/drift/installed $(PEERS)/embedding/installed
+	$(PEERS)/embedding/bin/python -P benchmarks/scoreboard/sentences.py .cache/tables
 	$(BIN)/python -m benchmarks.scoreboard --peers $(PEERS)/drift/bin/python $(ARGS)
 
 constraints: .venv/installed-dev

@@ -19,7 +19,7 @@ from stream.clock import wall_clock_ms
 from stream.config.load import load_config
 from stream.outputs.report import Report
 from stream.service.serve import served
-from stream.sources.kafka.interface import TopicPartition
+from stream.sources.kafka.interface import TopicPartition, Wanted
 from stream.sources.memory import MemoryBroker, MemoryConsumer
 from stream.store.database import Store
 from stream.store.views import findings
@@ -36,7 +36,7 @@ class Feed:
     def __init__(self, broker: MemoryBroker, frame: pd.DataFrame) -> None:
         frame = frame + 0.5 * (np.arange(frame.shape[1]) % 10 == 0)
         self._tails = [line[1:] for line in frame.to_json(orient="records", lines=True).encode().splitlines()]
-        self._broker, self._log = broker, MemoryConsumer(broker)
+        self._broker, self._log = broker, MemoryConsumer(broker, Wanted())
         self._times_ms = count((wall_clock_ms() // MINUTE_MS - 10_000) * MINUTE_MS, MINUTE_MS)
 
     def send_window(self) -> None:

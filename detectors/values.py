@@ -90,12 +90,12 @@ def to_text(values: pa.Array) -> pa.Array:
         values = pa.array(to_floats(values), from_pandas=True)
     elif pa.types.is_timestamp(values.type) and values.type.tz:
         values = values.cast(pa.timestamp(values.type.unit, "UTC"))
-    text = values.cast(pa.string())
-    if pa.types.is_float64(values.type):
-        # Arrow would write a large whole number with an exponent.
-        is_whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), _LARGEST_WHOLE))
-        return pc.if_else(is_whole, values.cast(pa.int64(), safe=False).cast(pa.string()), text)
-    return text
+    if not pa.types.is_float64(values.type):
+        return values.cast(pa.string())
+    # Arrow would write a large whole number with an exponent.
+    is_whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), _LARGEST_WHOLE))
+    digits = values.cast(pa.int64(), safe=False).cast(pa.string())
+    return pc.if_else(is_whole, digits, values.cast(pa.string())) if is_whole.false_count else digits
 
 
 def as_floats(values: Any) -> Floats:

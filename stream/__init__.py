@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stream.api import compare, replay
+    from stream.api import compare, init, replay
     from stream.outputs.comparison import Comparison
     from stream.outputs.report import Report
 
-__all__ = ["Comparison", "Report", "compare", "replay"]
+__all__ = ["Comparison", "Report", "compare", "init", "replay"]
 
 
 def __getattr__(name: str) -> Any:

@@ -5,15 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
+
+from stream.clock import wall_clock_ms
 from stream.config.load import load_config
 from stream.offline import replay as engine
 from stream.offline.compare import compare as compare_rows
 from stream.onboarding.comparable import comparable
+from stream.onboarding.init import from_rows
 from stream.outputs.comparison import Comparison
 from stream.outputs.report import Report
 from stream.sources.files import as_rows
 
-__all__ = ["Comparison", "Report", "compare", "replay"]
+__all__ = ["Comparison", "Report", "compare", "init", "replay"]
 
 
 def replay(
@@ -40,3 +44,8 @@ def compare(reference: Any, current: Any) -> Comparison:
     """How two tables, of pandas, Arrow or Polars, differ by more than chance. It needs no config."""
     tables = as_rows(reference), as_rows(current)
     return compare_rows(*tables, comparable(*tables))
+
+
+def init(frame: Any) -> dict[str, Any]:
+    """The config that `driftgauge init` would write for that table or file, ready for `replay`."""
+    return dict(yaml.safe_load(from_rows(as_rows(frame), Path(), wall_clock_ms).text))

@@ -64,8 +64,9 @@ def writing(path: object) -> Iterator[None]:
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
     """Raises if the output is an input, by any path or link, or lies in a folder that is one."""
     places = [place for place in (output, *output.resolve().parents) if place.exists()]
-    for path in filter(Path.exists, inputs):
-        if any(map(path.samefile, places)):
+    for path in inputs:
+        named = [path] if path.exists() else Path(path.anchor).glob(str(path.relative_to(path.anchor)))
+        if any(own.samefile(place) for own in named for place in places):
             raise ConfigError(
                 f"{output}: that would write over {path}, which is an input. Name another file."
             )

@@ -83,7 +83,7 @@ def test_the_first_run_finds_that_incomes_fell_and_its_config_can_become_a_servi
 
     uncommented = re.sub(r"# (kafka|topic):", r"\1:", (folder / "driftgauge.yaml").read_text())
     config = load_config(yaml.safe_load(uncommented))
-    assert "bootstrap.servers" in config.kafka and config.models["decisions"].topic == "decisions"
+    assert "bootstrap.servers" in config.kafka and config.models["decisions"].topics == ("decisions",)
 
 
 def test_compare_gives_one_verdict_in_the_shell_and_in_python(folder):

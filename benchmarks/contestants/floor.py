@@ -14,7 +14,7 @@ decoder, parts, events = JsonDecoder(model.columns), [], 0
 decoder.decode(pack([]))  # starts DuckDB before the clock
 for values in confluent_batches(meter):
     parts.append(pack(values))
-    if len(parts) == 30:
+    if len(parts) == 30 or len(parts) * parts[0].nbytes > 16 * 2**20:
         events += len(decoder.decode(pa.concat_arrays(parts)).records)
         parts = []
 meter.finish(events + (len(decoder.decode(pa.concat_arrays(parts)).records) if parts else 0))

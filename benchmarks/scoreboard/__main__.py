@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from benchmarks.scoreboard import (
     causes,
     delays,
     diagnoses,
+    embeddings,
     estimates,
     fairness,
     false_alerts,
     field,
     streams,
     tables,
+    topics,
 )
 from benchmarks.scoreboard.shifts import CELLS, SHIFTS
 
@@ -290,30 +293,53 @@ def estimated(peers: Path) -> None:
     )
 
 
+def new_topic(peers: dict) -> None:
+    def rows():
+        for name, use in topics.CORPORA.items():
+            for events in topics.WINDOWS:
+                ours, text = (embeddings.delay(name, own, events, seeds(3)) for own in ("embedding", "text"))
+                best, theirs = min(peers[f"{name}, {events}"].items(), key=lambda own: own[1])
+                quiet = (
+                    embeddings.false_alerts(name, own, events, seeds(8)) for own in ("embedding", "text")
+                )
+                yield (
+                    f"{name} ({use})",
+                    f"{events:,}",
+                    ours,
+                    f"{theirs:.3g} ({best})",
+                    theirs / ours,
+                    text,
+                    *quiet,
+                )
+
+    header = ["Sentences", "Window", "`vector`", "Evidently, tuned", "Speed-up", "`text`"]
+    table("Windows until a new topic alerts", [*header, "False per 1,000: `vector`", "`text`"], rows())
+
+
+def of_peer(python: Path, module: str) -> dict:
+    """Their figures depend on nothing of ours, so they are kept until their module changes."""
+    source = Path(__file__).with_name(f"{module}.py").read_bytes()
+    if not (kept := python.parents[1] / f"{module}-{crc32(source)}.json").exists():
+        kept.write_bytes(subprocess.check_output([python, "-m", f"benchmarks.scoreboard.{module}"]))
+    return json.loads(kept.read_text())
+
+
 def main() -> None:
     parts = {
         "quiet": quiet,
         "real": real,
         "faults": faults,
-        "soon": lambda: soon(
-            json.loads(
-                options.peer_delays.read_text()
-                if options.peer_delays
-                else subprocess.check_output([options.peers, "-m", "benchmarks.scoreboard.peers"])
-            )
-        ),
+        "soon": lambda: soon(of_peer(options.peers, "peers")),
         "slow": slow_and_far,
         "fair": fair,
         "kinds": kinds,
         "undecided": undecided,
         "blame": blame,
         "estimates": lambda: estimated(options.peers),
+        "topics": lambda: new_topic(of_peer(options.peers, "peer_embeddings")),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, required=True, help="the peers' Python")
-    parser.add_argument(
-        "--peer-delays", type=Path, help="what benchmarks.scoreboard.peers printed, to save its time"
-    )
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     options = parser.parse_args()
     for name in options.only:

@@ -74,6 +74,8 @@ class Snapshot:
     labels_due_from_ms: int | None
     """The end of the newest mature window with a label, or else of the first window."""
     unmatched_labels: int
+    waiting_calls: int
+    """Requests and responses whose partner has yet to come."""
     label_partitions: Sequence[Partition]
     open_window: tuple[AlertSet, Floats] | None
     incidents: Sequence[Incident]

@@ -63,7 +63,7 @@ class Demo:
         with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
             # A topic of its own keeps made-up events out of real ones, and earlier runs out of this one.
             config = self._prepare(Path(folder), f"driftgauge-demo-{wall_clock_ms()}")
-            topics = {config.models[_MODEL].topic or "": 1}
+            topics = dict.fromkeys(config.models[_MODEL].topics, 1)
             broker = broker_for(config) if self._servers else MemoryBroker(topics, wall_clock_ms)
             jobs = [threads.submit(self._play, broker, config)]
             try:

@@ -5,7 +5,7 @@ from typing import Any
 
 from stream.config.model import ModelConfig
 
-_TIMING = ("topic", "format", "start", "segments", "grace", "expect_every", "retention")
+_TIMING = ("topics", "format", "start", "segments", "grace", "expect_every", "retention")
 _LABEL_TIMING = {"topic", "format", "wait"}
 
 

@@ -67,11 +67,15 @@ def load_config(source: str | os.PathLike[str] | Mapping[str, Any]) -> Config:
     return _validate(_read(Path(source)), Path(source).absolute().parent, f"{source}: ")
 
 
-def load_connection(source: Path | Mapping[str, Any]) -> tuple[dict[str, Any], Config]:
+def load_connection(
+    source: Path | Mapping[str, Any], registry: str | None = None
+) -> tuple[dict[str, Any], Config]:
     """Only the keys that say how to reach Kafka: as written, with each ${VAR} unread, and as a config."""
     given = _read(source) if isinstance(source, Path) else source
-    keys = ("kafka", "kafka_client") if isinstance(given, dict) else ()
-    written = {key: given[key] for key in keys if key in given}
+    keys = ("kafka", "kafka_client", "schema_registry") if isinstance(given, dict) else ()
+    written = {key: given[key] for key in keys if key in given} | (
+        {"schema_registry": registry} if registry else {}
+    )
     stand_in = {"model": {"window": "1h", "fields": {"score": "score"}}}  # a config must have a model
     origin = f"{source}: " if isinstance(source, Path) else ""
     return written, _validate({**written, "models": stand_in}, Path(), origin)
@@ -81,9 +85,7 @@ def _validate(given: Any, folder: Path, origin: str) -> Config:
     for name in _SECTIONS_WITH_SECRETS if isinstance(given, dict) else ():
         section = given.get(name)
         # In {password: a,b} the rest of the password becomes a key, which an error would name.
-        if isinstance(section, dict) and any(
-            value is None and key not in SchemaRegistry.model_fields for key, value in section.items()
-        ):
+        if isinstance(section, dict) and _has_bare_key(section):
             raise ConfigError(
                 f"{origin}{name}: a key has no value. Give it one, with a space after the colon; "
                 "a value that holds a comma needs quotes."
@@ -92,6 +94,15 @@ def _validate(given: Any, folder: Path, origin: str) -> Config:
         return Config.model_validate(_expand(given, origin, ()), context={"folder": folder})
     except ValidationError as error:
         raise ConfigError("\n".join(origin + _explain(detail) for detail in error.errors())) from None
+
+
+def _has_bare_key(section: dict[str, Any]) -> bool:
+    return any(
+        _has_bare_key(value)
+        if isinstance(value, dict)
+        else value is None and key not in SchemaRegistry.model_fields
+        for key, value in section.items()
+    )
 
 
 def _read(path: Path) -> Any:

@@ -2,11 +2,13 @@
 
 import re
 from functools import cached_property
+from itertools import chain
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from stream.config.parts import (
+    MAX_VECTOR,
     Alerts,
     ClassField,
     Column,
@@ -18,9 +20,14 @@ from stream.config.parts import (
     LabelFields,
     Labels,
     Limit,
+    Payload,
     Reference,
+    Shape,
+    TimestampField,
     ValueType,
     check_paths,
+    is_of_record,
+    is_output,
 )
 from stream.config.values import (
     DAY_MS,
@@ -29,7 +36,7 @@ from stream.config.values import (
     Section,
     Segments,
     Start,
-    Topic,
+    Topics,
     Values,
     WindowSize,
     WindowText,
@@ -46,10 +53,16 @@ RETAINED_WINDOWS = 100_000
 class ModelConfig(Section):
     """One monitored model: where its events come from, what is in them, and how they are judged."""
 
-    topic: Topic | None = None
-    """The topic of decisions. `replay` does not need it."""
+    topics: Topics = Field((), alias="topic")
+    """The topic of decisions, or a list of them. `replay` does not need it."""
     format: Format = "json"
     """How its messages are encoded."""
+    rows: Name | None = None
+    """The path of a list of rows in each message; `.` if the message is the list."""
+    payload: Payload | None = None
+    """The model server whose requests and responses the messages are."""
+    inputs: tuple[Name, ...] = Field((), alias="columns", max_length=MAX_VECTOR)
+    """With `payload`, the names of all inputs that come by position. By default the order of `features`."""
     where: dict[Name, Values] = {}
     """Only events whose fields have these values count. The rest are skipped."""
     segments: Segments = {}
@@ -101,10 +114,21 @@ class ModelConfig(Section):
                 raise problem(f"features.{name}", message)
         if self.favourable and (not self.fields.decision or self.task == "regression"):
             raise problem("favourable", "this needs fields.decision, in a binary or multiclass model.")
+        self._check_shape()
         self._check_groups()
         self._check_labels()
         check_paths(self.columns)
         return self
+
+    def _check_shape(self) -> None:
+        if self.payload and self.rows:
+            raise problem("rows", "a payload says where its rows are. Remove one of the two.")
+        if self.payload and self.format != "json":
+            raise problem("format", "a payload says how it is encoded. Remove this key.")
+        if self.inputs and not self.payload:
+            raise problem("columns", "this names a payload's inputs. Add payload, or remove it.")
+        if len(set(self.inputs)) < len(self.inputs):
+            raise problem("columns", "a name is given twice. Rename one.")
 
     def _check_groups(self) -> None:
         if self.groups and not self.favourable:
@@ -124,7 +148,7 @@ class ModelConfig(Section):
             raise problem("fields.decision", f"a {self.task} model needs it to be compared with labels.")
         if not self.labels:
             return
-        if self.topic and self.labels.topic == self.topic:
+        if self.labels.topic in self.topics:
             raise problem(
                 "labels.topic", "labels need a topic of their own. If they are in the events, remove it."
             )
@@ -145,7 +169,8 @@ class ModelConfig(Section):
 
     def replace(self, **changes: object) -> Self:
         """A copy with those keys changed, and none of this one's cached properties."""
-        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
+        given = {name: getattr(self, name) for name in self.model_fields_set} | changes
+        return type(self)(**{type(self).model_fields[name].alias or name: own for name, own in given.items()})
 
     @cached_property
     def segment_values(self) -> dict[Column, tuple[str, ...]]:
@@ -197,9 +222,9 @@ class ModelConfig(Section):
 
     @cached_property
     def time_column(self) -> Column | None:
-        if not self.fields.timestamp or self.window_size.unit == "rows":
+        field = self.fields.timestamp or (self.payload and TimestampField.model_validate("time"))
+        if not field or self.window_size.unit == "rows":
             return None
-        field = self.fields.timestamp
         return Column("timestamp", field.path, "time", "fields.timestamp", format=field.format, role="time")
 
     @cached_property
@@ -208,7 +233,7 @@ class ModelConfig(Section):
         label = self.fields.label or (self.label_field if self.labels_come_later else None)
         paths = {"label": label.path} if label else {}
         paths |= {column.name: column.path for column in self.watched}
-        columns = [*self.watched, *filter(None, [self.time_column])]
+        columns = [*chain.from_iterable(map(self._parts, self.watched)), *filter(None, [self.time_column])]
         for name, group in self.groups.items():
             kind: ValueType = "numeric" if group.cuts else "categorical"
             path = group.path or paths.get(name, name)
@@ -225,6 +250,23 @@ class ModelConfig(Section):
             columns.append(Column("id", identity.path, "id", "fields.id", self.labels_come_later, role="id"))
         return columns
 
+    def _parts(self, column: Column) -> list[Column]:
+        """The column or, for a vector that spans several keys, one for each."""
+        paths = self.features[column.name].components if column.role == "feature" else []
+        return [
+            Column(path, path, "numeric", column.key, role="component", vector=column.name) for path in paths
+        ] or [column]
+
+    @cached_property
+    def shape(self) -> Shape:
+        if not self.payload:
+            return Shape(self.rows)
+        features = (column.path for column in self.columns if column.role in ("feature", "component"))
+        inputs = (path for path in features if not is_of_record(path) and not is_output(path))
+        where = tuple((path, values) for path, values in self.where.items() if is_of_record(path))
+        responses = self.topics[-1] if len(self.topics) > 1 else None
+        return Shape(None, self.payload, self.inputs or tuple(inputs), where, responses)
+
     @cached_property
     def label_columns(self) -> list[Column]:
         """What is read from a label that comes later. By default it is spelt as in the events."""
@@ -239,10 +281,10 @@ class ModelConfig(Section):
             columns.append(Column("timestamp", time.path, "time", key, format=time.format, role="time"))
         return columns
 
-    @property
+    @cached_property
     def feeds(self) -> list[Feed]:
         """Its decisions, then its labels. Either may have no topic."""
-        feeds = [Feed(self.topic, False, self.format, self.columns)] if self.topic else []
+        feeds = [Feed(topic, False, self.format, self.columns, self.shape) for topic in self.topics]
         if self.labels and self.labels.topic:
             feeds.append(Feed(self.labels.topic, True, self.label_format, self.label_columns))
         return feeds

@@ -18,16 +18,24 @@ from stream.config.values import (
     Topic,
     Values,
     WindowText,
+    as_url,
     problem,
 )
 
-ValueType = Literal["numeric", "categorical"]
+ValueType = Literal["numeric", "categorical", "vector", "text"]
+Payload = Literal["kserve", "seldon", "mlflow", "sagemaker"]
 Format = Literal["json", "json_schema", "avro", "protobuf"]
-Role = Literal["feature", "score", "class_score", "decision", "label", "id", "time", "group", "where"]
+Role = Literal[
+    "feature", "component", "score", "class_score", "decision", "label", "id", "time", "group", "where"
+]
 
 MAX_NESTING = 32
 HEADER = "header:"
 """Starts the path of a value that is in a Kafka header."""
+KEY = "kafka:key"
+"""The path of the record's key."""
+MAX_VECTOR = 16_384
+_NUMBERED = re.compile(r"(.*)\{(\d{1,5})\.\.(\d{1,5})\}(.*)")
 
 
 @dataclass(frozen=True)
@@ -36,8 +44,8 @@ class Column:
 
     name: str
     path: str
-    """Where it is in an event; dots step into nested objects."""
-    type: ValueType | Literal["time", "id"]
+    """Where it is in an event; dots step into objects, lists and JSON that is held in a string."""
+    type: ValueType | Literal["time", "id", "raw"]
     key: str
     """The config key that asks for it, for error messages."""
     required: bool = True
@@ -47,6 +55,24 @@ class Column:
     """Set where messages spell the number as Kafka Connect does, in base64."""
     role: Role = "feature"
     """What it is for. A name says nothing of that: a feature may be called `score`."""
+    vector: str = ""
+    """For a component, the feature that it is one number of."""
+
+
+class Shape(NamedTuple):
+    """How messages hold rows. By default each is one row."""
+
+    rows: str | None = None
+    payload: Payload | None = None
+    inputs: tuple[str, ...] = ()
+    """The names of a call's inputs that come by position."""
+    where: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """The headers, and their values, of the calls that are the model's. Others may have any shape."""
+    response_topic: str | None = None
+    """Where nothing in a message tells a request from a response."""
+
+
+FLAT = Shape()
 
 
 class Feed(NamedTuple):
@@ -56,6 +82,7 @@ class Feed(NamedTuple):
     of_labels: bool
     format: Format
     columns: list[Column]
+    shape: Shape = FLAT
 
 
 class SourceField(Section):
@@ -63,7 +90,7 @@ class SourceField(Section):
 
     short_form = "from"
     path: Name = Field(alias="from")
-    """Its key. Dots step into nested objects, and `header:NAME` is a Kafka header."""
+    """Dots step into objects and lists. `header:NAME` is a header, and `kafka:key` the key."""
 
 
 class TimestampField(SourceField):
@@ -105,13 +132,13 @@ class Fields(Section):
 
 
 class Feature(Section):
-    """An input of the model to watch. `numeric` or `categorical` alone is short for its `type`."""
+    """An input of the model to watch. A type alone, such as `numeric`, is short for `{type: ...}`."""
 
     short_form = "type"
     type: ValueType
-    """A code, such as a postcode, is `categorical` even if it is written in digits."""
+    """A code, such as a postcode, is `categorical` even if it is in digits. An embedding is a `vector`."""
     path: Name | None = Field(None, alias="from")
-    """Its key in events, if that is not its name."""
+    """Its key in events, if that is not its name. A vector may span numbered keys, as in `emb_{0..63}`."""
     edges: Edges | None = None
     """Your own inner edges for PSI, in place of the reference's deciles."""
     range: tuple[FiniteFloat, FiniteFloat] | None = None
@@ -127,7 +154,21 @@ class Feature(Section):
             raise problem("edges", "only a numeric feature has edges. Remove them, or set type: numeric.")
         if self.range and (self.type != "numeric" or self.range[0] > self.range[1]):
             raise problem("range", "give a numeric feature's least and greatest values, as in [18, 120].")
+        if (
+            self.type == "vector"
+            and _NUMBERED.fullmatch(self.path or "")
+            and not 1 < len(self.components) <= MAX_VECTOR
+        ):
+            raise problem("from", f"give a rising range of 2 to {MAX_VECTOR:,} numbers, as in emb_{{0..63}}.")
         return self
+
+    @property
+    def components(self) -> list[str]:
+        """The paths of a vector's numbers, if each has a key of its own."""
+        if self.type != "vector" or not (match := _NUMBERED.fullmatch(self.path or "")):
+            return []
+        before, first, last, after = match.groups()
+        return [f"{before}{number:0{len(first)}}{after}" for number in range(int(first), int(last) + 1)]
 
 
 class Limit(Section):
@@ -191,7 +232,7 @@ class Reference(Section):
 
     short_form = "file"
     file: Path | None = None
-    """A Parquet, CSV or JSON Lines file."""
+    """A Parquet, CSV or JSON Lines file, a folder of them, or a glob. It may be at `s3://` or `gs://`."""
     start: Moment | None = Field(None, alias="from")
     """With `to`: a period of the stream."""
     end: Moment | None = Field(None, alias="to")
@@ -214,7 +255,7 @@ class Reference(Section):
     @property
     def path(self) -> Path | None:
         """`file` stays as written, so that moving the config's folder is not a change of config."""
-        return self.file and self._folder / self.file.expanduser()
+        return self.file and (self.file if as_url(self.file) else self._folder / self.file.expanduser())
 
 
 Cause = Literal["pipeline", "concept", "model", "inputs", "fairness", "limit"]
@@ -261,6 +302,16 @@ class Alerts(Section):
             if name in _TAKEN_LABELS:
                 raise ValueError(f'"{name}" is set by driftgauge or by Prometheus. Choose another name')
         return labels
+
+
+def is_of_record(path: str) -> bool:
+    """Whether the value is in the record's key or headers, and not in its message."""
+    return path == KEY or path.startswith(HEADER)
+
+
+def is_output(path: str) -> bool:
+    """Whether, under a payload, the value is in the response."""
+    return path.partition(".")[0] == "output"
 
 
 def check_paths(columns: Sequence[Column]) -> None:

@@ -22,6 +22,19 @@ def _folder(info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", ""))
 
 
+class OAuthClient(Section):
+    """A client of an OAuth 2 identity provider."""
+
+    token_url: str = Field(pattern=r"^https?://")
+    """The provider's token endpoint."""
+    client_id: Text
+    """The client's name there."""
+    client_secret: Text = Field(repr=False)
+    """Its secret."""
+    scope: Text | None = None
+    """The scopes to ask for, with spaces between them."""
+
+
 class SchemaRegistry(Section):
     """How to reach the Schema Registry. A bare address is short for its `url`."""
 
@@ -32,6 +45,12 @@ class SchemaRegistry(Section):
     """For basic authentication."""
     password: Text | None = Field(None, repr=False)
     """For basic authentication."""
+    token: Text | None = Field(None, repr=False)
+    """A bearer token that does not expire."""
+    oauth: OAuthClient | None = None
+    """Where to get bearer tokens, with OAuth's client credentials."""
+    headers: dict[str, Text] = Field({}, repr=False)
+    """Sent with each request, as Confluent Cloud's `target-sr-cluster` must be."""
     ca_file: Path | None = None
     """The certificate authority to trust, if not the system's."""
 
@@ -39,6 +58,15 @@ class SchemaRegistry(Section):
     @classmethod
     def _beside_the_config(cls, file: Path | None, info: ValidationInfo) -> Path | None:
         return file and _folder(info) / file
+
+    @model_validator(mode="after")
+    def _one_login(self) -> Self:
+        if sum(map(bool, (self.username, self.token, self.oauth))) > 1:
+            raise problem("", "give only one of username, token and oauth.")
+        texts = [self.token or "", *self.headers, *self.headers.values()]
+        if not all(text.isascii() and text.isprintable() for text in texts):
+            raise problem("", "a token or header must be one line of ASCII. Look for a line end in it.")
+        return self
 
 
 class Publish(Section):
@@ -99,7 +127,7 @@ class Config(Section):
         for name, model in self.models.items():
             if SEGMENT_MARK in name:
                 raise problem(f"models.{name}", f'a name cannot hold "{SEGMENT_MARK}", which marks segments.')
-            for topic, _, form, wanted in model.feeds:
+            for topic, _, form, wanted, _ in model.feeds:
                 if formats.setdefault(topic, form) != form:
                     message = f'another model reads "{topic}" as {formats[topic]}.'
                     raise problem(f"models.{name}.format", message)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -20,7 +21,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from stream.errors import suggest
+from stream.errors import ConfigError, suggest
 
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
@@ -150,6 +151,20 @@ def moment_ms(text: str, zone: str) -> int:
     return round((when if when.tzinfo else when.replace(tzinfo=ZoneInfo(zone))).timestamp() * 1000)
 
 
+def as_url(path: Path) -> str | None:
+    """If the path is in an object store. A `Path` drops the second slash, and this puts it back.
+
+    >>> as_url(Path("s3://bucket/events")), as_url(Path("events"))
+    ('s3://bucket/events', None)
+    """
+    match = re.fullmatch(r"(s3a?|gs|gcs):/(.+)", path.as_posix())
+    if match and "@" in match[2].partition("/")[0]:
+        raise ConfigError(
+            f"a path that starts with {match[1]}:// takes no login. Give that in the environment."
+        )
+    return match and f"{match[1]}://{match[2]}"
+
+
 def _check_rising(edges: tuple[float, ...]) -> tuple[float, ...]:
     if any(low >= high for low, high in pairwise(edges)):
         raise ValueError("each number must be larger than the one before it")
@@ -173,6 +188,14 @@ Edges = Annotated[
     tuple[FiniteFloat, ...], Field(min_length=1, max_length=MAX_EDGES), AfterValidator(_check_rising)
 ]
 Topic = Annotated[Text, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Topics = Annotated[
+    tuple[Topic, ...],
+    BeforeValidator(
+        lambda given: given if isinstance(given, list | tuple) else [given] * (given is not None)
+    ),
+    AfterValidator(lambda topics: tuple(dict.fromkeys(topics))),
+    WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
+]
 Moment = Annotated[Text, AfterValidator(_check_moment)]
 Start = Annotated[
     Text, AfterValidator(lambda text: text if text in ("earliest", "latest") else _check_moment(text))

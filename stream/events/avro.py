@@ -7,6 +7,7 @@ schemas that cannot be spelt in those go to fastavro, a message at a time. Both 
 import json
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from itertools import chain
@@ -23,6 +24,8 @@ from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events.avro_schema import Node, children, descendants, plain, spelt
 from stream.events.batch import RawBatch
+from stream.events.json_paths import look_up, step_into, steps_of
+from stream.events.nested import EACH, grouped, is_index, item, regrouped, within
 from stream.events.registered import Reader, Schema, UnreadableSchemaError, attempt, read_sound
 from stream.events.scalars import decimals_of, first_given, text_of, times_of
 from stream.events.sql import flags
@@ -52,7 +55,7 @@ class _Step(NamedTuple):
     kind: str
     """The type that it steps into a part of; for a union, the branch's name."""
     key: str | int
-    """A record's field, a map's key, or the number of a union's branch."""
+    """A record's field, a map's key, a place in an array or `EACH`, or the number of a union's branch."""
 
 
 class _Route(NamedTuple):
@@ -60,6 +63,8 @@ class _Route(NamedTuple):
 
     steps: tuple[_Step, ...]
     leaf: Node
+    rest: tuple[str, ...] = ()
+    """The steps that go on into JSON, if the leaf is a string."""
 
     @property
     def is_scalar(self) -> bool:
@@ -72,7 +77,7 @@ _Routes = dict[Column, list[_Route]]
 def avro_reader(schema: Schema, _: tuple[int, ...], columns: Sequence[Column]) -> Reader:
     """The batch reader if it can take this schema, and else the slower one for single messages."""
     root = plain(schema)
-    routes = {column: list(_routes(root, column.path.split("."), ())) for column in columns}
+    routes = {column: list(_routes(root, steps_of(column), ())) for column in columns}
     are_scalars = all(route.is_scalar for route in chain.from_iterable(routes.values()))
     is_plain = are_scalars and all(map(_is_plain, descendants(root)))
     if is_plain and (reader := _BatchReader(root, routes)).takes_schema():
@@ -98,6 +103,10 @@ def _routes(node: Node, path: Sequence[str], steps: tuple[_Step, ...]) -> Iterat
             yield from _routes(branch, path, (*steps, _Step(name, number)))
     elif not path and kind != "null":
         yield _Route(steps, node)
+    elif kind == "string":
+        yield _Route(steps, node, tuple(path))
+    elif kind == "array" and (path[0] == EACH or is_index(path[0])):
+        yield from _routes(node["items"], path[1:], (*steps, _Step(kind, path[0])))
     elif kind == "map":
         yield from _routes(node["values"], path[1:], (*steps, _Step(kind, path[0])))
     elif kind == "record":
@@ -107,11 +116,16 @@ def _routes(node: Node, path: Sequence[str], steps: tuple[_Step, ...]) -> Iterat
 
 
 def _columns(routes: _Routes, values_at: Callable[[_Route], pa.Array], rows: int) -> dict[Column, pa.Array]:
-    columns = {}
-    for column, branches in routes.items():
-        values = [_as_logical(values_at(route), route, column) for route in branches]
-        columns[column] = first_given(values, column, rows)
-    return columns
+    def column_at(route: _Route, column: Column) -> pa.Array:
+        def finished(values: pa.Array) -> pa.Array:
+            return step_into(_as_logical(values, route, column), route.rest, column.type)
+
+        return within(values_at(route), finished, route.steps.count(_Step("array", EACH)))
+
+    return {
+        column: first_given([column_at(route, column) for route in branches], column, rows)
+        for column, branches in routes.items()
+    }
 
 
 class _BatchReader:
@@ -129,7 +143,7 @@ class _BatchReader:
         marked = pc.binary_join_element_wise(bodies, struct.pack("<d", _END_MARK), b"")
         batch, rows = read_sound(self._parse, marked)
         is_whole = flags(pc.equal(batch["end"], _END_MARK))
-        columns = _columns(self._routes, partial(_follow, batch["body"]), len(rows))
+        columns = _columns(self._routes, lambda route: _follow(batch["body"], route.steps), len(rows))
         if not is_whole.all():
             columns = {column: values.filter(is_whole) for column, values in columns.items()}
         return RawBatch(columns, rows[is_whole])
@@ -138,13 +152,17 @@ class _BatchReader:
         return pyruhvro.deserialize_array(marked.to_numpy(zero_copy_only=False).tolist(), self._schema)
 
 
-def _follow(values: pa.Array, route: _Route) -> pa.Array:
-    for kind, key in route.steps:
+def _follow(values: pa.Array, steps: Sequence[_Step]) -> pa.Array:
+    for at, (kind, key) in enumerate(steps):
+        if (kind, key) == ("array", EACH):
+            return regrouped(_follow(values.flatten(), steps[at + 1 :]), values)
         if isinstance(key, int):
             if pa.types.is_union(values.type):  # a union with null alone is just a nullable column
                 values = pc.struct_field(values, [key])
         elif kind == "map":
-            values = pc.map_lookup(values, key, "last")
+            values = look_up(values, key)
+        elif kind == "array":
+            values = item(values, int(key))
         else:
             values = pc.struct_field(values, [values.type.get_field_index(key)])
     return values
@@ -172,9 +190,17 @@ class _MessageReader:
 
 def _gather(records: Iterable[Any], route: _Route) -> pa.Array:
     values = list(records)
-    for kind, key in route.steps:
+    for at, (kind, key) in enumerate(route.steps):
+        if (kind, key) == ("array", EACH):
+            items = _gather(
+                chain.from_iterable(filter(None, values)), route._replace(steps=route.steps[at + 1 :])
+            )
+            sizes = np.array([-1 if value is None else len(value) for value in values], np.int64)
+            return grouped(items, sizes.clip(0), sizes < 0)
         if isinstance(key, int):
             values = [_in_branch(value, kind) for value in values]
+        elif kind == "array":
+            values = [value[int(key)] if int(key) < len(value or ()) else None for value in values]
         else:
             values = [None if value is None else value.get(key) for value in values]
     if not route.is_scalar:
@@ -209,3 +235,22 @@ def _as_logical(values: pa.Array, route: _Route, column: Column) -> pa.Array:
     if meaning == "uuid" and route.leaf.get("size") == 16:
         return pa.array([raw and str(UUID(bytes=raw)) for raw in values.to_pylist()], pa.string())
     return text_of(values)
+
+
+def avro_objects(schema: Schema, indexes: tuple[int, ...], bodies: pa.Array) -> dict[int, Any]:
+    """The sound bodies by their positions, with their logical types applied."""
+    named: dict[str, Any] = {}
+    try:
+        *_, parsed = (
+            fastavro.parse_schema(json.loads(text), named)
+            for text in (*reversed([*schema.references.values()]), schema.text)
+        )
+    except Exception as error:
+        raise UnreadableSchemaError(f"it is not valid Avro ({error})") from None
+    # Only bodies that the bounded reader takes, since a recursive record could overflow fastavro's stack.
+    rows = avro_reader(schema, indexes, ()).read(bodies).records.tolist()
+    objects = {}
+    for row in rows:
+        with suppress(ValueError, OverflowError):  # a time or a decimal that Python cannot hold
+            objects[row] = fastavro.schemaless_reader(BytesIO(bodies[row].as_py()), parsed, None)
+    return objects

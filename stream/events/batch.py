@@ -3,8 +3,10 @@
 Every record is exactly one of: an event, refused for a reason, or skipped for a reason.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,12 @@ from stream.config.parts import Column
 from stream.events import times
 from stream.events.casts import Categories, among, to_categories, to_numbers
 from stream.events.identity import Hashes, to_ids
+from stream.events.nested import grouped
+from stream.events.scalars import of_one_type
+from stream.events.vectors import to_vectors, to_words
 
 MAX_MESSAGE_BYTES = 16 * 2**20
+MAX_MESSAGE_ROWS = 100_000
 REFUSALS = {
     "empty": "the message has no bytes",
     "too_large": f"the message is over {MAX_MESSAGE_BYTES // 2**20} MiB",
@@ -28,6 +34,13 @@ REFUSALS = {
     "wrong_format": "the message's schema is of another format; check format",
     "unreadable_schema": "the message's schema cannot be read; the log says why",
     "invalid_body": "the message's bytes do not fit its schema",
+    "no_list": "the message has no list where rows points; check rows",
+    "too_many_rows": f"the message has over {MAX_MESSAGE_ROWS:,} rows",
+    "not_a_call": "the message is neither a request nor a response; check payload",
+    "malformed_tensor": "a tensor's data does not fit its shape, or rows differ in length or number",
+    "wrong_width": "the request has more or fewer inputs than are named; list them all, in order, in columns",
+    "no_call_id": "the request or response has no id by which to find its partner",
+    "unpaired": "the request's response, or the response's request, never came; check that topic lists both",
     "malformed_row": "the row has more or fewer cells than the header",
     "margin_row": "the row holds units, totals or a repeated header, not an event",
     "bad_label": "the label has no id, or no value that the task allows; check labels.fields and positive",
@@ -38,11 +51,18 @@ REFUSALS = {
     "too_many_windows": "too many windows are open; check the events' times, or lengthen the window",
     "future_timestamp": "the time is over a day in the future; check the producer's clock",
 }
-SKIPS = {"tombstone": "the message has a null value", "filter": "the event does not match the model's where"}
+SKIPS = {
+    "tombstone": "the message has a null value",
+    "filter": "the event does not match the model's where",
+    "no_rows": "the message's list of rows is empty",
+    "not_needed": "the model reads nothing from this side of a call",
+}
 _CASTS: dict[str, Callable[[pa.Array], Any]] = {
     "numeric": to_numbers,
     "categorical": to_categories,
     "id": to_ids,
+    "vector": to_vectors,
+    "text": to_words,
 }
 
 
@@ -57,6 +77,8 @@ class RawBatch:
     """For each reason, the positions of the records that gave no row."""
     casts: dict[object, Any] = field(default_factory=dict)
     """Kept so that the models of one topic cast each column once."""
+    halves: tuple[pa.Table, pa.Table] | None = None
+    """Requests and responses that came apart. They give rows once they are paired."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +93,8 @@ class Events:
     ids: Hashes | None = None
     labels: Floats | Categories | None = None
     """The label field's values, where the model has one."""
+    vectors: Mapping[str, pa.Array] = field(default_factory=dict)
+    """Of vectors and texts."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -86,6 +110,7 @@ class Events:
             self.rows[rows],
             None if self.ids is None else self.ids[rows],
             None if self.labels is None else self.labels[rows],
+            {name: values.take(rows) for name, values in self.vectors.items()},
         )
 
     @classmethod
@@ -100,6 +125,7 @@ class Events:
             np.arange(sum(map(len, parts))),
             _joined([part.ids for part in parts]),
             _joined([part.labels for part in parts]),
+            {name: pa.concat_arrays([part.vectors[name] for part in parts]) for name in parts[0].vectors},
         )
 
 
@@ -123,7 +149,8 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
         return raw.casts[key]
 
     label = next((column for column in columns if column.role == "label"), None)
-    others = [column for column in columns if column is not label]
+    others = [column for column in columns if column is not label and not column.vector]
+    components = groupby((column for column in columns if column.vector), attrgetter("vector"))
     by_type = {kind: [column for column in others if column.type == kind] for kind in (*_CASTS, "time")}
     if times_ms is None:
         times_ms = cast(by_type["time"][0]) if by_type["time"] else np.full(len(raw.records), times.MISSING)
@@ -134,10 +161,43 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
         np.arange(len(raw.records)),
         next(map(cast, by_type["id"]), None),
         cast(label) if label else None,
+        {column.name: cast(column) for column in (*by_type["vector"], *by_type["text"])}
+        | {name: _stacked([*map(cast, parts)]) for name, parts in components},
     )
+
+
+def _stacked(components: Sequence[Floats]) -> pa.Array:
+    with np.errstate(over="ignore"):
+        matrix = np.array(components, np.float32).T
+    sizes = np.where(np.isnan(matrix).all(axis=1), 0, len(components))
+    return grouped(pa.array(matrix[sizes > 0].ravel()), sizes)
 
 
 def matching(events: Events, where: Mapping[str, tuple[str, ...]]) -> Mask:
     """Which events have one of the listed values in every field of `where`."""
     tests = [among(events.categories[name], values) for name, values in where.items()]
     return np.asarray(np.all([np.ones(len(events), bool), *tests], axis=0))
+
+
+def merged(*dropped: Mapping[str, Ints]) -> dict[str, Ints]:
+    """Several accounts of dropped records as one."""
+    reasons = dict.fromkeys(reason for own in dropped for reason, records in own.items() if len(records))
+    return {
+        reason: np.sort(np.concatenate([own[reason] for own in dropped if reason in own]))
+        for reason in reasons
+    }
+
+
+def end_to_end(parts: Sequence[RawBatch], columns: Iterable[Column]) -> RawBatch:
+    """Parts of one batch as a whole, in the order of their records."""
+    dropped, filled = merged(*(part.dropped for part in parts)), [part for part in parts if len(part.records)]
+    if not filled:
+        return RawBatch(dict.fromkeys(columns, pa.array([], pa.string())), np.arange(0), dropped)
+    pieces = {column: of_one_type([part.columns[column] for part in filled], column) for column in columns}
+    if len(filled) == 1:
+        return RawBatch({column: only for column, (only,) in pieces.items()}, filled[0].records, dropped)
+    records = np.concatenate([part.records for part in filled])
+    order = np.argsort(records, kind="stable")
+    return RawBatch(
+        {column: pa.concat_arrays(own).take(order) for column, own in pieces.items()}, records[order], dropped
+    )

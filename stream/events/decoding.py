@@ -7,28 +7,29 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stream.config.parts import HEADER, Column
+from stream.config.parts import Column, Shape, is_of_record
 from stream.events.batch import RawBatch
 from stream.events.casts import to_numbers
 from stream.events.decimals import from_base64
 from stream.events.json_decoder import JsonDecoder
-from stream.events.messages import Messages
-from stream.events.sql import compute
+from stream.events.messages import Messages, header_name
+from stream.events.payloads.decoder import PayloadDecoder
+from stream.events.rows import asked_for, unrolled
 from stream.events.times import with_days_as_dates
 
 
-class BodyDecoder(Protocol):
-    """Reads the columns that are in a message's value. It gives each of them, if only as nulls."""
+class MessageDecoder(Protocol):
+    """Reads columns from messages. It gives each of them, if only as nulls."""
 
     headers: frozenset[str]
     """Those that it needs in order to do so."""
 
     def decode(self, messages: Messages) -> RawBatch:
-        """A row for each message that can be read, and a reason for each of the others."""
+        """The rows of each message that can be read, and a reason for each of the others."""
 
 
 class JsonBodies:
-    """The `BodyDecoder` for plain JSON."""
+    """The `MessageDecoder` for plain JSON."""
 
     headers: frozenset[str] = frozenset()
 
@@ -40,29 +41,39 @@ class JsonBodies:
 
 
 class Decoder:
-    """Reads a topic's columns, from its messages' bodies and their headers."""
+    """Reads a topic's columns, from its messages' bodies, keys and headers."""
 
     def __init__(
-        self, columns: Sequence[Column], for_bodies: Callable[[Sequence[Column]], BodyDecoder]
+        self,
+        columns: Sequence[Column],
+        for_bodies: Callable[[Sequence[Column]], MessageDecoder],
+        rows: str | None = None,
     ) -> None:
-        in_headers = [column for column in columns if column.path.startswith(HEADER)]
-        self._in_headers = {column: column.path.removeprefix(HEADER) for column in in_headers}
-        self._bodies = for_bodies([column for column in dict.fromkeys(columns) if column not in in_headers])
-        self.headers = self._bodies.headers | set(self._in_headers.values())
+        self._columns, self._rows = list(dict.fromkeys(columns)), rows
+        asked = list(dict.fromkeys(asked_for(self._columns, rows))) if rows else self._columns
+        self._of_record = [column for column in asked if is_of_record(column.path)]
+        self._bodies = for_bodies([column for column in asked if not is_of_record(column.path)])
+        self.headers = self._bodies.headers | {header_name(column.path) for column in self._of_record}
 
     def decode(self, messages: Messages) -> RawBatch:
-        """The bodies' columns with Kafka Connect's decimals and dates read, and the headers' as text."""
-        raw = with_plain_decimals(self._bodies.decode(messages))
+        """The bodies' columns with Kafka Connect's decimals and dates read, and the others as text."""
+        raw = self._bodies.decode(messages)
+        of_record = {column: messages.text_at(column.path).take(raw.records) for column in self._of_record}
+        raw = replace(raw, columns={**raw.columns, **of_record})
+        raw = with_plain_decimals(unrolled(raw, self._columns, self._rows) if self._rows else raw)
         dates = {
             column: with_days_as_dates(values)
             for column, values in raw.columns.items()
             if column.type == "time" and not column.format
         }
-        headers = {
-            column: compute("try(decode(v))", messages.headers[name].take(raw.records))
-            for column, name in self._in_headers.items()
-        }
-        return replace(raw, columns={**raw.columns, **dates, **headers})
+        return replace(raw, columns={**raw.columns, **dates})
+
+
+def json_decoder(columns: Sequence[Column], topic: str | None, shape: Shape) -> MessageDecoder:
+    """For the format `json`, which is also that of every payload."""
+    return (
+        PayloadDecoder(columns, shape, topic) if shape.payload else Decoder(columns, JsonBodies, shape.rows)
+    )
 
 
 def with_plain_decimals(raw: RawBatch) -> RawBatch:

@@ -1,13 +1,8 @@
-"""JSON messages to raw columns, a batch at a time. Python touches no single field.
+"""JSON messages to raw columns, a batch at a time. Python touches no single field."""
 
-What the decoder remembers from one batch to the next changes its speed only, never its result.
-"""
+from collections.abc import Sequence
+from functools import partial
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
-
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,19 +10,18 @@ import pyarrow.compute as pc
 from detectors.arrays import Mask
 from stream.config.parts import Column
 from stream.events.batch import RawBatch
-from stream.events.casts import to_numbers
-from stream.events.scalars import Octets
+from stream.events.json_paths import JsonPaths, Leaf, Route, leaf_for
+from stream.events.nested import EACH, within
+from stream.events.scalars import Octets, first_given
 from stream.events.sieve import Sieve
-from stream.events.sql import compute, flags, literal
+from stream.events.sql import compute, flags
 
-_OFTEN_NULL = 0.5
-"""Past this share of nulls over the number of columns, reading a number as text beats reading rows twice."""
 # The number 1250 and the base64 "1250" are different decimals. A space after a number keeps them apart.
 _DECIMAL_TEXT = """CASE WHEN starts_with(v, '"') THEN v ->> '$' ELSE nullif(v, 'null') || ' ' END"""
 
 
 class JsonDecoder:
-    """Picks the wanted columns out of JSON objects, with DuckDB's parser."""
+    """Picks the wanted columns out of JSON objects or, if a path starts with `EACH`, out of lists."""
 
     def __init__(self, columns: Sequence[Column], also_by_name: bool = False) -> None:
         """`also_by_name` looks for a column under its own name where its path finds nothing."""
@@ -35,84 +29,38 @@ class JsonDecoder:
         self._routes = {
             column: _routes(column, also_by_name and column.name.lower() not in objects) for column in columns
         }
-        text_paths = {
-            column.path for column in columns if column.type != "numeric" or column.decimal_scale is not None
-        }
-        self._decimals = {
-            route for column in columns if column.decimal_scale is not None for route in self._routes[column]
-        }
-        self._numeric = [column for column in columns if column.path not in text_paths]
-        self._as_double = set(self._numeric)
-        self._expect_invalid = False
+        leaves: dict[Route, Leaf] = {}
+        for column, routes in self._routes.items():
+            leaf: Leaf = "JSON" if column.decimal_scale is not None else leaf_for(column.type)
+            for route in routes:  # where two columns share a route, text serves both
+                leaves[route] = max(leaf, leaves.get(route, leaf), key=("DOUBLE", "VARCHAR", "JSON").index)
+        self._decimals = [route for route, leaf in leaves.items() if leaf == "JSON"]
+        self._paths = JsonPaths(leaves or {("id",): "VARCHAR"})
+        self._opening = "[" if any(route[0] == EACH for route in leaves) else "{"
 
     def decode(self, values: pa.Array) -> RawBatch:
         """A row for each value that is a JSON object, and a reason for each of the others."""
         sieve = Sieve(values)
-        _keep_objects(sieve)
-        parsed = self._parse(_as_text(sieve.kept()))
-        self._expect_invalid = parsed.null_count > 0
-        if self._expect_invalid:
-            _drop_unreadable(sieve, "invalid_json", flags(parsed.is_null()))
-            parsed = parsed.drop_null()
-        columns = self._find(parsed, self._routes)
-        most_nulls = _OFTEN_NULL * len(parsed) / max(len(columns), 1)
-        often_null = {column for column in self._numeric if columns[column].null_count > most_nulls}
-        columns |= self._reread_nulls(sieve, {column: columns[column] for column in self._as_double})
-        self._as_double = set(self._numeric) - often_null
+        _keep_opening(sieve, self._opening)
+        found, is_valid = self._paths.find(_as_text(sieve.kept()))
+        for route in self._decimals:
+            found[route] = within(found[route], partial(compute, _DECIMAL_TEXT), route.count(EACH))
+        columns = {
+            column: first_given([found[route] for route in routes], column, len(is_valid))
+            for column, routes in self._routes.items()
+        }
+        if not is_valid.all():
+            _drop_unreadable(sieve, "invalid_json", ~is_valid)
+            columns = {column: own.filter(is_valid) for column, own in columns.items()}
         return RawBatch(columns, sieve.rows, sieve.dropped)
 
-    def _parse(self, text: pa.Array) -> pa.Array:
-        parse = self._from_json(self._routes, self._as_double)
-        if not self._expect_invalid:
-            try:
-                return compute(parse, text)
-            except (duckdb.InvalidInputException, UnicodeDecodeError):  # its message may cut a character
-                pass
-        # The guard parses everything twice, so it is on only while bad messages keep coming.
-        return compute(f"CASE WHEN json_valid(v) THEN {parse} END", text)
 
-    def _reread_nulls(self, sieve: Sieve, doubles: Mapping[Column, pa.Array]) -> dict[Column, pa.Array]:
-        """As a DOUBLE, "abc" is as null as an absent key. Its text tells invalid from missing."""
-        nulls = {column: flags(values.is_null()) for column, values in doubles.items() if values.null_count}
-        if not nulls:
-            return {}
-        rows = np.flatnonzero(np.any(list(nulls.values()), axis=0))
-        text = _as_text(sieve.values.take(sieve.rows[rows]))
-        again = self._find(compute(self._from_json(nulls, set()), text), nulls)
-        mended = {}
-        for column, is_null in nulls.items():
-            numbers = to_numbers(doubles[column]).copy()
-            numbers[is_null] = to_numbers(again[column].filter(is_null[rows]))
-            mended[column] = pa.array(numbers)
-        return mended
-
-    def _find(self, parsed: pa.Array, columns: Iterable[Column]) -> dict[Column, pa.Array]:
-        leaves = dict(_leaves(parsed))
-        leaves |= {route: compute(_DECIMAL_TEXT, leaves[route]) for route in self._decimals & leaves.keys()}
-        found = {column: [leaves[route] for route in self._routes[column]] for column in columns}
-        return {column: pc.coalesce(*ways) if len(ways) > 1 else ways[0] for column, ways in found.items()}
-
-    def _from_json(self, columns: Iterable[Column], as_double: set[Column]) -> str:
-        structure: dict[str, Any] = {}
-        for column in columns:
-            for *parents, leaf in self._routes[column]:
-                level = structure
-                for parent in parents:
-                    level = level.setdefault(parent, {})
-                if (*parents, leaf) in self._decimals:
-                    level[leaf] = "JSON"
-                elif level.get(leaf) != "VARCHAR":
-                    level[leaf] = "DOUBLE" if column in as_double else "VARCHAR"
-        return f"from_json(v, {literal(json.dumps(structure))})"
-
-
-def _keep_objects(sieve: Sieve) -> None:
-    """Drops the messages that do not open with a brace."""
-    other = Octets(sieve.values).at(0)[sieve.rows] != ord("{")
+def _keep_opening(sieve: Sieve, mark: str) -> None:
+    other = Octets(sieve.values).at(0)[sieve.rows] != ord(mark)
     if other.any():
         trimmed = pc.ascii_ltrim_whitespace(_as_text(sieve.values.take(sieve.rows[other])))
-        other[other.copy()] = ~flags(pc.starts_with(trimmed, "{"))
-        _drop_unreadable(sieve, "not_an_object", other)
+        other[other.copy()] = ~flags(pc.starts_with(trimmed, mark))
+        _drop_unreadable(sieve, "not_an_object" if mark == "{" else "no_list", other)
 
 
 def _drop_unreadable(sieve: Sieve, reason: str, found: Mask) -> None:
@@ -131,19 +79,12 @@ def _as_text(values: pa.Array) -> pa.Array:
     return values.view(pa.string())
 
 
-def _routes(column: Column, also_by_name: bool) -> list[tuple[str, ...]]:
+def _routes(column: Column, also_by_name: bool) -> list[Route]:
     """`a.b` is the key b inside the object a, or else a key with a dot in it."""
-    steps = tuple(column.path.split("."))
-    routes = [steps if all(steps) else (column.path,), (column.path,)]
-    if also_by_name and column.name.lower() != column.path.lower():  # DuckDB takes those for one key
+    outer, each, path = column.path.rpartition(f"{EACH}.")
+    before, steps = (*outer.split(".")[:-1], EACH) if each else (), tuple(path.split("."))
+    routes = [(*before, *steps)] if all(steps) else []
+    routes += [(*before, path)] if EACH not in steps else []
+    if also_by_name and not each and column.name.lower() != column.path.lower():
         routes.append((column.name,))
-    return list(dict.fromkeys(routes))
-
-
-def _leaves(values: pa.Array, route: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], pa.Array]]:
-    """All in one pass: asking Arrow for one field costs as much as the struct is wide."""
-    if not pa.types.is_struct(values.type):
-        yield route, values
-        return
-    for field, inner in zip(values.type, values.flatten(), strict=True):
-        yield from _leaves(inner, (*route, field.name))
+    return [(*route, *[EACH] * (column.type == "vector")) for route in dict.fromkeys(routes)]

@@ -3,13 +3,15 @@
 import struct
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from detectors.arrays import Ints
-from stream.events.sql import flags
+from stream.config.parts import HEADER, KEY
+from stream.events.sql import compute, flags
 
 
 def pack(values: Sequence[bytes | None]) -> pa.Array:
@@ -17,6 +19,8 @@ def pack(values: Sequence[bytes | None]) -> pa.Array:
     try:
         joined = b"".join(values)  # type: ignore[arg-type]
     except TypeError:  # a tombstone
+        if values.count(None) == len(values):
+            return pa.nulls(len(values), pa.binary())
         return pa.array(values, pa.binary())
     # Joining is four times faster than pa.array, which inspects each object.
     sizes = struct.pack(f"{len(values) + 1}i", 0, *map(len, values))  # type: ignore[arg-type]
@@ -24,13 +28,21 @@ def pack(values: Sequence[bytes | None]) -> pa.Array:
     return pa.Array.from_buffers(pa.binary(), len(values), [None, pa.py_buffer(ends), pa.py_buffer(joined)])
 
 
-def pack_headers(headers: Iterable[Any], names: Collection[str]) -> dict[str, pa.Array]:
+def pack_headers(
+    headers: Iterable[Any], keys: Iterable[bytes | None], names: Collection[str]
+) -> dict[str, pa.Array]:
     """From each record's list of pairs, or None. Of a repeated header the last one counts, as in Kafka."""
+    found, names = {KEY: pack(list(keys))} if KEY in names else {}, [name for name in names if name != KEY]
     listed = list(headers) if names else []
     if not any(listed):
-        return dict.fromkeys(names, pa.nulls(len(listed), pa.binary()))
-    by_name = [dict(pairs or ()) for pairs in listed]
-    return {name: pack([record.get(name) for record in by_name]) for name in names}
+        return found | dict.fromkeys(names, pa.nulls(len(listed), pa.binary()))
+    by_name = list(map(dict, listed)) if all(listed) else [dict(pairs or ()) for pairs in listed]
+    return found | {name: pack(list(map(dict.get, by_name, repeat(name)))) for name in names}
+
+
+def header_name(path: str) -> str:
+    """Of a value in the record's headers. The key counts as a header, under its path."""
+    return path.removeprefix(HEADER)
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,14 @@ class Messages:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def text_at(self, path: str) -> pa.Array:
+        """The key or a header. It is null where it is absent, or is not UTF-8."""
+        values = self.headers.get(header_name(path))
+        try:
+            return pa.nulls(len(self), pa.string()) if values is None else values.cast(pa.string())
+        except pa.ArrowInvalid:
+            return compute("try(decode(v))", values)
 
     def take(self, rows: Ints) -> "Messages":
         """Only the records at those positions."""

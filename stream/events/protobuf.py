@@ -19,16 +19,22 @@ from ptars import HandlerPool, PtarsConfig
 from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events.batch import RawBatch
+from stream.events.json_paths import look_up, step_into, steps_of
+from stream.events.nested import EACH, is_index, item, regrouped, within
 from stream.events.protobuf_schema import Field, Proto, Types
 from stream.events.registered import Schema, UnreadableSchemaError, read_sound
 from stream.events.scalars import decimals_of, first_given, text_of, times_of
 from stream.events.sql import compute, flags
 
 Route = tuple[Field | str, ...]
-"""The fields that lead to a value. After a map's field comes its key, and then its entry's value field."""
+"""The fields that lead to a value. After a map's field comes its key, and then its entry's value field.
+
+After a repeated field comes a place in it or `EACH`, and after a string any steps into its JSON.
+"""
 _TIMESTAMP = "google.protobuf.Timestamp"
 _STRUCT = "google.protobuf.Struct"
 _VALUE = "google.protobuf.Value"
+_LIST = "google.protobuf.ListValue"
 _DATE = "google.type.Date"
 _DECIMAL = "confluent.type.Decimal"
 _WRAPPERS = {
@@ -44,15 +50,16 @@ _PARTS = {
 }
 """The message types that are read as one value, and the fields that make it up."""
 _MAX_SECONDS = 2**40
+_MOST_LISTED_DEPTH = 4
 
 
 class ProtobufReader:
     """The `Reader` for one message type of a Protobuf schema."""
 
     def __init__(self, schema: Schema, indexes: tuple[int, ...], columns: Sequence[Column]) -> None:
-        self._types = Types(schema)
+        self._types, self._with_maps = Types(schema), all(column.type == "raw" for column in columns)
         root = Field("", 0, Proto.TYPE_MESSAGE, self._types.at(indexes))
-        self._routes = {column: list(self._find(root, column.path.split("."), ())) for column in columns}
+        self._routes = {column: list(self._find(root, steps_of(column), ())) for column in columns}
         routes = chain.from_iterable(self._routes.values())
         wanted = [[step for step in route if isinstance(step, Field)] for route in routes]
         file = descriptor_pb2.FileDescriptorProto(name="wanted.proto", package="wanted", syntax="proto3")
@@ -62,20 +69,27 @@ class ProtobufReader:
         except TypeError as error:
             raise UnreadableSchemaError(f"it is not valid Protobuf ({error})") from None
         # A map's entry may leave its value out.
-        pool = HandlerPool([built], PtarsConfig(map_value_nullable=True))
+        pool = HandlerPool([built], PtarsConfig(map_value_nullable=True, list_value_nullable=True))
         self._handler = pool.get_for_message(built.message_types_by_name["Root"])
         self._parse_one = message_factory.GetMessageClass(built.message_types_by_name["Root"]).FromString
 
     def _find(self, field: Field, path: Sequence[str], route: Route) -> Iterator[Route]:
         name, inner = field.type_name, []
-        if name in self._types.map_entries and path:
+        if name in self._types.map_entries and not path and self._with_maps:
+            yield route
+        elif name in self._types.map_entries and path:
             route, inner, path = (*route, path[0]), ["value"], path[1:]
         elif field.is_repeated:
-            return
+            if path and (path[0] == EACH or is_index(path[0])):
+                yield from self._find(field._replace(is_repeated=False), path[1:], (*route, path[0]))
+        elif field.type == Proto.TYPE_STRING:
+            yield (*route, *path)
+        elif name == _LIST:
+            inner = ["values"]
         elif name == _STRUCT:
             inner = ["fields"]
         elif name == _VALUE:
-            inner = ["struct_value"] if path else ["number_value", "string_value", "bool_value"]
+            inner = ["struct_value", "list_value"] if path else ["number_value", "string_value", "bool_value"]
         elif name in _WRAPPERS and not path:
             inner = ["value"]
         elif path:
@@ -132,15 +146,17 @@ class ProtobufReader:
         return True
 
     def _follow(self, values: pa.Array, route: Route, column: Column) -> pa.Array:
-        steps = iter(route)
-        for step in steps:
-            if isinstance(step, Field):
-                values = pc.struct_field(values, _name(step))
-            else:
-                values = _look_up(values, step)
-                next(steps)  # the entry's value, which the look-up has stepped into
-        leaf = route[-1]
+        at = max(at for at, step in enumerate(route) if isinstance(step, Field))
+        leaf = route[at]
         assert isinstance(leaf, Field)
+        end = at + 1 + leaf.is_repeated
+
+        def finished(found: pa.Array) -> pa.Array:
+            return step_into(self._value(found, leaf, column), map(str, route[end:]), column.type)
+
+        return within(_descend(values, route[:end]), finished, route[:end].count(EACH))
+
+    def _value(self, values: pa.Array, leaf: Field, column: Column) -> pa.Array:
         if leaf.type_name in _PARTS:
             fields = (self._types.field(leaf.type_name, name) for name in _PARTS[leaf.type_name])
             parts = [pc.struct_field(values, _name(field)) for field in fields if field]
@@ -151,18 +167,24 @@ class ProtobufReader:
             return pa.array(labels, pa.string()).take(encoded.indices)
         if leaf.type == Proto.TYPE_BYTES and column.decimal_scale is not None:
             return decimals_of(values, column.decimal_scale)
-        return text_of(values) if pa.types.is_binary(values.type) else values
+        return text_of(values) if pa.types.is_binary(values.type) and column.type != "raw" else values
 
 
 def _name(field: Field) -> str:
     return f"f{field.number}"
 
 
-def _look_up(maps: pa.Array, key: str) -> pa.Array:
-    try:
-        return pc.map_lookup(maps, pa.scalar(key).cast(maps.type.key_type), "last")
-    except pa.ArrowInvalid:  # the keys are numbers, and this is not one
-        return pa.nulls(len(maps), maps.type.item_type)
+def _descend(values: pa.Array, route: Route) -> pa.Array:
+    if not route:
+        return values
+    step, rest = route[0], route[1:]
+    if isinstance(step, Field):
+        return _descend(pc.struct_field(values, _name(step)), rest)
+    if pa.types.is_map(values.type):
+        return _descend(look_up(values, step), rest[1:])  # the look-up has stepped into the entry's value
+    if step == EACH:
+        return regrouped(_descend(values.flatten(), rest), values)
+    return _descend(item(values, int(step)), rest)
 
 
 def _composed(type_name: str, values: pa.Array, parts: Sequence[pa.Array], column: Column) -> pa.Array:
@@ -178,3 +200,50 @@ def _composed(type_name: str, values: pa.Array, parts: Sequence[pa.Array], colum
     times_ms = np.clip(whole, -_MAX_SECONDS, _MAX_SECONDS) * 1000 + nanos // 10**6
     ticks = pa.array(times_ms, mask=flags(values.is_null()))
     return times_of(ticks, DAY_MS, "UTC") if column.type == "time" else ticks
+
+
+def protobuf_objects(schema: Schema, indexes: tuple[int, ...], bodies: pa.Array) -> dict[int, dict[str, Any]]:
+    """The sound bodies by their positions, with all that a path can lead to, as if they were JSON."""
+
+    def read(paths: Iterable[str], kind: Any) -> tuple[dict[str, list[Any]], list[int]]:
+        raw = ProtobufReader(schema, indexes, [Column(path, path, kind, "") for path in paths]).read(bodies)
+        return {
+            column.path: values.to_pylist() for column, values in raw.columns.items()
+        }, raw.records.tolist()
+
+    types = Types(schema)
+    leaves = dict(_leaves(types, types.at(indexes), "", _MOST_LISTED_DEPTH))
+    paths = [path for path, kind in leaves.items() if kind != "map"]
+    for path, maps in read((path for path, kind in leaves.items() if kind == "map"), "raw")[0].items():
+        paths += dict.fromkeys(f"{path}.{key}" for entries in maps for key, _ in entries or ())
+    values, records = read(paths, "categorical")
+    values |= read((path for path, kind in leaves.items() if kind == "time"), "time")[0]
+    objects: dict[int, dict[str, Any]] = {record: {} for record in records}
+    for path, column in values.items():
+        for target, value in zip(objects.values(), column, strict=True):
+            _put(target, path.split("."), value)
+    return objects
+
+
+def _leaves(types: Types, message: str, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
+    for field in types.fields(message):
+        path, name = prefix + field.name, field.type_name
+        if name in types.map_entries or name == _STRUCT:
+            yield from [(path, "map")] * (EACH not in prefix)
+            continue
+        path += f".{EACH}" * field.is_repeated
+        if field.type != Proto.TYPE_MESSAGE or name in (*_PARTS, *_WRAPPERS, _VALUE):
+            yield path, "time" if name == _TIMESTAMP else "value"
+        elif depth:
+            yield from _leaves(types, name, f"{path}.", depth - 1)
+
+
+def _put(target: dict[str, Any], steps: Sequence[str], value: Any) -> None:
+    key, *rest = steps
+    if not rest or rest == [EACH]:
+        target[key] = value
+    elif rest[0] != EACH:
+        _put(target.setdefault(key, {}), rest, value)
+    else:
+        for row, own in zip(target.setdefault(key, [{} for _ in value or ()]), value or (), strict=False):
+            _put(row, rest[1:], own)

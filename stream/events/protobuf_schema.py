@@ -88,6 +88,11 @@ class Types:
         has_presence = not is_implicit or found.HasField("oneof_index") or found.proto3_optional
         return Field(name, found.number, kind, type_name, found.label == Proto.LABEL_REPEATED, has_presence)
 
+    def fields(self, message_name: str) -> list[Field]:
+        """All that `field` would give."""
+        names = [field.name for field in self._messages[message_name][0].field]
+        return list(filter(None, (self.field(message_name, name) for name in names)))
+
     def _resolve(self, name: str, scope: str) -> str:
         """A descriptor may leave a name as its author wrote it, to be looked for in each outer scope."""
         while scope and not name.startswith("."):

@@ -5,7 +5,7 @@ The registry is only a function here. If it raises, nothing of the batch has bee
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 from uuid import UUID
 
@@ -14,11 +14,10 @@ import pyarrow as pa
 
 from detectors.arrays import Ints
 from stream.config.parts import Column
-from stream.events.batch import RawBatch
+from stream.events.batch import RawBatch, end_to_end, merged
 from stream.events.framing import SCHEMA_HEADER, Frame, unframe
 from stream.events.json_decoder import JsonDecoder
 from stream.events.messages import Messages
-from stream.events.scalars import of_one_type
 
 log = logging.getLogger(__name__)
 MAX_UNKNOWN_IDS = 100
@@ -66,14 +65,15 @@ class JsonSchemaBodies:
 
     def decode(self, messages: Messages) -> RawBatch:
         unframed = unframe(messages)
-        raw, dropped = self._decoder.decode(unframed.bodies), dict(unframed.dropped)
-        for reason, rows in raw.dropped.items():
-            dropped[reason] = np.union1d(dropped.get(reason, rows[:0]), unframed.rows[rows])
+        raw = self._decoder.decode(unframed.bodies)
+        dropped = merged(
+            unframed.dropped, {reason: unframed.rows[rows] for reason, rows in raw.dropped.items()}
+        )
         return RawBatch(raw.columns, unframed.rows[raw.records], dropped)
 
 
 class RegisteredBodies:
-    """The `BodyDecoder` for Avro and Protobuf, which keeps a `Reader` for each frame that it meets."""
+    """The `MessageDecoder` for Avro and Protobuf, which keeps a `Reader` for each frame that it meets."""
 
     headers = frozenset({SCHEMA_HEADER})
 
@@ -98,7 +98,7 @@ class RegisteredBodies:
             if len(raw.records) < len(rows):
                 dropped.setdefault("invalid_body", []).append(np.delete(rows, raw.records))
         by_reason = {reason: np.sort(np.concatenate(groups)) for reason, groups in dropped.items()}
-        return RawBatch(*self._in_order(parts), by_reason)
+        return replace(end_to_end(parts, self._columns), dropped=by_reason)
 
     def _reader(self, frame: Frame, may_ask: bool) -> Reader | str:
         """The frame's reader, or else the reason to refuse its messages."""
@@ -120,19 +120,6 @@ class RegisteredBodies:
                 self._logged.add(frame.schema_id)
                 log.warning("schema %s cannot be read: %s", frame.schema_id, error)
             return "unreadable_schema"
-
-    def _in_order(self, parts: Sequence[RawBatch]) -> tuple[dict[Column, pa.Array], Ints]:
-        if not parts:
-            return dict.fromkeys(self._columns, pa.array([], pa.string())), np.arange(0)
-        pieces = {
-            column: of_one_type([part.columns[column] for part in parts], column) for column in self._columns
-        }
-        if len(parts) == 1:
-            return {column: only for column, (only,) in pieces.items()}, parts[0].records
-        rows = np.concatenate([part.records for part in parts])
-        order = np.argsort(rows, kind="stable")
-        columns = {column: pa.concat_arrays(arrays).take(order) for column, arrays in pieces.items()}
-        return columns, rows[order]
 
 
 def read_sound(read: _Read, bodies: pa.Array) -> tuple[pa.RecordBatch, Ints]:

@@ -1,6 +1,8 @@
 """The values of binary formats, as the columns that JSON would give. No value can make these fail."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +14,10 @@ from stream.config.parts import Column
 from stream.config.values import DAY_MS
 from stream.events.casts import to_numbers
 from stream.events.decimals import decimal_of
+from stream.events.nested import EACH, regrouped, within
 from stream.events.sql import flags
 from stream.events.times import EARLIEST_MS
+from stream.events.vectors import to_vectors
 
 _LATEST_MS = 9_000_000_000_000  # 2255, short of where nanoseconds overflow
 _NO_TIME_MS = EARLIEST_MS - 2 * DAY_MS  # too early in every zone, so it is refused as invalid
@@ -34,6 +38,11 @@ class Octets:
     def at(self, positions: Ints | int) -> Ints:
         """One byte of each value. It means nothing where the value is shorter."""
         return self._data.take(self._starts + positions, mode="clip").astype(np.int64)
+
+    def joined(self) -> pa.Array:
+        """All of them as one value, with no copy."""
+        bounds = pa.py_buffer((self._starts[:1].sum() + np.array([0, self.sizes.sum()])).astype(np.int32))
+        return pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(self._data)])
 
     def cut(self, rows: Ints, starts: Ints | int, ends: Ints) -> pa.Array:
         """A slice of each of those values. The rows must ascend."""
@@ -82,18 +91,39 @@ def times_of(ticks: pa.Array, per_day: int, zone: str | None) -> pa.Array:
     return pa.array(times_ms, pa.timestamp("ms", zone), mask=flags(ticks.is_null()))
 
 
+def numbers_or_null(values: pa.Array) -> pa.Array:
+    """As doubles. An absent value stays null, and an invalid one is infinite."""
+    if pa.types.is_float64(values.type):
+        return values
+    return pa.array(to_numbers(values), mask=flags(values.is_null()) if values.null_count else None)
+
+
+def plain_values(values: pa.Array, column: Column) -> pa.Array:
+    """In the one type that the column has, whatever its source."""
+    if column.type == "vector":
+        return to_vectors(values)
+    return numbers_or_null(values) if column.type == "numeric" else to_text(values)
+
+
 def of_one_type(parts: Sequence[pa.Array], column: Column) -> list[pa.Array]:
     """Casts the parts alike, as a field's type may differ between schemas or a union's branches."""
     types = {part.type for part in parts} - {pa.null()}
     if len(types) <= 1:
         return [part.cast(next(iter(types), pa.string())) for part in parts]
-    if column.type == "numeric":
-        return [pa.array(to_numbers(part), mask=flags(part.is_null())) for part in parts]
-    return [to_text(part) for part in parts]
+    depth = column.path.split(".").count(EACH)
+    parts = [
+        part.cast(pa.list_(pa.null())) if depth and pa.types.is_null(part.type) else part for part in parts
+    ]
+    return [within(part, partial(plain_values, column=column), depth) for part in parts]
 
 
 def first_given(branches: Sequence[pa.Array], column: Column, rows: int) -> pa.Array:
-    """One column from the branches of a union. With none, the schema lacks the field."""
-    if len(branches) > 1:
-        return pc.coalesce(*of_one_type(branches, column))
-    return branches[0] if branches else pa.nulls(rows)
+    """One column from the ways to it, such as a union's branches. With none, the schema lacks the field."""
+    given = [branch for branch in branches if branch.null_count < rows] or list(branches[:1])
+    if len(given) <= 1:
+        return given[0] if given else pa.nulls(rows)
+    _, each, rest = column.path.partition(EACH)
+    if each:  # they all lead into the same lists
+        items = [branch.flatten() for branch in given]
+        return regrouped(first_given(items, replace(column, path=rest), len(items[0])), given[0])
+    return pc.coalesce(*of_one_type(given, column))

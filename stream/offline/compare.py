@@ -47,7 +47,7 @@ class Comparable(NamedTuple):
 def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
     """Each field is tested once. No sequential detector runs."""
     model, left_out, one_sided = shared
-    rows = read_reference(reference, model.columns, model.timezone)
+    rows = read_reference(reference, model)
     origin = short_name_of(reference)
     plan = plan_for(model, rows)[0].replace(origin=origin, fitted_at_ms=wall_clock_ms())
     summary, counts, tally = _summarise(plan, current)

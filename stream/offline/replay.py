@@ -7,14 +7,14 @@ from typing import TypeVar
 from stream.alerts.findings import Findings
 from stream.clock import wall_clock_ms
 from stream.config.model import ModelConfig
-from stream.config.parts import Column
+from stream.config.parts import Column, Shape
 from stream.errors import ConfigError
 from stream.events.batch import RawBatch
 from stream.offline.run import OfflineRun
 from stream.pipeline.intake import Intake
 from stream.pipeline.training import Trained
 from stream.plan.period import Period
-from stream.sources.files import name_of, read_columns
+from stream.sources.files import name_of, read_events
 from stream.sources.files.formats import Progress, Rows, no_progress, part_of
 from stream.sources.reference import about_model, fit_period, fit_rows, reference_file
 from stream.sources.segments import values_in, with_segments
@@ -36,12 +36,12 @@ def replay(
         )
     models = with_segments(models, values_in(reference))
     # A model's segments, and any models that read the same columns, share their passes over the files.
-    alike: dict[frozenset[Column], dict[str, ModelConfig]] = {}
+    alike: dict[tuple[frozenset[Column], Shape], dict[str, ModelConfig]] = {}
     for name, model in models.items():
         with about_model(name):
             check_replayable(model)
         columns = frozenset(column for column in model.columns if column.role != "where")
-        alike.setdefault(columns, {})[name] = model
+        alike.setdefault((columns, model.shape), {})[name] = model
     found: dict[str, Findings] = {}
     for done, group in enumerate(alike.values()):
         found |= _replay_together(sources, group, reference, labels, part_of(progress, done, len(alike)))
@@ -110,6 +110,6 @@ def read_periods(sources: Sequence[Rows], models: Mapping[str, ModelConfig]) -> 
 def _batches(
     sources: Sequence[Rows], models: Iterable[ModelConfig], progress: Progress
 ) -> Iterator[RawBatch]:
+    """The models must be of one shape."""
     columns = list(dict.fromkeys(column for model in models for column in model.columns))
-    for done, source in enumerate(sources):
-        yield from read_columns(source, columns, progress=part_of(progress, done, len(sources)))
+    return read_events(sources, columns, next(iter(models)).shape, progress=progress)

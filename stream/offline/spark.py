@@ -16,6 +16,7 @@ from stream.alerts.alert_set import AlertSet
 from stream.alerts.findings import Findings
 from stream.clock import wall_clock_ms
 from stream.config.model import ModelConfig
+from stream.config.parts import FLAT
 from stream.errors import ConfigError, InputError, install
 from stream.events.batch import RawBatch
 from stream.offline.replay import numbered
@@ -50,6 +51,8 @@ def replay_on_spark(
     trained = {}
     for name, model in with_segments(models, values_in()).items():
         with about_model(name):
+            if model.shape != FLAT:
+                raise ConfigError("rows: Spark needs one row for each event. Replay these without it.")
             if not model.time_column or model.labels_come_later or not (reference := reference_file(model)):
                 raise ConfigError(
                     "window: Spark needs time windows, a reference file, and any labels in the rows."
@@ -57,7 +60,7 @@ def replay_on_spark(
             trained[name] = fit_rows(model, reference, wall_clock_ms())
     if master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    # A path drops the second slash of s3a://bucket.
+    # A path drops the second slash of a URL.
     paths, found = [str(file).replace(":/", "://", 1) for file in files], {}
     try:
         builder = SparkSession.builder.master(master).appName("driftgauge").config(map=dict(_SETTINGS))

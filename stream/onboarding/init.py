@@ -1,20 +1,24 @@
 """The text of a first config, from a file or a topic."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from stream.clock import Clock
+from stream.config.values import as_url
 from stream.errors import InputError, prefixed
 from stream.onboarding.inference.draft import Draft, draft_from_messages, draft_from_sample
-from stream.onboarding.inference.envelopes import CLOUD_HEADERS
 from stream.onboarding.inference.sample import sample_rows
 from stream.onboarding.inference.timing import FEWEST_ROWS
+from stream.onboarding.inference.topic_sample import SAMPLED_HEADERS, sample_topics
 from stream.onboarding.inference.writing import model_lines, scalar
 from stream.onboarding.newest import read_newest
 from stream.outputs.yaml_text import to_yaml
-from stream.sources.files.formats import Progress, no_progress
+from stream.sources.files import name_of, short_name_of
+from stream.sources.files.formats import Progress, Rows, no_progress
+from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker
 from stream.wording import counted
 
@@ -26,38 +30,46 @@ class Written(NamedTuple):
     summary: str
 
 
-def from_file(file: Path, folder: Path, clock: Clock, progress: Progress = no_progress) -> Written:
-    """Drafts a config from a file of events. `folder` is where the config will be."""
-    sample = sample_rows(file, progress)
-    with prefixed(InputError, f"{file}: "):
+def from_rows(source: Rows, folder: Path, clock: Clock, progress: Progress = no_progress) -> Written:
+    """Drafts a config from a file or a table of events. `folder` is where the config will be."""
+    sample, whole_file, name = sample_rows(source, progress, may_hold_messages=True), None, ""
+    with prefixed(InputError, f"{name_of(source)}: "):
         draft = draft_from_sample(sample, clock())
-    whole_file = Path(os.path.relpath(file, folder)).as_posix() if sample.rows < FEWEST_ROWS else None
+    if isinstance(source, Path):
+        steps = [step for step in source.parts if not re.search(r"[*?[]", step)]
+        name = steps[-1].split(".")[0] if steps else ""
+        if sample.rows < FEWEST_ROWS:
+            whole_file = as_url(source) or Path(os.path.relpath(source, folder)).as_posix()
     lines = [
-        f"# Inferred from {counted(sample.rows, 'row')} of {scalar(file.name)}.",
+        f"# Inferred from {counted(sample.rows, 'row')} of {scalar(short_name_of(source))}.",
         "# kafka: {bootstrap.servers: localhost:9092}  # needed by `driftgauge run`",
-        *model_lines(file.name.split(".")[0][:100] or "model", draft, None, whole_file),
+        *model_lines(name[:100] or "model", draft, (), whole_file),
     ]
     return Written("\n".join([*lines, ""]), _summary(draft, whole_file))
 
 
-def from_topic(topic: str, broker: Broker, settings: Mapping[str, Any], clock: Clock) -> Written:
-    """Drafts a config from a topic. `settings` are the config's other keys, as the user wrote them."""
-    newest = read_newest(broker, topic, CLOUD_HEADERS, clock)
-    with prefixed(InputError, f'topic "{topic}": '):
-        if newest is None:
-            raise InputError("it has no messages. Send some, or run init on a file of events.")
-        if newest.is_framed:
+def from_topics(
+    topics: Sequence[str], broker: Broker, settings: Mapping[str, Any], clock: Clock, formats: Formats
+) -> Written:
+    """Drafts a config from a model's topics. `settings` are the config's other keys, as written."""
+    stem, _, side = topics[0].rpartition(".")
+    if len(topics) == 1 and stem.startswith("seldon.") and side in ("inputs", "outputs"):
+        topics = [f"{stem}.inputs", f"{stem}.outputs"]
+    newest = {}
+    for topic in topics:
+        if not (found := read_newest(broker, topic, SAMPLED_HEADERS, clock)):
             raise InputError(
-                "its messages are framed for a Schema Registry, and init reads only plain JSON. Run init on "
-                "a file of the same events, then add topic, schema_registry and format (avro, protobuf "
-                "or json_schema)."
+                f'topic "{topic}": it has no messages. Send some, or run init on a file of events.'
             )
-        draft = draft_from_messages(newest, clock())
+        newest[topic] = found
+    with prefixed(InputError, f'topic "{topics[0]}": '):
+        draft = draft_from_messages(sample_topics(newest, formats), clock())
     inside = f", as {' and '.join(draft.envelope.names)} messages" if draft.envelope.names else ""
+    messages = counted(sum(len(own.messages) for own in newest.values()), "message")
     lines = [
-        f"# Inferred from the newest {counted(len(newest.messages), 'message')} of {scalar(topic)}{inside}.",
+        f"# Inferred from the newest {messages} of {' and '.join(map(scalar, topics))}{inside}.",
         to_yaml(dict(settings)).rstrip(),
-        *model_lines(topic[:100], draft, topic, None),
+        *model_lines(topics[0].removesuffix(".inputs")[:100], draft, topics, None),
     ]
     return Written("\n".join([*lines, ""]), _summary(draft, None))
 

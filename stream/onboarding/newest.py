@@ -1,13 +1,20 @@
 """A topic's newest messages, read outside the consumer group so that a running service is not disturbed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from stream.clock import Clock
+from stream.config.parts import Column
 from stream.errors import BrokerError
+from stream.events.batch import RawBatch, end_to_end, merged
+from stream.events.decoding import MessageDecoder
 from stream.events.framing import SCHEMA_HEADER, unframe
 from stream.events.messages import MessageBuffer, Messages
+from stream.events.payloads.pairing import MemoryWaiting, paired
 from stream.sources.kafka.interface import REQUEST_TIMEOUT_S, Broker, Wanted, partitions_of
 
 _MAX_MESSAGES = 20_000
@@ -51,3 +58,30 @@ def read_newest(broker: Broker, topic: str, headers: Collection[str], clock: Clo
         raise BrokerError(f'Kafka gave none of the messages in "{topic}". Check that this user may read it.')
     is_everything = is_done and all(starts[partition] == first[partition] for partition in filled)
     return Newest(buffer.messages(), is_everything) if buffer.records else None
+
+
+def together(newest: Mapping[str, Newest]) -> Messages:
+    """Several topics' messages, one after another. Each topic's partitions follow the last one's."""
+    buffer, first = MessageBuffer(2**20), 0
+    for messages, _ in newest.values():
+        buffer.add(replace(messages, partitions=messages.partitions + first))
+        first += int(messages.partitions.max()) + 1
+    return buffer.messages()
+
+
+def decoded(
+    newest: Mapping[str, Newest], decoders: Mapping[str, MessageDecoder], columns: Sequence[Column]
+) -> RawBatch:
+    """The rows of those messages `together`. A call that is cut off by the sample's edge is left out."""
+    waiting, parts, first = MemoryWaiting(), [], 0
+    for topic, (messages, _) in newest.items():
+        raw = paired(decoders[topic].decode(messages), columns, waiting, 0)
+        parts.append(
+            RawBatch(raw.columns, raw.records + first, {why: own + first for why, own in raw.dropped.items()})
+        )
+        first += len(messages)
+    whole = end_to_end(parts, columns)
+    if waiting.chunks() and not len(whole.records):
+        unpaired = np.arange(sum(chunk.calls for chunk in waiting.chunks()))
+        return replace(whole, dropped=merged(whole.dropped, {"unpaired": unpaired}))
+    return whole

@@ -203,6 +203,8 @@ def _pipeline(snapshot: Snapshot) -> Iterator[Sample]:
         yield "offsets_lost_timestamp_seconds", {}, tally.lost_at_ms / 1000
     for field in snapshot.config.segments:
         yield "unsegmented_events_total", {"field": field}, tally.unsegmented[field]
+    if snapshot.config.payload:
+        yield "waiting_calls", {}, snapshot.waiting_calls
     if snapshot.config.has_labels:
         yield "labels_overdue", {}, snapshot.labels_are_overdue
         yield "labels_total", {}, tally.labels

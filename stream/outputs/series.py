@@ -33,6 +33,7 @@ SERIES = {
     "window_end_timestamp_seconds": Series("When the newest judged window ended"),
     "mature_window_end_timestamp_seconds": Series("When the newest window that was judged on labels ended"),
     "labels_total": Series("Labels read from the label topic", "counter"),
+    "waiting_calls": Series("With a payload, requests and responses that wait for their partner"),
     "unmatched_labels": Series("Labels that wait for their decision"),
     "expired_labels_total": Series("Labels given up: their decision is unknown or past its wait", "counter"),
     "labels_overdue": Series("1 if decisions are past their wait and labels have stopped coming"),

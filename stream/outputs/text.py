@@ -76,6 +76,10 @@ def status_line(name: str, snapshot: Snapshot | Unplanned) -> str:
         alerts = counted(len(snapshot.incidents), "open alert")
         alerts += f" in {counted(len(snapshot.changes), 'change')}" * bool(snapshot.changes)
         line = f"{counted(snapshot.tally.events, 'event')}, {judged}, {alerts}."
+        if waiting := snapshot.waiting_calls:
+            line += (
+                f" Still without a partner: {counted(waiting, 'request')} or response{'s' * (waiting > 1)}."
+            )
     faults = [
         f"{what}: {cause}"
         for what, cause in (("Failed", standing.failure), ("Not in force", standing.pending_edit))

@@ -15,11 +15,13 @@ from stream.errors import ConfigError
 from stream.events.batch import Events
 from stream.events.casts import Categories, by_value
 from stream.events.identity import Hashes, hash_text, mix
+from stream.events.nested import item, lengths
 from stream.moments import END_OF_TIME_MS, moment
 from stream.plan.tumbling import Tumbling, Window
 
 MOST_SAMPLE_ROWS = 500_000
 _MOST_SAMPLE_CELLS = 10_000_000
+_CELLS = {"vector": 400, "text": 20}  # that one value is taken to be worth
 _FEWEST_ROWS = 30
 _FEWEST_AT_THE_START = 5  # within half a period; an event with fewer after it is a stray
 _NEAR_THE_EPOCH_MS = 2 * DAY_MS  # where a time that was never set lies
@@ -36,12 +38,15 @@ def content_hashes(events: Events) -> Hashes:
         else:
             word = np.nan_to_num(column).view(np.uint64)
         state = state * np.uint64(0x100000001B3) + (word ^ (word >> np.uint64(32)))
+    for values in events.vectors.values():
+        word = np.nan_to_num(item(values, 0).to_numpy(zero_copy_only=False).astype(float)) + lengths(values)
+        state = mix(state, word.view(np.uint64))
     return mix(state, state >> np.uint64(1))
 
 
 def sample_limit(model: ModelConfig) -> int:
     """The most rows that are kept of a period."""
-    return min(MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS // len(model.columns))
+    return min(MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS // sum(_CELLS.get(own.type, 1) for own in model.columns))
 
 
 class Period:

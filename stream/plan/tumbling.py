@@ -5,10 +5,11 @@ Windows are half-open and follow the model's zone. Weeks start on Monday; other 
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from numpy.typing import NDArray
 
 from detectors.arrays import Ints
 from stream.config.values import DAY_MS, HOUR_MS, WEEK_MS, WindowSize
@@ -35,6 +36,10 @@ class Split:
     """Window i holds the sorted rows from bounds[i] up to bounds[i + 1]."""
     index: Ints
     """Each row's position in `windows`."""
+
+    def in_order(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Sorted by window, along the last axis."""
+        return values if isinstance(self.order, slice) else values.take(self.order, axis=-1)
 
 
 class Tumbling:

@@ -46,5 +46,5 @@ def play(producer: Producer, model: ModelConfig, seed: int, stop: Event) -> Iter
             if stop.wait(max(0, due_ms - wall_clock_ms()) / 1000):
                 return
             due = int(np.searchsorted(times_ms, due_ms))
-            producer.send(model.topic or lender.TOPIC, messages[sent:due])
+            producer.send(next(iter(model.topics), lender.TOPIC), messages[sent:due])
             sent = due

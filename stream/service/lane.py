@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from stream.clock import Clock
-from stream.events.decoding import Decoder
+from stream.config.parts import Shape
+from stream.events.decoding import MessageDecoder
 from stream.events.messages import MessageBuffer
 from stream.service.ends import EndWatch
 from stream.service.flush_schedule import FlushSchedule
@@ -28,7 +29,8 @@ class Lane:
         self.readings: dict[TopicPartition, Reading] = {}
         """As of its last write."""
         self.trackers: list[Tracker] = []
-        self._decoders: dict[str, Decoder] = {}
+        self._decoders: dict[tuple[str, Shape], MessageDecoder] = {}
+        self._paused: set[TopicPartition] = set()
         self._buffers: dict[str, MessageBuffer] = defaultdict(lambda: MessageBuffer(_BATCH_BYTES))
         self._schedule = FlushSchedule(clock(), clock())
         self._unsettled = True
@@ -41,13 +43,14 @@ class Lane:
             offsets |= {partition: min(at, offsets.get(partition, at)) for partition, at in own.items()}
         self.trackers, self.readings, self._unsettled = list(positions), {}, True
         self._buffers.clear()
+        self._paused = set()
         self._decoders = self._registry.decoders(self.trackers)
         self.consumer.seek(offsets)
 
     def poll(self, most_wait_ms: int) -> bool:
         """Returns whether any record came."""
         polled = self.consumer.poll(min(self._wait_ms(), most_wait_ms) / 1000)
-        for topic in polled.keys() & self._decoders.keys():
+        for topic in polled.keys() & {topic for topic, _ in self._decoders}:
             self._buffers[topic].add(polled[topic])
         return bool(polled)
 
@@ -68,15 +71,22 @@ class Lane:
         if self.consumer.needs_seek:  # the positions may be another assignment's
             raise OvertakenError
         started_ms, decoded = self._clock(), {}
-        for topic, batch in batches.items():
-            with self._registry.isolating(
-                *(tracker.name for tracker in self.trackers if tracker.topic == topic)
-            ):
-                decoded[topic] = batch, self._decoders[topic].decode(batch)
+        for (topic, shape), decoder in self._decoders.items():
+            if topic in batches:
+                names = (own.name for own in self.trackers if (own.topic, own.feed.shape) == (topic, shape))
+                with self._registry.isolating(*names):
+                    decoded[topic, shape] = batches[topic], decoder.decode(batches[topic])
         for tracker in self.trackers:
             if self._registry.is_running(tracker):
                 with self._registry.isolating(tracker.name):
-                    tracker.advance(decoded.get(tracker.topic), of_topic(readings, tracker.topic), now_ms)
+                    own = decoded.get((tracker.topic, tracker.feed.shape))
+                    tracker.advance(own, of_topic(readings, tracker.topic), now_ms)
+        ahead = {
+            TopicPartition(tracker.topic, number) for tracker in self.trackers for number in tracker.ahead
+        }
+        if ahead != self._paused:
+            self.consumer.pause(ahead)
+            self._paused = ahead
         self.readings = readings
         self._unsettled = bool(batches) or any(
             reading.position < reading.end_offset for reading in readings.values()

@@ -88,7 +88,7 @@ def prepare(name: str, config: ModelConfig, sources: Sources, is_final: Callable
             trained = fit_rows(config, file, sources.clock())
         else:
             assert config.reference
-            log.info("%s: gathering its reference from %s", name, config.topic)
+            log.info("%s: gathering its reference from %s", name, " and ".join(config.topics))
             if not (
                 period := (yield from gather(config.reference, start_ms if config.reference.first else None))
             ):

@@ -1,4 +1,4 @@
-"""From a topic's decoded messages to what they add to one model. Nothing here touches the store."""
+"""From a topic's decoded messages to what they add to one model. Only halves of calls are stored here."""
 
 import logging
 from collections import Counter
@@ -13,9 +13,9 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Feed
 from stream.events.batch import REFUSALS, Events, RawBatch, cast_events
 from stream.events.messages import Messages
+from stream.events.payloads.pairing import Waiting, paired
 from stream.pipeline.adding import Addition
 from stream.pipeline.intake import Admitted, Intake
-from stream.sources.formats import Formats
 from stream.store.transaction import PlanSpan, SqlTransaction
 from stream.windows.summary import WindowSummary
 from stream.windows.watermark import Arrival, Partition, arrival_of
@@ -38,9 +38,7 @@ class Batch(NamedTuple):
 class TopicReader:
     """For one topic: the model's decisions or, with `of_labels`, the labels that come later."""
 
-    def __init__(
-        self, name: str, config: ModelConfig, transaction: SqlTransaction, formats: Formats, feed: Feed
-    ) -> None:
+    def __init__(self, name: str, config: ModelConfig, transaction: SqlTransaction, feed: Feed) -> None:
         plans, of_labels, again = transaction.plans(), feed.of_labels, transaction.standing.reprocessing
         self._counted_to = again.counted_to.get(feed.topic, {}) if again else {}
         self._again_from_ms = again.from_ms if again else 0
@@ -54,23 +52,25 @@ class TopicReader:
             self.plan.labelling,
             segments={} if of_labels else config.segment_values,
         )
-        # An older plan may read other fields, so its late events are decoded again.
-        self._decoders = {
-            span.id: formats.decoder(config.format, span.alert_set.plan.config.columns, feed.topic)
-            for span in self._plans
-            if span is not newest
-        }
-        self.headers = frozenset(name for decoder in self._decoders.values() for name in decoder.headers)
+        # An older plan may read other fields, which its late events need.
+        older = (column for span in self._plans for column in span.alert_set.plan.config.columns)
+        self.columns = list(dict.fromkeys([*self.intake.columns, *older]))
         self._logged_at_ms: dict[str, int] = {}
 
     def take(
-        self, messages: Messages, raw: RawBatch, partitions: Mapping[int, Partition], now_ms: int
+        self,
+        messages: Messages,
+        raw: RawBatch,
+        partitions: Mapping[int, Partition],
+        waiting: Waiting,
+        now_ms: int,
     ) -> Batch:
         """Of the messages that lie at or past the partitions' offsets."""
         # Models on one topic share a consumer, which starts at the offset of the one furthest behind.
         is_unread = ~_lie_before(
             messages, {number: own.next_offset or 0 for number, own in partitions.items()}
         )
+        raw = paired(raw, self.columns, waiting, now_ms, is_unread)
         admitted, repeats = self.intake.admit(raw, now_ms, messages.record_times_ms, is_unread), 0
         if self._counted_to:
             admitted, repeats = _without_repeats(
@@ -80,7 +80,7 @@ class TopicReader:
         events = admitted.events
         numbers = messages.partitions[raw.records[events.rows]]
         arrival = arrival_of(events.times_ms, numbers, partitions, self._grace_ms)
-        additions = [*self._additions(messages, raw, events, arrival), *self._skipped(admitted.skipped_ms)]
+        additions = [*self._additions(raw, events, arrival), *self._skipped(admitted.skipped_ms)]
         return Batch(admitted, arrival, additions, repeats)
 
     def _skipped(self, times_ms: Ints) -> Iterator[Addition]:
@@ -90,18 +90,15 @@ class TopicReader:
                 yield Addition(_within(summary, span), span.id)
             times_ms = times_ms[~is_own]
 
-    def _additions(
-        self, messages: Messages, raw: RawBatch, events: Events, arrival: Arrival
-    ) -> Iterator[Addition]:
+    def _additions(self, raw: RawBatch, events: Events, arrival: Arrival) -> Iterator[Addition]:
         for span in self._plans:
             older = events.times_ms < span.starts_ms
             own, events, config = events[~older], events[older], span.alert_set.plan.config
             if len(own) and span.id != self.plan_id:
-                records = np.unique(raw.records[own.rows])
-                rows = np.flatnonzero(np.isin(raw.records, records))
-                again = self._decoders[span.id].decode(messages.take(records))
-                is_own, times_ms = np.isin(rows, own.rows), own.times_ms
-                own = replace(cast_events(again, config.columns, config.timezone)[is_own], times_ms=times_ms)
+                is_own = np.isin(np.arange(len(raw.records)), own.rows)
+                own = replace(
+                    cast_events(raw, config.columns, config.timezone)[is_own], times_ms=own.times_ms
+                )
             for summary in span.alert_set.summariser.by_window(own):
                 yield Addition(_within(summary, span), span.id, arrival.is_out_of_order(summary.window))
             if not len(events):

@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 from stream.clock import Clock
 from stream.config.edits import with_timing_of
 from stream.config.model import ModelConfig
-from stream.config.parts import Column, Feed
+from stream.config.parts import Column, Feed, Shape
 from stream.config.root import Config
 from stream.errors import BrokerError, ConfigError, DriftgaugeError, StoreError, TopicError
-from stream.events.decoding import Decoder
+from stream.events.decoding import MessageDecoder
 from stream.plan.plan import Plan
 from stream.service.plans import add_new_parts, segments_to_run
 from stream.service.preparing import Preparation, Sources, prepare
@@ -98,27 +98,26 @@ class ModelRegistry:
         """False once its model has failed, or has got another plan."""
         return tracker in self._models[tracker.name].trackers
 
-    def decoders(self, trackers: Sequence[Tracker]) -> dict[str, Decoder]:
-        """One for each topic, of all that the trackers read."""
+    def decoders(self, trackers: Sequence[Tracker]) -> dict[tuple[str, Shape], MessageDecoder]:
+        """One for each topic and shape, of all that the trackers read."""
         formats = {tracker.topic: tracker.feed.format for tracker in trackers}
-        columns: dict[str, list[Column]] = defaultdict(list)
+        columns: dict[tuple[str, Shape], list[Column]] = defaultdict(list)
         for tracker in trackers:
-            columns[tracker.topic] += tracker.reader.intake.columns
+            columns[tracker.topic, tracker.feed.shape] += tracker.reader.columns
         return {
-            topic: self._sources.formats.decoder(formats[topic], columns[topic], topic) for topic in columns
+            (topic, shape): self._sources.formats.decoder(formats[topic], own, topic, shape)
+            for (topic, shape), own in columns.items()
         }
 
     def wanted(self) -> Wanted:
         """For the plans that there are, and for those that the config will bring."""
         feeds = [
-            (feed.format, [*feed.columns, *model.config.segment_values])
+            feed._replace(columns=[*feed.columns, *model.config.segment_values])
             for model in self._models.values()
             for feed in _feeds(model)
         ]
-        headers = [self._sources.formats.decoder(*feed).headers for feed in feeds]
-        headers += [tracker.reader.headers for tracker in self.trackers]
-        has_times = all(any(column.role == "time" for column in columns) for _, columns in feeds)
-        return Wanted(not has_times, frozenset().union(*headers))
+        feeds += [tracker.feed._replace(columns=tracker.reader.columns) for tracker in self.trackers]
+        return self._sources.formats.wanted(feeds)
 
     @contextmanager
     def isolating(self, *names: str) -> Iterator[None]:
@@ -241,9 +240,7 @@ class ModelRegistry:
                 "Watch fewer segments or intersections, or split the models over several services."
             )
         config = with_timing_of(plan.config, model.config)
-        model.trackers = [
-            Tracker(name, config, self._store, self._sources.formats, feed) for feed in config.feeds
-        ]
+        model.trackers = [Tracker(name, config, self._store, feed) for feed in config.feeds]
         self.has_changed = True
 
     def _fail(self, name: str, error: Exception) -> None:

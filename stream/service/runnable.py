@@ -19,8 +19,8 @@ def check_runnable(config: Config) -> None:
 
 def obstacles(model: ModelConfig) -> Iterator[ConfigError]:
     """What `replay` allows and the service does not."""
-    if not model.topic or (model.labels and model.labels_come_later and not model.labels.topic):
-        yield ConfigError(f"{'labels.' if model.topic else ''}topic: this key is required to run. Add it.")
+    if not model.topics or (model.labels and model.labels_come_later and not model.labels.topic):
+        yield ConfigError(f"{'labels.' if model.topics else ''}topic: this key is required to run. Add it.")
     if model.window_size.unit == "rows":
         yield ConfigError("window: row windows are for files. Use a time, as in 1h.")
     if model.reference and model.reference.first and WindowSize.parse(model.reference.first).unit == "rows":

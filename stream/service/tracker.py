@@ -13,25 +13,26 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Feed
 from stream.config.values import DAY_MS, moment_ms
 from stream.errors import DriftgaugeError
-from stream.events.batch import RawBatch
+from stream.events.batch import REFUSALS, RawBatch
 from stream.events.messages import Messages
+from stream.events.payloads.pairing import PARTNER_WAIT_MS, give_up
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.adding import add_rest, add_summaries
 from stream.pipeline.joining import close_unwanted, join_labels
 from stream.pipeline.judging import forget_before, judge_again, judge_complete_windows
 from stream.service.reader import TopicReader
-from stream.sources.formats import Formats
 from stream.store.database import Store
 from stream.store.transaction import SqlTransaction
 from stream.windows import watermark
 from stream.windows.life import OPEN_TO_LABELS, Horizon, WindowLife
-from stream.windows.watermark import IN_ORDER, Partition, Reading, note_arrival
+from stream.windows.watermark import IN_ORDER, Partition, Reading, note_arrival, note_records
 
 log = logging.getLogger(__name__)
 
 
 _LEAST_REST_MS = 1000
 _REST_PER_WORK = 10
+_CROWDED_CALLS = 200_000  # several batches
 
 
 class OvertakenError(Exception):
@@ -55,7 +56,7 @@ def start_ms_of(config: ModelConfig, transaction: SqlTransaction) -> int | None:
 class Tracker:
     """For one of a model's topics: its decisions or, with `of_labels`, the labels that come later."""
 
-    def __init__(self, name: str, config: ModelConfig, store: Store, formats: Formats, feed: Feed) -> None:
+    def __init__(self, name: str, config: ModelConfig, store: Store, feed: Feed) -> None:
         self.name, self.config, self.feed = name, config, feed
         self.topic, self.of_labels = feed.topic, feed.of_labels
         self._store = store
@@ -65,10 +66,12 @@ class Tracker:
         """The soonest that its oldest open window can close, as of the last write."""
         self.work_at_ms: int | None = None
         """When it next has labels to join or windows to judge again."""
+        self.ahead: set[int] = set()
+        """Its partitions that should pause, since what they give would only wait for the others."""
         self._rested_at_ms = 0
         with store.read(name) as transaction:
             self.start_ms = start_ms_of(config, transaction)
-            self.reader = TopicReader(name, config, transaction, formats, feed)
+            self.reader = TopicReader(name, config, transaction, feed)
 
     def expect_partitions(self, numbers: Iterable[int], topic_id: str | None, now_ms: int) -> None:
         """Gives new partitions their rows. A topic that was made anew loses its stored offsets."""
@@ -116,7 +119,6 @@ class Tracker:
         self, decoded: tuple[Messages, RawBatch] | None, readings: Mapping[int, Reading], now_ms: int
     ) -> None:
         """Counts the batch, if there is one, and judges the windows that are complete."""
-        batch = self.reader.take(*decoded, self._owned, now_ms) if decoded else None
         with self._writing(now_ms) as transaction:
             # 1. Check that nobody else has counted these records.
             stored = transaction.partitions(self.topic)
@@ -126,6 +128,7 @@ class Tracker:
             ):
                 raise OvertakenError
             # 2. Add them.
+            batch = self.reader.take(*decoded, self._owned, transaction.waiting, now_ms) if decoded else None
             if batch:
                 add_summaries(transaction, batch.additions, now_ms)
                 add_rest(transaction, batch.admitted)
@@ -140,18 +143,37 @@ class Tracker:
             for number, reading in readings.items():
                 stored[number].move_to(reading)
             note_arrival(stored, batch.arrival if batch else IN_ORDER, now_ms)
+            if decoded and self.feed.shape.payload:
+                note_records(stored, decoded[0].partitions, decoded[0].record_times_ms)
             owned = {number: stored[number] for number in self._owned}
             transaction.save_partitions(self.topic, owned)
             # 4. Close windows, unless a partition that is marked idle turns out to have unread records.
             if not self.of_labels:
                 transaction.read_at_ms = now_ms if owned else transaction.read_at_ms
-                if not has_woken:
-                    self._close_windows(transaction, [*stored.values()], now_ms)
+                others = transaction.all_partitions(
+                    topic for topic in self.config.topics if topic != self.topic
+                )
+                partitions = [*stored.values(), *others]
+                if self.feed.shape.payload:
+                    self._tend_halves(transaction, owned, partitions)
+                # The model's other topics have had their turn before its last.
+                if not has_woken and self.topic == self.config.topics[-1]:
+                    self._close_windows(transaction, partitions, now_ms)
         self._owned = owned
         due_ms = [now_ms] if self.of_labels else [fold.work_at_ms for fold in transaction.folds.values()]
         self.work_at_ms = min(
             (max(at_ms, self._rested_at_ms) for at_ms in due_ms if at_ms is not None), default=None
         )
+
+    def _tend_halves(
+        self, transaction: SqlTransaction, owned: Mapping[int, Partition], partitions: list[Partition]
+    ) -> None:
+        wait_ms = max(PARTNER_WAIT_MS, self.config.grace_ms)
+        if unpaired := give_up(transaction.waiting, watermark.caught_up_at_ms(partitions) - wait_ms):
+            transaction.tally.refused["unpaired"] += unpaired
+            log.warning("%s: refused %d messages as unpaired: %s", self.name, unpaired, REFUSALS["unpaired"])
+        is_crowded = sum(chunk.calls for chunk in transaction.waiting.chunks()) > _CROWDED_CALLS
+        self.ahead = watermark.ahead_of_the_rest(owned, partitions) if is_crowded else set()
 
     def _close_windows(self, transaction: SqlTransaction, partitions: list[Partition], now_ms: int) -> None:
         grace_ms, last_end_ms = self.config.grace_ms, transaction.windows.last_end_ms()

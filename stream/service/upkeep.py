@@ -12,8 +12,9 @@ from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.config.values import DAY_MS
 from stream.errors import ConfigError, DriftgaugeError
+from stream.events.payloads.pairing import give_up
 from stream.metrics.keys import Key
-from stream.moments import moment
+from stream.moments import END_OF_TIME_MS, moment
 from stream.pipeline.accept import accept, affected, close_accepted, has_left_its_range, judging_plan_id
 from stream.pipeline.editing import with_acceptance, with_new_bins
 from stream.pipeline.fold import Fold
@@ -126,6 +127,7 @@ def reprocess(name: str, config: ModelConfig, store: Store, from_ms: int, broker
     with store.write(name) as transaction:
         _rewind(transaction, offsets, from_ms)
         transaction.windows.delete_from(from_ms)
+        give_up(transaction.waiting, END_OF_TIME_MS)  # they are read again
         incidents = [
             own for own in transaction.incidents() if own.cleared_ms is None or own.cleared_ms > from_ms
         ]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
-from stream.events.messages import Messages, pack
+from stream.events.messages import Messages, pack, pack_headers
 from stream.sources.kafka.interface import POLL_RECORDS, Offsets, TopicPartition, Wanted
 
 
@@ -22,7 +22,9 @@ class MemoryBroker:
         wait: Callable[[float], None] = time.sleep,
         keep: bool = False,
     ) -> None:
-        self.logs: dict[TopicPartition, deque[tuple[bytes | None, int]]] = {
+        self.logs: dict[
+            TopicPartition, deque[tuple[bytes | None, int, bytes | None, Mapping[str, bytes]]]
+        ] = {
             TopicPartition(topic, number): deque()
             for topic, count in topics.items()
             for number in range(count)
@@ -31,7 +33,7 @@ class MemoryBroker:
         self._clock, self.wait, self.keep = clock, wait, keep
 
     def consumer(self, group: str, wanted: Wanted) -> "MemoryConsumer":
-        return MemoryConsumer(self)
+        return MemoryConsumer(self, wanted)
 
     def producer(self) -> "MemoryBroker":
         return self
@@ -44,9 +46,10 @@ class MemoryBroker:
         headers: Mapping[str, bytes] = {},
         partition: int = 0,
     ) -> None:
-        """It keeps no key and no header."""
         now_ms = self._clock()
-        self.logs[TopicPartition(topic, partition)].extend([(value, now_ms) for value in values])
+        self.logs[TopicPartition(topic, partition)].extend(
+            [(value, now_ms, key, headers) for value in values]
+        )
 
     def forget(self, offsets: Offsets) -> None:
         """Deletes what lies before the offsets, as retention does."""
@@ -62,8 +65,9 @@ class MemoryBroker:
 class MemoryConsumer:
     """A `Consumer` that is the only member of its group."""
 
-    def __init__(self, broker: MemoryBroker) -> None:
-        self._broker = broker
+    def __init__(self, broker: MemoryBroker, wanted: Wanted) -> None:
+        self._broker, self._wanted = broker, wanted
+        self._paused: Collection[TopicPartition] = ()
         self._positions: Offsets = {}
         self._topics: Collection[str] = ()
         self.needs_seek = False
@@ -81,12 +85,13 @@ class MemoryConsumer:
         for partition, end in self.end_offsets(self._positions).items():
             start = self._positions[partition]
             offsets = np.arange(start, min(start + POLL_RECORDS, end))
-            if len(offsets):
+            if len(offsets) and partition not in self._paused:
                 log, first = self._broker.logs[partition], self._broker.first[partition]
-                values, times_ms = zip(*(log[at] for at in offsets - first), strict=True)
+                values, times_ms, keys, headers = zip(*(log[at] for at in offsets - first), strict=True)
                 self._positions[partition] += len(offsets)
                 numbers = np.full(len(offsets), partition.partition)
-                return {partition.topic: Messages(pack(values), numbers, offsets, np.array(times_ms))}
+                packed = pack_headers(headers, keys, self._wanted.headers)
+                return {partition.topic: Messages(pack(values), numbers, offsets, np.array(times_ms), packed)}
         self._broker.wait(timeout_s)
         return {}
 
@@ -94,7 +99,10 @@ class MemoryConsumer:
         return [partition for partition in self._broker.logs if partition.topic in self._topics]
 
     def seek(self, offsets: Offsets) -> None:
-        self._positions, self.needs_seek = dict(offsets), False
+        self._positions, self._paused, self.needs_seek = dict(offsets), (), False
+
+    def pause(self, partitions: Collection[TopicPartition]) -> None:
+        self._paused = partitions
 
     def positions(self) -> Offsets:
         return dict(self._positions)
@@ -105,7 +113,7 @@ class MemoryConsumer:
     def offsets_at(self, partitions: Collection[TopicPartition], time_ms: int) -> Offsets:
         offsets = self.first_offsets(partitions)
         for partition in offsets:
-            offsets[partition] += sum(at_ms < time_ms for _, at_ms in self._broker.logs[partition])
+            offsets[partition] += sum(at_ms < time_ms for _, at_ms, *_ in self._broker.logs[partition])
         return offsets
 
     def end_offsets(self, partitions: Collection[TopicPartition]) -> Offsets:

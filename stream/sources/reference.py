@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from stream.config.model import ModelConfig
-from stream.config.parts import Column
+from stream.config.parts import FLAT, Column
 from stream.errors import ConfigError, InputError, prefixed
-from stream.events.batch import Events, cast_events, matching
+from stream.events.batch import REFUSALS, Events, cast_events, matching
 from stream.pipeline.editing import is_reference_of
 from stream.pipeline.training import Trained, train
 from stream.plan.period import Period
 from stream.plan.plan import Plan
-from stream.sources.files import name_of, read_columns, short_name_of
+from stream.sources.files import name_of, read_events, short_name_of
 from stream.sources.files.formats import Rows
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def reference_file(model: ModelConfig) -> Path | None:
 
 def reference_events(model: ModelConfig, rows: Rows) -> Events:
     """The reference's rows that match the model's `where`, of which there must be some."""
-    events = read_reference(rows, model.columns, model.timezone)
+    events = read_reference(rows, model)
     # A reference is often a plain table, without the envelope's fields that `where` asks about.
     where = {name: values for name, values in model.where.items() if events.categories[name].counts()}
     events = events[matching(events, where)]
@@ -74,13 +74,15 @@ def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:
     return train(model, period.events(), origin=str(period), fitted_at_ms=now_ms, quiet_ms=period.span)
 
 
-def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
+def read_reference(rows: Rows, model: ModelConfig, only: Sequence[Column] = ()) -> Events:
     """Every readable row as an event. A few malformed rows are logged; many are a `ConfigError`."""
-    parts, dropped = [], Counter[str]()
+    parts, dropped, columns, zone = [], Counter[str](), only or model.columns, model.timezone
     try:
-        for raw in read_columns(rows, columns, is_reference=True):
+        for raw in read_events([rows], columns, model.shape, is_reference=True):
             parts.append(cast_events(raw, columns, zone))
-            dropped.update({reason: len(records) for reason, records in raw.dropped.items()})
+            dropped.update(
+                {reason: len(records) for reason, records in raw.dropped.items() if reason in REFUSALS}
+            )
     except InputError as error:
         raise ConfigError(f"reference: {error}") from None
     if margins := dropped.pop("margin_row", 0):
@@ -91,9 +93,13 @@ def read_reference(rows: Rows, columns: Sequence[Column], zone: str) -> Events:
     if unreadable:
         problem = f"{name_of(rows)}: {unreadable:,} of {readable + unreadable:,} rows are malformed"
         if unreadable > _MAX_UNREADABLE_SHARE * (readable + unreadable):
-            raise ConfigError(
-                f"reference: {problem}. Each must have one cell a column, or be one JSON object."
+            cause = REFUSALS[dropped.most_common(1)[0][0]]
+            advice = (
+                f"Mostly {cause}"
+                if model.shape != FLAT
+                else "Each must have one cell a column, or be one JSON object"
             )
+            raise ConfigError(f"reference: {problem}. {advice}.")
         log.warning("%s, and were left out of the reference", problem)
     if not readable:
         raise ConfigError(

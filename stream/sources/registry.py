@@ -11,6 +11,7 @@ import re
 import ssl
 import time
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
@@ -23,6 +24,7 @@ from uuid import UUID
 from stream.config.root import SchemaRegistry
 from stream.errors import ConfigError, RegistryError
 from stream.events.registered import Schema
+from stream.sources.tokens import Renewed, TokenError, client_credentials
 
 _TIMEOUT_S = 10
 UNKNOWN_FOR_S = 5
@@ -67,7 +69,12 @@ class Registry:
         self._url = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
         user = settings.username or unquote(url.username or "")
         password = settings.password or unquote(url.password or "")
-        self._login = user and base64.b64encode(f"{user}:{password}".encode()).decode()
+        self._login = user and f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
+        self._login, self._headers = (
+            f"Bearer {settings.token}" if settings.token else self._login,
+            settings.headers,
+        )
+        self._token = settings.oauth and Renewed(partial(client_credentials, settings.oauth))
         try:
             self._tls = _tls_context(settings.ca_file) if url.scheme == "https" else None
         except OSError as error:
@@ -155,8 +162,12 @@ class Registry:
     def _get(self, path: str) -> Any:
         """None if the registry says that it has no such thing."""
         request = Request(self._url + path, headers={"Accept": _ACCEPT})
-        if self._login:  # not to be passed on to where a redirect points
-            request.add_unredirected_header("Authorization", f"Basic {self._login}")
+        try:
+            login = f"Bearer {self._token().text}" if self._token else self._login
+        except TokenError as error:
+            raise RegistryError(f"The Schema Registry's login {error}") from None
+        for name, value in {**self._headers, **({"Authorization": login} if login else {})}.items():
+            request.add_unredirected_header(name, value)  # not to be passed on to where a redirect points
         try:
             with urlopen(request, timeout=_TIMEOUT_S, context=self._tls) as reply:
                 body = reply.read()
@@ -182,9 +193,18 @@ class Registry:
 
     def _refusal(self, status: int, code: object) -> RegistryError:
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            keys = (
+                "oauth"
+                if self._token
+                else "token"
+                if self._login.startswith("Bearer")
+                else "username and password"
+            )
+            if self._token and status == HTTPStatus.UNAUTHORIZED:
+                self._token.forget()
             refused = self._error(
-                f"refused the login (HTTP {status}). Check schema_registry.username and password, "
-                "and that they may read schemas."
+                f"refused the login (HTTP {status}). Check schema_registry.{keys}, "
+                "and that the login may read schemas."
             )
             may_be_unknown = status == HTTPStatus.FORBIDDEN and code != _DENIED
             return _ForbiddenError(*refused.args) if may_be_unknown else refused

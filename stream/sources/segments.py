@@ -45,7 +45,7 @@ def values_in(reference: "Rows | None" = None) -> Values:
                 f"segments: with no reference file, list the values, as in {{{field}: [a, b]}}."
             )
         (column,) = model.replace(segments={field: None}).segment_values
-        return sorted(read_reference(rows, [column], model.timezone).categories[field].counts())
+        return sorted(read_reference(rows, model, [column]).categories[field].counts())
 
     return values_of
 

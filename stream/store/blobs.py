@@ -11,6 +11,7 @@ import safetensors.numpy
 
 from detectors.arrays import Floats, Ints
 from detectors.budgeted import State
+from detectors.values import to_arrow
 from stream.alerts.verdict import Verdict
 from stream.events.batch import Events
 from stream.events.casts import Categories
@@ -92,11 +93,25 @@ def unpack_labels(blob: bytes) -> Labels:
     return Labels(**unpack_state(blob))
 
 
+def pack_table(table: pa.Table) -> bytes:
+    """As an Arrow stream."""
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def unpack_table(blob: bytes) -> pa.Table:
+    """The inverse of `pack_table`."""
+    return pa.ipc.open_stream(blob).read_all()
+
+
 def pack_events(events: Events) -> State:
     """As arrays by name. A column's categories are JSON."""
     arrays: dict[str, Any] = {
         "times_ms": events.times_ms,
         **({} if events.ids is None else {"ids": events.ids}),
+        "vectors": np.frombuffer(pack_table(pa.table(dict(events.vectors))), np.uint8),
     }
     columns = {f"number:{name}": values for name, values in events.numbers.items()}
     for name, values in {
@@ -129,6 +144,7 @@ def unpack_events(arrays: State) -> Events:
         {name.removeprefix(kind): column(name) for name in arrays if name.startswith(kind)}
         for kind in ("number:", "category:")
     )
+    vectors = unpack_table(arrays["vectors"].tobytes())
     return Events(
         arrays["times_ms"],
         numbers,
@@ -136,6 +152,7 @@ def unpack_events(arrays: State) -> Events:
         np.arange(len(arrays["times_ms"])),
         arrays.get("ids"),
         column("labels"),
+        {name: to_arrow(vectors[name]) for name in vectors.column_names},
     )
 
 

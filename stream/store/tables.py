@@ -44,6 +44,7 @@ partitions = Table(
     Column("newest_ms", BigInteger),
     Column("event_at_ms", BigInteger),
     Column("caught_up_at_ms", BigInteger),
+    Column("recorded_at_ms", BigInteger),
 )
 
 windows = Table(
@@ -112,6 +113,19 @@ labels = Table(
     Column("is_fresh", Boolean, nullable=False),
     Column("rows", Integer, nullable=False),
     Column("oldest_ms", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+halves = Table(
+    "driftgauge_halves",
+    metadata,
+    Column("id", _ROW_ID, primary_key=True),
+    Column("model", Text, nullable=False, index=True),
+    Column("is_request", Boolean, nullable=False),
+    Column("calls", Integer, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("since_at_ms", BigInteger, nullable=False),
+    Column("ids", LargeBinary, nullable=False),
     Column("body", LargeBinary, nullable=False),
 )
 

@@ -29,6 +29,7 @@ from stream.store.checkpoints import SqlCheckpoints
 from stream.store.incidents import from_row, to_row
 from stream.store.pending import SqlPending
 from stream.store.tables import incidents, models, outbox, partitions, plans
+from stream.store.waiting import SqlWaiting
 from stream.store.windows import SqlWindows
 from stream.windows.life import JUDGED
 from stream.windows.watermark import Partition
@@ -104,6 +105,7 @@ class SqlTransaction:
         self.checkpoints = SqlCheckpoints(connection, model)
         self.windows = SqlWindows(connection, model, self.alert_set)
         self.pending = SqlPending(connection, model)
+        self.waiting = SqlWaiting(connection, model)
         self._read: dict[int | None, Incident] = {}
         self._changes_before: dict[int, Change] | None = None
         self._new_ids: set[int] = set()
@@ -182,6 +184,10 @@ class SqlTransaction:
         """The model's progress through the topic, by partition number."""
         rows = self.connection.execute(_PARTITIONS, {"model_name": self.model, "topic_name": topic})
         return {number: Partition(*rest) for number, *rest in rows}
+
+    def all_partitions(self, topics: Iterable[str]) -> list[Partition]:
+        """Of those topics together."""
+        return [partition for topic in topics for partition in self.partitions(topic).values()]
 
     def add_partitions(self, topic: str, numbers: Iterable[int], topic_id: str | None) -> None:
         """Adds those that have no row yet, with no offset."""

@@ -146,7 +146,7 @@ def _summarise_decisions(plan: Plan, events: Events, codes: Mapping[str, Ints], 
             values = events.numbers[field.name]
             values = np.where(np.isfinite(values), values, 0) if counts[:, ABSENT].any() else values
             with np.errstate(over="ignore", invalid="ignore"):  # a sum that overflows is reported as no value
-                sums = np.add.reduceat(values[split.order], split.bounds[:-1])
+                sums = np.add.reduceat(split.in_order(values), split.bounds[:-1])
             summaries[:, layout.sums[field.name]] = sums
     for name, where in layout.decided.items():
         count(where, codes[STATE] + (codes[f"({name})"] * np.uint16(DECISION_STATES) if name else 0))

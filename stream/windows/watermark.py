@@ -56,6 +56,8 @@ class Partition:
     """Its owner has read everything that it held at this moment."""
     topic_id: str | None = None
     """Kafka's own, which changes if the topic is deleted and made again."""
+    recorded_at_ms: int | None = None
+    """The time of the last record that was read, where requests and responses must keep in step."""
 
     def move_to(self, reading: Reading) -> None:
         """The offset never goes back: models on one topic share a consumer, which may be behind this one."""
@@ -138,3 +140,21 @@ def note_arrival(partitions: Mapping[int, Partition], arrival: Arrival, now_ms: 
     """Moves each partition's event time on."""
     for number, newest_ms in arrival.newest_ms.items():
         partitions[number].newest_ms, partitions[number].event_at_ms = newest_ms, now_ms
+
+
+def note_records(partitions: Mapping[int, Partition], numbers: Ints, record_times_ms: Ints | None) -> None:
+    """Notes the time of the last of those records in each partition."""
+    assert record_times_ms is not None
+    for last in np.flatnonzero(np.diff(numbers, append=-1)).tolist():
+        partitions[int(numbers[last])].recorded_at_ms = int(record_times_ms[last])
+
+
+def ahead_of_the_rest(owned: Mapping[int, Partition], partitions: Sequence[Partition]) -> set[int]:
+    """Those that have been read to a later record time than some partition which has more to read."""
+    unread = (own for own in partitions if own.next_offset is None or own.next_offset < (own.end_offset or 0))
+    slowest_ms = min((own.recorded_at_ms or 0 for own in unread), default=None)
+    return {
+        number
+        for number, own in owned.items()
+        if slowest_ms is not None and (own.recorded_at_ms or 0) > slowest_ms
+    }

@@ -118,8 +118,8 @@ def test_missing_and_new_columns_are_findings_in_every_output(tmp_path):
 
 
 def test_when_nothing_can_be_compared_the_real_reason_is_given():
-    with pytest.raises(InputError, match="notes: free text") as error:
-        stream.compare(loans()[["notes"]], loans()[["notes"]])
+    with pytest.raises(InputError, match="decided_at: a time") as error:
+        stream.compare(loans()[["decided_at"]], loans()[["decided_at"]])
     assert "headers" not in str(error.value)
 
 

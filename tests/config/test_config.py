@@ -34,7 +34,7 @@ def load(folder, text):
         ("1h", "1h\n    grace: 5", 'models.credit.grace: "5" is not a duration'),
         ("1h", "1h\n    timezone: Europe/Berln", 'Did you mean "Europe/Berlin"?'),
         ("1h", "1h\n    window: 2h", 'line 6: "window" is given twice'),
-        ("numeric", "number", "features.age.type: this should be 'numeric' or 'categorical'"),
+        ("numeric", "number", "features.age.type: this should be 'numeric', 'categorical', "),
         ("numeric", "{type: numeric, edges: [2, 1]}", "features.age.edges: each number must be larger"),
         ("numeric", "{type: categorical, edges: [1]}", "features.age.edges: only a numeric feature"),
         ("{age: numeric}", "[age]", "models.credit.features: this must be a mapping"),

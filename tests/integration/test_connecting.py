@@ -130,6 +130,7 @@ SHAPES = {
     "Debezium": lambda row, is_ours: ({"op": "uc"[is_ours], "after": row | {"at": row["at"] * 1000}}, {}),
     "CloudEvents, structured": structured,
     "CloudEvents, binary": binary,
+    "Many rows in a message": lambda row, _: ({"at": row["at"], "items": [data(row)]}, {}),
 }
 FORMS = ["json", "json_schema", "avro", "protobuf"]
 

@@ -1,13 +1,16 @@
 import json
 import os
 from base64 import b64encode
+from contextlib import closing
 
 import pandas as pd
 import pytest
 
 from stream.config.load import load_config
+from tests.support.encoding import register_like
 from tests.support.loans import loans
 from tests.support.processes import driftgauge
+from tests.support.registry import StandInRegistry, prefixed
 
 DECIMAL = {"field": "income", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
 
@@ -46,6 +49,7 @@ def test_each_shape_runs_unedited(kafka, tmp_path, shape):
         "age",
         "zip",
         "sex",
+        "notes",
     }
     assert "0 problems, 0 warnings" in driftgauge("check", cwd=tmp_path).stdout
     driftgauge("run", "--once", cwd=tmp_path)
@@ -69,3 +73,16 @@ def test_a_topic_that_cannot_be_sampled_is_explained(kafka, tmp_path, values, wo
     kafka.send(topic := kafka.topic(), values)
     done = driftgauge("init", "--topic", topic, "--bootstrap-servers", kafka.address, cwd=tmp_path, expect=1)
     assert words in done.stderr and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("form", ["avro", "protobuf", "json_schema"])
+def test_a_topic_with_a_registry_runs_unedited(kafka, tmp_path, form):
+    rows, topic = loans(1440).to_dict("records"), kafka.topic()
+    with closing(StandInRegistry()) as registry:
+        number, indexes, write = register_like(registry, form, rows[0])
+        kafka.send(topic, [prefixed(number, body, indexes) for body in write(rows)])
+        where = "--bootstrap-servers", kafka.address, "--schema-registry", registry.url
+        driftgauge("init", "--topic", topic, *where, cwd=tmp_path)
+        model = load_config(tmp_path / "driftgauge.yaml").models[topic]
+        assert (model.format, len(model.features), model.fields.label.path) == (form, 5, "outcome")
+        assert "1,440 events" in driftgauge("check", cwd=tmp_path).stdout

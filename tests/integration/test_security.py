@@ -1,7 +1,9 @@
 """SASL, TLS and mutual TLS against a real broker, with both clients and the settings that the docs give."""
 
+import base64
 import re
 import subprocess
+import time
 from contextlib import ExitStack, closing
 from threading import Event
 
@@ -12,13 +14,15 @@ from stream.config.load import load_config
 from stream.errors import BrokerError, ConfigError
 from stream.service.service import Service
 from stream.sources.kafka import broker_for, connect
-from stream.sources.kafka.interface import Wanted
+from stream.sources.kafka.interface import TopicPartition, Wanted
+from stream.sources.kafka.oauth import token_login
 from stream.store.database import Store
 from stream.store.views import snapshots
 from tests.support.driver import MODEL, START_MS
+from tests.support.identity import SECRET, identity_provider
 from tests.support.kafka import UnavailableError
 from tests.support.page import blocks
-from tests.support.processes import DRIFTGAUGE, running
+from tests.support.processes import DRIFTGAUGE, running, wait_for
 from tests.support.project import Project
 from tests.support.secured import KEY_PASSWORD, PASSWORD, USER, secured_kafka
 
@@ -70,10 +74,66 @@ def test_events_are_sent_and_counted(tmp_path, secured, settings, client, listen
     config = load_config(tmp_path / "driftgauge.yaml")
     broker = broker_for(config)
     with closing(broker.producer()) as producer:
-        producer.send(config.models["m"].topic, [b'{"timestamp": %d, "x": 1}' % START_MS] * 3)
+        producer.send(config.models["m"].topics[0], [b'{"timestamp": %d, "x": 1}' % START_MS] * 3)
     with closing(Store(config.store)) as store, closing(Service(config, store, broker)) as service:
         service.run_once(Event(), lambda _: None)
         assert snapshots(store, config.models)["m"].tally.events == 3
+
+
+@pytest.fixture
+def oauth(secured, monkeypatch):
+    def config_for(client, url, secret=SECRET):
+        monkeypatch.setenv("OAUTH_SECRET", secret)
+        given = yaml.safe_load(*blocks("OAuth"))["kafka"] | {"bootstrap.servers": secured.listeners["SASL"]}
+        given |= {
+            "sasl.oauthbearer.token.endpoint.url": url,
+            "ssl.ca.location": str(secured.folder / "ca.pem"),
+        }
+        return load_config({"kafka": given, "kafka_client": client, "models": {"m": MODEL}})
+
+    return config_for
+
+
+def test_reading_outlives_an_oauth_token(secured, oauth, client):
+    topic, read = secured.topic(), []
+    with identity_provider(life_s=4) as (url, tokens):
+        broker = broker_for(oauth(client, url))
+        with closing(broker.producer()) as producer:
+            producer.send(topic, [b"first"])
+        with closing(broker.consumer("group", Wanted())) as consumer:
+            consumer.seek({TopicPartition(topic, 0): 0})
+
+            def has_read(count):
+                read.extend(
+                    own for polled in consumer.poll(0.1).values() for own in polled.values.to_pylist()
+                )
+                return len(read) == count
+
+            wait_for(lambda: has_read(1) and len(tokens) > 2, 30)
+            secured.send(topic, [b"second"])
+            wait_for(lambda: has_read(2), 30)
+            assert read == [b"first", b"second"] and consumer.partitions(topic) == [0]
+
+
+def test_a_wrong_oauth_secret_is_named(oauth, client):
+    with identity_provider() as (url, _), pytest.raises(BrokerError, match=r"HTTP 401.*secret") as caught:
+        broker_for(oauth(client, url, "wrong-s3cret")).consumer("group", Wanted()).partitions("events")
+    assert "s3cret" not in str(caught.value)
+
+
+def test_msk_gets_a_token_that_is_signed_for_the_brokers_region(monkeypatch):
+    """Only AWS can check it. Signing sends nothing."""
+    for name, value in {
+        "ACCESS_KEY_ID": "AKID",
+        "SECRET_ACCESS_KEY": "b",
+        "EC2_METADATA_DISABLED": "true",
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    login, properties = token_login(yaml.safe_load(*blocks("AWS MSK"))["kafka"])
+    signed = base64.urlsafe_b64decode(login.token().text + "==").decode()
+    assert "AKID" in signed and "eu-west-1%2Fkafka-cluster" in signed
+    assert 800 < login.token().expires_at_s - time.time() <= 900
+    assert properties["sasl.mechanism"] == "OAUTHBEARER"
 
 
 def test_a_wrong_password_is_one_line_from_the_command(tmp_path, secured, settings):

@@ -46,7 +46,7 @@ def test_alerts_incidents_and_words_agree():
     assert set(report.incidents[["metric", "field", "kind"]].itertuples(False)) == expected
     assert set(report.tests.query("differs")["field"]) == {"sex", "income", "score", "zip", "extra"}
     for words in (
-        "3 of 6 fields differ",
+        "3 of 7 fields differ",
         "sex is in a new category",
         "first table): zip",
         "second table): extra",
@@ -68,5 +68,5 @@ def test_the_command_reads_two_kinds_of_file(tmp_path):
     loans().to_parquet(tmp_path / "a.parquet")
     loans().rename(columns=str.upper).to_csv(tmp_path / "b.csv", sep=";", decimal=",", index=False)
     printed = driftgauge("compare", "a.parquet", "b.csv", "-o", "out.csv", cwd=tmp_path).stdout
-    assert printed.startswith("No difference beyond chance in 7 fields")
+    assert printed.startswith("No difference beyond chance in 8 fields")
     assert pd.read_csv(tmp_path / "out.csv").query("metric == 'psi'")["value"].max() == 0

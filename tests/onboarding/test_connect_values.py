@@ -15,9 +15,11 @@ from stream.events.batch import cast_events
 from stream.events.decoding import Decoder, JsonBodies
 from stream.events.messages import Messages, pack
 from stream.onboarding.inference.draft import draft_from_messages
+from stream.onboarding.inference.topic_sample import sample_topics
 from stream.onboarding.inference.writing import model_lines
 from stream.onboarding.newest import Newest
-from tests.support.driver import START_MS
+from stream.sources.formats import Formats
+from tests.support.driver import MODEL, START_MS
 from tests.support.registry import guid_of, prefixed
 
 FIRST_DAY = START_MS // DAY_MS
@@ -48,8 +50,10 @@ def changes(rows, **declared):
 
 def drafted(values, is_everything=True):
     """The model that init writes, and the events that it reads from the same messages."""
-    draft = draft_from_messages(Newest(messages_of(values), is_everything), START_MS + 100 * DAY_MS)
-    model = load_config(yaml.safe_load("\n".join(model_lines("m", draft, "loans", None)))).models["m"]
+    formats = Formats(load_config({"models": {"m": MODEL}}))
+    sample = sample_topics({"loans": Newest(messages_of(values), is_everything)}, formats)
+    draft = draft_from_messages(sample, START_MS + 100 * DAY_MS)
+    model = load_config(yaml.safe_load("\n".join(model_lines("m", draft, ["loans"], None)))).models["m"]
     return model, read(values, model.columns)
 
 

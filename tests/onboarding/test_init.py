@@ -2,8 +2,10 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import stream
 from stream.clock import wall_clock_ms
 from stream.config.load import load_config
 from stream.errors import InputError
@@ -19,7 +21,7 @@ def tried(folder, frame=None, file="loans.csv", **options):
     file = folder / file
     if frame is not None:
         frame.to_csv(file, index=False, **options)
-    text = init.from_file(file, folder, wall_clock_ms).text
+    text = init.from_rows(file, folder, wall_clock_ms).text
     (folder / "c.yaml").write_text(text, encoding="utf-8")
     models = load_config(folder / "c.yaml").models
     return text, *models.values(), Report(replay([file], models))
@@ -50,7 +52,13 @@ def test_a_lender_with_text_decisions_and_an_inverted_score(tmp_path, options):
     frame = loans()
     frame.loc[frame["decision"] == "DECLINE", "outcome"] = None
     _, model, report = tried(tmp_path, frame, **options)
-    assert kinds(model) == {"income": "numeric", "age": "numeric", "zip": "categorical", "sex": "categorical"}
+    assert kinds(model) == {
+        "income": "numeric",
+        "age": "numeric",
+        "zip": "categorical",
+        "sex": "categorical",
+        "notes": "text",
+    }
     fields = model.fields
     assert (fields.id.path, fields.timestamp.path, fields.score.higher) == (
         "application_id",
@@ -113,8 +121,8 @@ def test_column_names_stay_text(tmp_path):
         "~",
     ]
     frame = loans(300).assign(**dict.fromkeys(names, loans(300)["income"]))
-    _, model, _ = tried(tmp_path, frame.assign(**{"id\nstore: x": frame["notes"]}))
-    assert set(model.features) == {*names, "income", "age", "zip", "sex"}
+    _, model, _ = tried(tmp_path, frame.assign(**{"id\nstore: x": frame["application_id"]}))
+    assert set(model.features) == {*names, "income", "age", "zip", "sex", "notes"}
 
 
 def test_nested_json_is_read_by_path(tmp_path):
@@ -127,8 +135,8 @@ def test_nested_json_is_read_by_path(tmp_path):
 
 
 def test_a_file_with_nothing_to_watch_is_explained(tmp_path):
-    with pytest.raises(InputError, match=r"no column of numbers or categories.*notes: free text"):
-        tried(tmp_path, loans()[["application_id", "notes"]])
+    with pytest.raises(InputError, match=r"no column of numbers or categories.*user: an id"):
+        tried(tmp_path, loans()[["application_id"]].assign(user=loans()["application_id"]))
 
 
 def test_a_config_is_replaced_only_when_forced(tmp_path):
@@ -138,3 +146,23 @@ def test_a_config_is_replaced_only_when_forced(tmp_path):
     assert config.read_text() == "mine"
     driftgauge("init", "loans.csv", "--force", cwd=tmp_path)
     assert "0 problems" in driftgauge("check", "loans.csv", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "label, values", [("is_canceled", [0, 1]), ("repaid", ["yes", "no"]), ("z", [True, False])]
+)
+def test_a_label_is_found_by_its_values(random, label, values):
+    frame = loans().drop(columns=["score", "decision", "outcome"])
+    chance = random.beta(1, 2, len(frame))
+    frame["is_new"] = random.random(len(frame)) < 0.6 + chance / 3  # a feature that goes with the score
+    frame["y_pred_proba"], frame[label] = chance, np.take(values, 1 * (random.random(len(frame)) < chance))
+    (model,) = (config := stream.init(frame))["models"].values()
+    assert "is_new" in model["features"] and label not in model["features"]
+    assert "y_pred_proba" in str(model["fields"]["score"])
+    assert stream.replay(frame, config).pooled("all").results.query("metric == 'auc'")["value"].item() > 0.75
+    assert "label" not in stream.init(frame.drop(columns=label))["models"]["model"]["fields"]
+
+
+def test_a_dotted_column_keeps_its_name_and_no_baseline_is_proposed(tmp_path):
+    text, model, _ = tried(tmp_path, loans().rename(columns={"income": "emp.var.rate"}))
+    assert model.features["emp.var.rate"].path is None and "baseline" not in text

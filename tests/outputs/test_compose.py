@@ -31,5 +31,5 @@ def test_the_services_agree_with_each_other():
     model, producer = config.models["credit"], SERVICES["producer"]["command"]
     assert f"--bootstrap-servers {config.kafka['bootstrap.servers']} --window {model.window} " in producer
     assert str(model.reference.file) == f"{producer.split()[-1]}/reference.parquet"
-    assert f"--topic {model.topic} " in SERVICES["topic"]["command"]
+    assert f"--topic {model.topics[0]} " in SERVICES["topic"]["command"]
     assert f"driftgauge:{config.listen.split(':')[1]}" in (ROOT / "prometheus/prometheus.yml").read_text()

@@ -53,7 +53,7 @@ def decode(registry, form, values, paths, headers=None, zone="UTC"):
     """Each path's values as they are cast, and the positions of what gave no row, by reason."""
     columns = [Column(path, path, kind, path) for path, kind in paths.items()]
     decoder, numbers = formats_of(registry).decoder(form, columns), np.arange(len(values))
-    packed = pack_headers(headers or [None] * len(values), decoder.headers)
+    packed = pack_headers(headers or [None] * len(values), [None] * len(values), decoder.headers)
     raw = decoder.decode(Messages(pack(values), numbers * 0, numbers, None, packed))
     assert sorted(np.concatenate([raw.records, *raw.dropped.values()])) == list(numbers), "each counts once"
     assert list(raw.records) == sorted(raw.records) and raw.dropped.keys() <= {*REFUSALS, *SKIPS}

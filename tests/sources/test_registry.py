@@ -14,6 +14,7 @@ from stream.service.service import Service
 from stream.sources.registry import UNKNOWN_FOR_S, Registry
 from tests.support.driver import MODEL, START_MS
 from tests.support.encoding import register_like
+from tests.support.identity import CLIENT, SECRET, identity_provider
 from tests.support.page import blocks
 from tests.support.processes import free_port
 from tests.support.programs import run_program
@@ -31,6 +32,17 @@ def failure(url, kind="AVRO", **settings):
         Registry(SchemaRegistry(url=url, **settings)).schema(1, kind)
     assert "\n" not in str(caught.value) and "s3cret" not in str(caught.value)
     return str(caught.value)
+
+
+def test_bearer_tokens_are_given_or_fetched(server):
+    server.tokens, number = ["right-s3cret"], server.register("long")
+    assert Registry(SchemaRegistry(url=server.url, token="right-s3cret")).schema(number).text == '"long"'
+    assert "refused the login" in failure(server.url, token="wrong-s3cret")
+    with identity_provider(life_s=0.001) as (url, server.tokens):
+        client = {"token_url": url, "client_id": CLIENT, "client_secret": SECRET}
+        registry = Registry(SchemaRegistry(url=server.url, oauth=client))
+        assert registry.schema(number) and registry.schema(server.register("int")) and len(server.tokens) > 1
+        assert "HTTP 401" in failure(server.url, oauth=client | {"client_secret": "wrong-s3cret"})
 
 
 def test_the_settings_on_the_page_log_in_over_tls(tmp_path, monkeypatch):

@@ -28,12 +28,12 @@ def record(name, /, **fields):
     }
 
 
-def avro_schema_of(row, name="Event"):
-    fields = {
-        key: avro_schema_of(value, f"{name}_{key}") if isinstance(value, dict) else _AVRO_TYPES[type(value)]
-        for key, value in row.items()
-    }
-    return record(name, **fields)
+def avro_schema_of(value, name="Event"):
+    if isinstance(value, list):
+        return {"type": "array", "items": avro_schema_of(value[0], name)}
+    if isinstance(value, dict):
+        return record(name, **{key: avro_schema_of(own, f"{name}_{key}") for key, own in value.items()})
+    return _AVRO_TYPES[type(value)]
 
 
 def avro_bodies(schema, rows, *references):
@@ -75,9 +75,12 @@ def proto_file(*messages, name="event.proto", package="shop", imports=(), enums=
 
 
 def message_of(row, name="Event"):
-    nested = {key: message_of(value, f"Of_{key}") for key, value in row.items() if isinstance(value, dict)}
-    fields = {key: nested[key].name if key in nested else _PROTO_TYPES[type(row[key])] for key in row}
-    return message(name, *nested.values(), **fields)
+    nested, fields = [], {}
+    for key, value in row.items():
+        label, one = ("repeated ", value[0]) if isinstance(value, list) else ("", value)
+        nested += [message_of(one, f"Of_{key}")] if isinstance(one, dict) else []
+        fields[key] = label + _PROTO_TYPES.get(type(one), f"Of_{key}")
+    return message(name, *nested, **fields)
 
 
 def proto_bodies(file, rows, *references, name="shop.Event"):

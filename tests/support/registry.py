@@ -14,6 +14,7 @@ class StandInRegistry:
     def __init__(self, login=None, tls=None):
         self.login, self.requests, self.status = login, [], None
         self.has_guids = self.serializes = self.serializes_subjects = True
+        self.tokens = None  # if it is a list, only its last is taken
         self.forbidden = set()  # subjects
         self.unknown_id = 404, 40403  # the status and code for an id that is absent or forbidden
         self._entries = []
@@ -66,6 +67,8 @@ class StandInRegistry:
         if self.status:
             return self.status, {"error_code": 50001, "message": "Error in the backend data store"}
         if self.login and authorization != f"Basic {base64.b64encode(self.login.encode()).decode()}":
+            return 401, {"error_code": 401, "message": "Unauthorized"}
+        if self.tokens is not None and authorization not in (f"Bearer {own}" for own in self.tokens[-1:]):
             return 401, {"error_code": 401, "message": "Unauthorized"}
         if path == ("schemas", "types"):
             return 200, ["JSON", "PROTOBUF", "AVRO"]

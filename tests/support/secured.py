@@ -33,13 +33,16 @@ def secured_kafka(folder):
     write_certificates(folder)
     scram = f"{_MODULES}.scram.ScramLoginModule required;"
     plain = f'{_MODULES}.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
+    oauth = f'{_MODULES}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";'
     settings = {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "keystore.pem",
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": folder / "ca.pem",
         "listener.name.mutual.ssl.client.auth": "required",
-        "listener.name.sasl.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+        "listener.name.sasl.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+        "listener.name.sasl.oauthbearer.sasl.jaas.config": oauth,
+        "listener.name.sasl.oauthbearer.connections.max.reauth.ms": 3_600_000,  # so that a token's end counts
         "listener.name.sasl.plain.sasl.jaas.config": plain,
         "listener.name.sasl.scram-sha-256.sasl.jaas.config": scram,
         "listener.name.sasl.scram-sha-512.sasl.jaas.config": scram,

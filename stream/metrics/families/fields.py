@@ -47,8 +47,9 @@ def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
         for metric, values in field.tests(reference[VALUES], counts[:, VALUES]).items():
             yield Figure(key(metric), present, values)
         yield Figure(key("missing_rate"), events, ratio(events - present, events))
-        if field.is_ordered:
+        if field.unseen is None:
             yield Figure(key("invalid_rate"), events, ratio(counts[:, INVALID], events))
+        if field.is_ordered:
             mean = ratio(summaries[:, plan.layout.sums[field.name]], present)
             yield Figure(key("mean"), present, np.where(np.isfinite(mean), mean, np.nan))
         if field.unseen is not None:
@@ -89,7 +90,7 @@ def _distribution_watch(plan: Plan, field: StoredField) -> Watch:
         Key("psi", field.name),
         "data" if feature else "prediction",
         baseline_from(weights, usual_counts),
-        np.maximum(effect_sd, _FAR_EFFECT_SD * is_far),
+        np.maximum(effect_sd * field.seen_part, _FAR_EFFECT_SD * is_far),
         budget / budget.sum(),
         measure,
         describe,
@@ -142,7 +143,7 @@ FAMILY = Family(
         Metric(
             "invalid_rate",
             "Invalid",
-            "Share of events whose value is not a finite number",
+            "Share of events whose value is not a finite number, or not a vector of the right length",
             "share",
             is_of_counts=True,
         ),

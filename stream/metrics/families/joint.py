@@ -34,7 +34,7 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
         split = binned.split
         ranks = np.empty((len(plan.ranks), len(split.index)))
         for row, (name, by_code) in zip(ranks, plan.ranks.items(), strict=True):
-            by_code.take(binned.codes[name][split.order], out=row, mode="clip")
+            by_code.take(split.in_order(binned.codes[name]), out=row, mode="clip")
         return np.array([(part @ part.T)[plan.pairs] for part in np.split(ranks, split.bounds[1:-1], axis=1)])
 
     def rare(binned: Binned) -> Floats:

@@ -43,7 +43,11 @@ _TOLERANCE_SD, _EFFECT_SD = np.array([0.25, 0.5]), np.array([0.25, 1.0])
 
 def _inputs(plan: Plan) -> list[Field]:
     """A decision of one kind is the model's doing, and has alerts of its own."""
-    return [field for field in plan.fields if field is not plan.roles.decision]
+    return [
+        own
+        for own in plan.fields
+        if own is not plan.roles.decision and (own.is_ordered or own.single_value_bins)
+    ]
 
 
 def _range_of(plan: Plan, field: Field) -> tuple[float, float] | None:

@@ -1,20 +1,19 @@
 """Trying all that the service will need. One failure never hides another, and nothing is written."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 
 from stream.alerts.alert_set import AlertSet
 from stream.clock import Clock
 from stream.config.edits import Edit, edit_between, refitted, with_thresholds_of
 from stream.config.model import ModelConfig
-from stream.config.parts import Column, Format
 from stream.config.root import SEGMENT_MARK, Config
 from stream.errors import ConfigError, DriftgaugeError
 from stream.events.batch import RawBatch
 from stream.offline.replay import read_periods
 from stream.onboarding.check import access, contents, feeds, traffic
 from stream.onboarding.check.remarks import Remark, of_each_segment, ok, problem, warning, without_secrets
-from stream.onboarding.newest import Newest, read_newest
+from stream.onboarding.newest import Newest, decoded, read_newest, together
 from stream.pipeline.training import plan_for
 from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
@@ -53,8 +52,8 @@ class Check:
         """Runs the checks. Each remark comes with what it is about: the store, Kafka or a model."""
         models = self._config.select(only)
         yield from self._about("store", self._store())
-        if not self._file and any(model.topic for model in models.values()):
-            yield from self._about("kafka", self._kafka(next(m.topic for m in models.values() if m.topic)))
+        if not self._file and (topics := [topic for model in models.values() for topic in model.topics]):
+            yield from self._about("kafka", self._kafka(topics[0]))
         for name, model in models.items():
             own = list(self._model(name, model))
             yield from self._about(name, own, self._segments(name, model, {remark.text for remark in own}))
@@ -118,35 +117,36 @@ class Check:
     def _sample(self, name: str, model: ModelConfig) -> Iterator[Remark]:
         if self._file:
             yield from feeds.of_file(model, self._plans.get(name), self._file, self._clock())
-        elif self._broker and model.topic:
-            if found := self._read(self._broker, model.topic, model.format, model.columns):
-                yield from feeds.of_decisions(model, self._plans.get(name), *found, self._clock())
-            else:
-                yield warning(
-                    f"{model.topic} is empty, so no message was tried. Check again once it has some."
-                )
+        elif self._broker and (found := (yield from self._read(self._broker, model, of_labels=False))):
+            yield from feeds.of_decisions(model, self._plans.get(name), *found, self._clock())
 
     def _labels(self, model: ModelConfig) -> Iterator[Remark]:
-        if self._broker and model.labels and (topic := model.labels.topic):
-            if found := self._read(self._broker, topic, model.label_format, model.label_columns):
-                yield from feeds.of_labels(model, *found, self._clock())
-            else:
-                yield warning(f"{topic} is empty, so no label was tried. Check again once it has some.")
+        if self._broker and (found := (yield from self._read(self._broker, model, of_labels=True))):
+            yield from feeds.of_labels(model, *found, self._clock())
 
     def _read(
-        self, broker: Broker, topic: str, form: Format, columns: list[Column]
-    ) -> tuple[Newest, RawBatch] | None:
-        decoder = Formats(self._config).decoder(form, columns, topic)
-        if (key := (topic, decoder.headers)) not in self._newest:
-            self._newest[key] = read_newest(broker, topic, decoder.headers, self._clock)
-        if not (newest := self._newest[key]):
+        self, broker: Broker, model: ModelConfig, of_labels: bool
+    ) -> Generator[Remark, None, tuple[Newest, RawBatch] | None]:
+        """The newest messages of the model's topics of that kind, and their rows."""
+        found, decoders, formats = {}, {}, Formats(self._config)
+        for topic, _, form, columns, shape in (feed for feed in model.feeds if feed.of_labels == of_labels):
+            decoder = decoders[topic] = formats.decoder(form, columns, topic, shape)
+            if (key := (topic, decoder.headers)) not in self._newest:
+                self._newest[key] = read_newest(broker, topic, decoder.headers, self._clock)
+            if not (newest := self._newest[key]):
+                what = "label" if of_labels else "message"
+                yield warning(f"{topic} is empty, so no {what} was tried. Check again once it has some.")
+            elif form == "json" and not shape.payload and newest.is_framed:
+                raise ConfigError(
+                    f'format: the messages in "{topic}" are framed for a Schema Registry. '
+                    "Set format to avro, protobuf or json_schema, and add schema_registry."
+                )
+            else:
+                found[topic] = newest
+        if not found:
             return None
-        if form == "json" and newest.is_framed:
-            raise ConfigError(
-                f'format: the messages in "{topic}" are framed for a Schema Registry. '
-                "Set format to avro, protobuf or json_schema, and add schema_registry."
-            )
-        return newest, decoder.decode(newest.messages)
+        whole = Newest(together(found), all(own.is_everything for own in found.values()))
+        return whole, decoded(found, decoders, model.label_columns if of_labels else model.columns)
 
 
 def _each_of(*steps: Iterable[Remark]) -> Iterator[Remark]:
@@ -185,7 +185,7 @@ def _in_force(plan: Plan, model: ModelConfig, edit: Edit) -> Iterator[Remark]:
 
 
 def _can_run(model: ModelConfig, names_kafka: bool) -> Iterator[Remark]:
-    if not model.topic and not names_kafka:
+    if not model.topics and not names_kafka:
         yield warning("topic: there is none, so only `replay` can use this model. To try a file: check FILE.")
         return
     yield from map(problem, obstacles(model))

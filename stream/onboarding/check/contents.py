@@ -9,9 +9,10 @@ from stream.config.parts import Column
 from stream.errors import ConfigError, InputError, suggest
 from stream.events.batch import REFUSALS, Events
 from stream.events.identity import NO_ID
+from stream.events.nested import lengths
 from stream.onboarding.check.remarks import Remark, problem, warning
 from stream.onboarding.inference.polarity import inverted_auc
-from stream.plan.fields.base import MISSING, Field
+from stream.plan.fields.base import INVALID, MISSING, Field
 from stream.plan.labelling import read_labels
 from stream.plan.plan import Plan
 from stream.wording import percent
@@ -34,7 +35,7 @@ def missing_fields(
 ) -> Iterator[Remark]:
     """Remarks on absent or unreadable fields. `paths` gives those that the events do have, if known."""
     for column in columns:
-        if column.type == "time":  # its failures are refusals
+        if column.type == "time" or column.vector:  # a time's failures are refusals
             continue
         present, invalid = _present_and_invalid(column, events)
         if not present and not invalid:
@@ -57,6 +58,8 @@ def missing_fields(
 def _present_and_invalid(column: Column, events: Events) -> tuple[int, int]:
     if column.type == "id":
         return (0 if events.ids is None else int(np.sum(events.ids != NO_ID))), 0
+    if column.type in ("vector", "text"):
+        return int(np.count_nonzero(lengths(events.vectors[column.name]))), 0
     by_name = events.numbers if column.type == "numeric" else events.categories
     values = events.labels if column.role == "label" else by_name[column.name]
     if isinstance(values, np.ndarray):
@@ -73,6 +76,9 @@ def _against_reference(column: Column, plan: Plan, field: Field, events: Events)
             f"{column.key}: missing in {percent(now[MISSING])} of the events, and "
             f"{percent(before[MISSING])} of the reference. Check the producer."
         )
+    elif now[INVALID] > before[INVALID] + _MAX_SHARE_LOST:
+        cause = f"{percent(now[INVALID])} of the values are not vectors like the reference's"
+        yield problem(InputError(f"{column.key}: {cause}. Check their length."))
     elif field.unseen is not None and now[field.unseen] > _MAX_SHARE_ASTRAY:
         yield warning(
             f"{column.key}: {percent(now[field.unseen])} of the events are in categories that the reference "

@@ -13,13 +13,13 @@ from stream.events.tally import Tally
 from stream.offline.replay import check_replayable
 from stream.onboarding.check import contents, traffic
 from stream.onboarding.check.remarks import Remark, of_each_segment, ok, problem, warning
-from stream.onboarding.inference.sample import by_path
+from stream.onboarding.inference.paths import by_path
 from stream.onboarding.newest import Newest
 from stream.pipeline.intake import Intake
 from stream.plan.fit import fit_plan
 from stream.plan.period import Period
 from stream.plan.plan import Plan
-from stream.sources.files import read_columns
+from stream.sources.files import name_of, read_events
 from stream.sources.files.json_rows import parse_object
 from stream.wording import category, counted
 
@@ -32,7 +32,7 @@ def of_file(model: ModelConfig, plan: Plan | None, file: Path, now_ms: int) -> I
     """Remarks on the file's first rows."""
     intake, parts, tally = Intake(model), [], Tally()
     check_replayable(model)
-    for raw in read_columns(file, intake.columns):
+    for raw in read_events([file], intake.columns, model.shape):
         parts.append(intake.admit(raw, now_ms))
         tally.count_dropped(parts[-1].dropped)
         if sum(len(part.cast) for part in parts) >= _MAX_FILE_ROWS:
@@ -42,7 +42,7 @@ def of_file(model: ModelConfig, plan: Plan | None, file: Path, now_ms: int) -> I
     everything = Events.join([part.cast for part in parts])
     events = Events.join([part.events for part in parts])
     records = len(events) + tally.refused.total() + tally.skipped.total()
-    yield ok(f"read {counted(records, 'row')} of {file}: {counted(len(events), 'event')}.")
+    yield ok(f"read {counted(records, 'row')} of {name_of(file)}: {counted(len(events), 'event')}.")
     yield from contents.refusals(tally.refused, records, {})
     yield from _of_events(model, plan, everything, events, list)
 
@@ -53,7 +53,8 @@ def of_decisions(
     """Remarks on the newest decisions. It also fits a reference from them, where that can be tried."""
     messages = newest.messages
     events, dropped, _, everything, *_ = Intake(model).admit(raw, now_ms, messages.record_times_ms)
-    yield ok(f"{counted(len(events), 'event')} in the newest {len(messages):,} messages of {model.topic}.")
+    topics = " and ".join(model.topics)
+    yield ok(f"{counted(len(events), 'event')} in the newest {len(messages):,} messages of {topics}.")
     yield from _refusals(messages, dropped)
     found = list(_of_events(model, plan, everything, events, _paths_in(messages)))
     yield from found
@@ -93,7 +94,9 @@ def _of_events(
         yield of_each_segment(_nothing_matches(model, everything))
         return
     # Even those whose times are refused show which other fields are wrong.
-    yield from contents.missing_fields(model.columns, ours, paths, plan)
+    yield from contents.missing_fields(
+        list(dict.fromkeys([*model.watched, *model.columns])), ours, paths, plan
+    )
     yield from contents.repeated_ids(ours)
     yield from contents.inverted_score(model, ours, "the events")
     if len(events):
@@ -122,4 +125,4 @@ def _refusals(messages: Messages, dropped: dict[str, Ints]) -> Iterator[Remark]:
 
 def _paths_in(messages: Messages) -> Callable[[], list[str]]:
     values = messages.values[-_MESSAGES_FOR_PATHS:]
-    return cache(lambda: list(by_path(list(filter(None, map(parse_object, values.to_pylist()))))))
+    return cache(lambda: list(by_path(list(filter(None, map(parse_object, values.to_pylist()))))[0]))

@@ -43,7 +43,8 @@ def without_secrets(remark: Remark, config: Config) -> Remark:
     """Masks the config's secrets in a remark, since a client's own error may quote a setting."""
     secrets = secrets_in(config.kafka)
     if registry := config.schema_registry:
-        secrets += [registry.password or "", urlsplit(registry.url).password or ""]
+        secrets += [registry.password or "", urlsplit(registry.url).password or "", registry.token or ""]
+        secrets += [registry.oauth.client_secret] if registry.oauth else []
     text = remark.text
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)

@@ -1,29 +1,24 @@
 """All that is inferred about one model, from a file or from a topic's newest messages."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from detectors.arrays import Ints, Mask
-from stream.config.parts import HEADER, Column
+from stream.config.parts import is_of_record
 from stream.config.values import WindowSize
 from stream.errors import InputError
-from stream.events.batch import RawBatch
-from stream.events.casts import among, to_categories
-from stream.events.decoding import with_plain_decimals
-from stream.events.times import ANY_DAYS, EARLIEST_MS, to_times, with_days_as_dates
+from stream.events.casts import among
+from stream.events.times import EARLIEST_MS, to_times
 from stream.onboarding.inference import timing
-from stream.onboarding.inference.envelopes import CLOUD_HEADERS, Envelope, find_envelope
+from stream.onboarding.inference.envelopes import Envelope
 from stream.onboarding.inference.features import Features, choose_features
+from stream.onboarding.inference.layouts import Layout
 from stream.onboarding.inference.polarity import Polarity, find_polarity
-from stream.onboarding.inference.profile import Profile, words_of
+from stream.onboarding.inference.profile import Profile
 from stream.onboarding.inference.roles import Roles, find_roles
-from stream.onboarding.inference.sample import Sample, by_path
-from stream.onboarding.newest import Newest
-from stream.sources.files.json_rows import parse_object
+from stream.onboarding.inference.sample import Sample
+from stream.onboarding.inference.topic_sample import TopicSample
 
 
 @dataclass
@@ -35,6 +30,7 @@ class Draft:
     features: Features
     polarity: Polarity | None
     envelope: Envelope = field(default_factory=Envelope)
+    layout: Layout = field(default_factory=Layout)
     grace: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -58,14 +54,21 @@ def draft_from_sample(sample: Sample, now_ms: int) -> Draft:
             f"The dates in {unclear[0].path} could be day first or month first, so rows are counted instead. "
             'To use them, set a window such as 1d and fields.timestamp: {from: NAME, format: "%d/%m/%Y"}.'
         )
-    return _draft(profiles, roles, pace or timing.for_rows(sample.rows, len(sample)), notes)
+    return replace(
+        _draft(profiles, roles, pace or timing.for_rows(sample.rows, len(sample)), notes),
+        layout=sample.layout,
+    )
 
 
-def draft_from_messages(newest: Newest, now_ms: int) -> Draft:
-    """Infers a model from a topic's newest JSON messages, with their envelope and a grace."""
-    columns, envelope, rows = _opened(newest)
+def draft_from_messages(sample: TopicSample, now_ms: int) -> Draft:
+    """Infers a model from a topic's newest messages, with their envelope and a grace."""
+    columns, envelope = sample.columns, sample.envelope
     inside = {path: values for path, values in columns.items() if path.startswith(envelope.prefix)}
-    profiles = [Profile(path, values) for path, values in inside.items() if not path.startswith(HEADER)]
+    profiles = [
+        Profile(path, values, dotted=sample.dotted)
+        for path, values in inside.items()
+        if not is_of_record(path)
+    ]
     # Only a feature can be given a decimal_scale.
     roles, notes = find_roles([column for column in profiles if column.path not in envelope.scales]), []
     # A message is read alone, so its date must be in a spelling that needs no others to settle it.
@@ -75,19 +78,23 @@ def draft_from_messages(newest: Newest, now_ms: int) -> Draft:
     for role, path in envelope.spare.items():
         if role not in roles.fields and path in columns:
             roles.fields[role] = Profile(path, columns[path])
-    assert newest.messages.record_times_ms is not None
     time = roles.fields.get("timestamp")
-    times_ms = to_times(time.values, "UTC") if time else newest.messages.record_times_ms[rows]
+    times_ms = to_times(time.values, "UTC") if time else sample.record_times_ms
     dated = _usable(times_ms, now_ms)
     if not dated.any():
         raise InputError(
             "none of its newest messages has a time that can be used. Check the producer's clock."
         )
     # Record times of a backfill are minutes apart, and say nothing of the history.
-    is_history = newest.is_everything and time and dated.sum() >= timing.FEWEST_ROWS
+    is_history = sample.is_everything and time and dated.sum() >= timing.FEWEST_ROWS
     pace = (is_history and timing.for_history(times_ms[dated], 1)) or timing.for_live(times_ms[dated])
-    grace = timing.grace_for(timing.disorder_ms(times_ms[dated], newest.messages.partitions[rows][dated]))
-    return replace(_draft(profiles, roles, _for_all_rows(pace, dated), notes), envelope=envelope, grace=grace)
+    grace = timing.grace_for(timing.disorder_ms(times_ms[dated], sample.partitions[dated]))
+    return replace(
+        _draft(profiles, roles, _for_all_rows(pace, dated), notes),
+        envelope=envelope,
+        layout=sample.layout,
+        grace=grace,
+    )
 
 
 def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing, notes: list[str]) -> Draft:
@@ -100,6 +107,9 @@ def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing, notes: li
         roles = find_roles(usable)
         roles.fields |= kept
     polarity = find_polarity(roles.fields) if roles.task == "binary" and "label" in roles.fields else None
+    if roles.is_label_guessed:
+        path = roles.fields["label"].path
+        notes.append(f"{path} is taken for the label, since its values are what the model predicts.")
     decisions = polarity.decisions if polarity else []
     if decisions and not among(roles.fields["decision"].categories, decisions)[reference].any():
         label, polarity = roles.fields.pop("label"), None
@@ -114,44 +124,6 @@ def _draft(profiles: list[Profile], roles: Roles, pace: timing.Timing, notes: li
         reasons = "; ".join(f"{path}: {why}" for path, why in list(features.left_out.items())[:5])
         raise InputError(f"it has no column of numbers or categories to watch ({reasons}). Add one.")
     return Draft(roles, pace, features, polarity, notes=notes)
-
-
-def _opened(newest: Newest) -> tuple[Mapping[str, pa.Array], Envelope, Ints]:
-    """The columns of the messages that count as events, their envelope, and their positions."""
-    messages = newest.messages
-    parsed = map(parse_object, messages.values.to_pylist())
-    objects = {at: message for at, message in enumerate(parsed) if message}
-    if not objects:
-        raise InputError("none of its newest messages is a JSON object. Write the config by hand.")
-    for name in CLOUD_HEADERS & messages.headers.keys():
-        for at, value in enumerate(messages.headers[name].to_pylist()):
-            if value and at in objects:
-                objects[at][HEADER + name] = value.decode(errors="replace")
-    envelope = find_envelope(list(objects.values()))
-    columns, keep = by_path(list(objects.values())), np.ones(len(objects), bool)
-    for path, value in envelope.where.items():
-        keep &= among(to_categories(columns[path]), [value])
-    if not keep.any():  # Debezium, just after its snapshot: the rows have the same shape
-        keep[:] = True
-    asked = {
-        Column(path, path, "numeric", "", decimal_scale=envelope.scales.get(path)): values.filter(keep)
-        for path, values in columns.items()
-    }
-    rows = np.array(list(objects))[keep]
-    plain = with_plain_decimals(RawBatch(asked, rows)).columns
-    dated = {column.path: _as_dates(column.path, values, envelope) for column, values in plain.items()}
-    return dated, envelope, rows
-
-
-def _as_dates(path: str, values: pa.Array, envelope: Envelope) -> pa.Array:
-    """Counts of days as dates, where a schema says that they are, or else their name and every value do."""
-    if path in envelope.dates:
-        return with_days_as_dates(values, ANY_DAYS)
-    if pa.types.is_string(values.type) and words_of(path)[-1] in ("date", "on"):
-        dates = with_days_as_dates(values)
-        if not pc.any(pc.equal(dates, values)).as_py():
-            return dates
-    return values
 
 
 def _usable(times_ms: Ints, now_ms: int) -> Mask:

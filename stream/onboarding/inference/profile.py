@@ -1,6 +1,7 @@
 """What one column holds, judged by its values and its name."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -15,9 +16,10 @@ from stream.errors import InputError
 from stream.events.casts import Categories, to_categories, to_numbers
 from stream.events.sql import flags
 from stream.events.times import EARLIEST_MS, to_times
+from stream.events.vectors import VECTORS
 from stream.sources.files.spelling import DateSpelling, NumberSpelling
 
-Kind = Literal["numeric", "categorical", "time", "id", "index", "free text", "list", "empty"]
+Kind = Literal["numeric", "categorical", "time", "id", "index", "text", "vector", "list", "empty"]
 _MIN_READABLE_SHARE = 0.9  # of a column's values, for it to count as numbers or as epochs
 _MAX_CODES = 5  # whole numbers with no more distinct values than this are taken for codes
 _MAX_CATEGORIES = 2000
@@ -54,10 +56,14 @@ class Profile:
     weight: float = 1
     """How many of the source's rows each of these stands for."""
     was_index: bool = False
+    dotted: Collection[str] = ()
+    """The names that have a dot in them, which parts nothing."""
 
     @cached_property
     def leaf(self) -> str:
-        return self.path.rpartition(".")[2] or self.path
+        """Its own name, without the objects that it lies in."""
+        whole = (name for name in self.dotted if f".{self.path}".endswith(f".{name}"))
+        return max(whole, key=len, default=self.path.rpartition(".")[2] or self.path)
 
     @cached_property
     def words(self) -> list[str]:
@@ -73,6 +79,8 @@ class Profile:
 
     @cached_property
     def present(self) -> Mask:
+        if pa.types.is_nested(self.values.type):
+            return flags(self.values.is_valid())
         if self.is_number:
             return np.isfinite(self.numbers)
         return flags(self.categories.labels.is_valid()).take(self.categories.indices)
@@ -87,6 +95,8 @@ class Profile:
 
     @cached_property
     def is_number(self) -> bool:
+        if pa.types.is_nested(self.values.type):
+            return False
         return bool(np.isfinite(self.numbers).sum() > _MIN_READABLE_SHARE * np.sum(~np.isnan(self.numbers)))
 
     @cached_property
@@ -104,7 +114,7 @@ class Profile:
     @cached_property
     def kind(self) -> Kind:
         if pa.types.is_nested(self.values.type):
-            return "list"
+            return "vector" if self.values.type == VECTORS else "list"
         if not self.present.any():
             return "empty"
         if self._is_time():
@@ -116,7 +126,7 @@ class Profile:
         distinct, rows = len(self.counts), sum(self.counts.values())
         is_varied = distinct > _MAX_CATEGORIES or distinct > max(rows / 2, 10)
         if np.mean([label.count(" ") for label in self.counts]) >= 3 and (is_varied or distinct > 100):
-            return "free text"
+            return "text"
         return "id" if is_varied or (self.words[-1] in _ID_WORDS and distinct > 100) else "categorical"
 
     def is_usable_in(self, rows: Mask | slice) -> bool:

@@ -1,11 +1,14 @@
 """Which columns are the id, time, score, decision and label, and what the model's task is."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from stream.config.parts import is_output
+from stream.onboarding.inference.likely_label import likely_label
 from stream.onboarding.inference.profile import TIME_WORDS, Profile, words_of
 from stream.plan.fit_labels import MAX_CLASSES
 
@@ -22,20 +25,23 @@ _NAMES = {
 }
 _OTHER_DATES = {"birth", "dob", "born", "expiry", "expires", "due", "opened", "signup", "since"}
 _MAX_NUMBERED_CLASSES = 20
+_SCORE_WORDS = {"score", "scores", "prob", "probs", "proba", "probas", "probability", "probabilities"}
 
 
 @dataclass
 class Roles:
-    """A model's task, and the column that plays column role in it."""
+    """A model's task, and the column that plays each role in it."""
 
     task: Task = "binary"
     fields: dict[str, Profile] = field(default_factory=dict)
     scores: dict[str, Profile] = field(default_factory=dict)
     """By class."""
+    is_label_guessed: bool = False
+    """Whether only its values, and not its name, make it the label."""
 
 
 def find_roles(profiles: Sequence[Profile]) -> Roles:
-    """Gives column role to the column with the likeliest name whose values suit it."""
+    """Gives each role to the column with the likeliest name whose values suit it."""
     found: dict[str, Profile] = {}
 
     def assign(role: str, suits: Callable[[Profile], bool], others: Sequence[Profile] = ()) -> None:
@@ -55,18 +61,70 @@ def find_roles(profiles: Sequence[Profile]) -> Roles:
     unique = [column for column in keys if column.words[-1] in ("id", "uuid")]
     assign("id", _could_identify, sorted(unique, key=lambda column: -len(column.counts)))
     assign("label", lambda column: _is_class(column) or _is_quantity(column))
-    label = found.get("label")
-    if label and _is_quantity(label):
+    label, by_class = found.get("label"), _class_chances(profiles)
+    outputs = [column for column in profiles if is_output(column.path) and column not in by_class]
+    if label and is_output(label.path):  # a server's own `label` is what it predicts
+        found["decision"], label = found.pop("label"), None
+    elif label and _is_quantity(label):
         assign("decision", lambda column: column.is_number)
     else:
-        assign("decision", _is_class)
-    assign("score", lambda column: column.is_number and len(column.counts) > 2)
-    task = _task(found)
+        assign("decision", _is_class, outputs)
+    chances = [
+        column for column in profiles if _SCORE_WORDS.intersection(column.words[-2:]) and _is_chance(column)
+    ]
+    likely = [
+        *by_class[1:] * (len(by_class) == 2),
+        *outputs,
+        *(own for own in chances if own not in by_class and _is_of_model(own)),
+    ]
+    assign("score", lambda column: column.is_number and len(column.counts) > 2, likely)
+    is_guessed = not label
+    spare = [own for own in profiles if own not in found.values() and not is_output(own.path)]
+    if label := label or likely_label(spare, found):
+        found["label"] = label
+    task = "multiclass" if len(by_class) > 2 and not label else _task(found)
     has_output = "decision" in found or (task == "regression" and "score" in found)
     if label and task != "binary" and not has_output:
         del found["label"]  # there is nothing to compare it with
         task = "binary"
-    return Roles(task, found, _class_scores(profiles, found) if task == "multiclass" else {})
+    scores = _class_scores(profiles, found) or {str(at): column for at, column in enumerate(by_class)}
+    return Roles(task, found, scores if task == "multiclass" else {}, is_guessed and "label" in found)
+
+
+def names_an_output(key: str) -> bool:
+    """Whether a model's score or decision is likely to go by that name."""
+    words = words_of(key)
+    return "_".join(words) in f"{_NAMES['score']} {_NAMES['decision']} label".split() or bool(
+        _SCORE_WORDS.intersection(words)
+    )
+
+
+def _is_chance(column: Profile) -> bool:
+    return column.kind == "numeric" and bool(0 <= np.nanmin(column.numbers) < np.nanmax(column.numbers) <= 1)
+
+
+def _is_of_model(column: Profile) -> bool:
+    """A `credit_score` or a `churn_probability` may well be an input from another model."""
+    return bool(
+        {"pred", "predict", "predicted", "prediction", "proba", "y", "model"}.intersection(column.words)
+    )
+
+
+def _class_chances(profiles: Sequence[Profile]) -> list[Profile]:
+    """The items of a list of probabilities, one for each class."""
+    lists = defaultdict(list)
+    for column in profiles:
+        stem, _, last = column.path.rpartition(".")
+        if (
+            last.isdigit()
+            and (is_output(stem) or _SCORE_WORDS.intersection(words_of(stem)))
+            and column.is_number
+        ):
+            lists[stem].append(column)
+    adding_up = (
+        own for own in lists.values() if np.mean(np.abs(sum(each.numbers for each in own) - 1) < 0.02) > 0.9
+    )
+    return next((own for own in adding_up if len(own) > 1), [])
 
 
 def _could_identify(column: Profile) -> bool:
@@ -89,7 +147,11 @@ def _task(found: dict[str, Profile]) -> Task:
         return "regression" if _is_quantity(label) else "multiclass" if len(label.counts) > 2 else "binary"
     if decision:  # approve, refer and decline are three ways to act on one score
         return "multiclass" if len(decision.counts) > 2 and not score else "binary"
-    is_estimate = score and score.words[-1].startswith("pred") and np.nanmax(np.abs(score.numbers)) > 1
+    is_estimate = (
+        score
+        and (score.words[-1].startswith("pred") or is_output(score.path))
+        and np.nanmax(np.abs(score.numbers)) > 1
+    )
     return "regression" if is_estimate else "binary"
 
 

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import yaml
@@ -10,6 +10,7 @@ import yaml
 from stream.config.values import MEAN_MONTH_MS, WindowSize
 from stream.onboarding.inference.draft import Draft
 from stream.onboarding.inference.features import possible_groups
+from stream.onboarding.inference.layouts import Layout
 from stream.onboarding.inference.profile import Profile
 from stream.onboarding.inference.timing import ENOUGH_EVENTS, length_ms
 
@@ -29,20 +30,24 @@ def scalar(text: str) -> str:
     return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**30).strip()
 
 
-def model_lines(name: str, draft: Draft, topic: str | None, reference_file: str | None) -> Iterator[str]:
+def model_lines(name: str, draft: Draft, topics: Sequence[str], reference_file: str | None) -> Iterator[str]:
     """The `models` section of a config, with its comments aligned."""
     yield "models:"
     yield f"  {scalar(name)}:"
-    for line in _model(draft, topic, reference_file):
+    for line in _model(draft, topics, reference_file):
         code, _, comment = f"    {line}".partition("\t")
         yield f"{code:<{_COMMENT_COLUMN}}  # {comment}" if comment else code.rstrip()
 
 
-def _model(draft: Draft, topic: str | None, reference_file: str | None) -> Iterator[str]:
+def _model(draft: Draft, topics: Sequence[str], reference_file: str | None) -> Iterator[str]:
     pace = draft.timing
     for note in draft.notes:
         yield from (f"# {line}" for line in textwrap.wrap(scalar(note)[1:-1].replace('\\"', '"'), 100))
-    yield f"topic: {scalar(topic)}" if topic else "# topic: decisions\tneeded by `driftgauge run`"
+    if topics:
+        yield f"topic: {_list(topics) if len(topics) > 1 else scalar(topics[0])}"
+    else:
+        yield "# topic: decisions\tneeded by `driftgauge run`"
+    yield from _layout(draft.layout)
     if draft.envelope.where:
         yield f"where: {_mapping(draft.envelope.where)}\tother messages are skipped"
     yield f"task: {draft.roles.task}\tbinary, multiclass or regression"
@@ -68,6 +73,18 @@ def _model(draft: Draft, topic: str | None, reference_file: str | None) -> Itera
     budget = min(1, 1000 * length_ms(pace.window) / MEAN_MONTH_MS)
     yield "alerts:"
     yield f"  false_alerts_per_1000_windows: {budget:.1g}\tfor the whole model; `check` gives it by the month"
+
+
+def _layout(layout: Layout) -> Iterator[str]:
+    if layout.format != "json":
+        yield f"format: {layout.format}"
+    if layout.rows:
+        yield f"rows: {scalar(layout.rows)}\teach message has a list of rows"
+    if layout.payload:
+        yield f"payload: {layout.payload}"
+    if layout.inputs:
+        yield "# The inputs come with no names. To give them yours, change these here and under features."
+        yield f"columns: {_list(layout.inputs)}"
 
 
 def _fields(draft: Draft) -> Iterator[str]:
@@ -119,12 +136,12 @@ def _groups(draft: Draft) -> Iterator[str]:
 def _group(column: Profile) -> str:
     if column.kind == "numeric":
         return f"{{cuts: [{np.median(column.numbers[column.present]):.0f}]}}"
-    return _mapping({"baseline": next(iter(column.counts))})
+    return "{}\teach group is set against the best treated"
 
 
 def _mapping(pairs: Mapping[str, str]) -> str:
     return f"{{{', '.join(f'{scalar(key)}: {scalar(value)}' for key, value in pairs.items())}}}"
 
 
-def _list(values: list[str]) -> str:
+def _list(values: Sequence[str]) -> str:
     return f"[{', '.join(map(scalar, values))}]"

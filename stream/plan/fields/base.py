@@ -89,6 +89,8 @@ class Field(Stored):
     is_ordered: ClassVar[bool] = False
     """Whether its values are numbers, which have ranks and a mean."""
     test_name: ClassVar[str]
+    seen_part: ClassVar[float] = 1
+    """How much of a shift in its values shows in one of its views."""
 
     @classmethod
     @abstractmethod

@@ -5,11 +5,12 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from detectors.values import simplified, to_arrow
 from stream.config.parts import Column
 from stream.errors import ConfigError, InputError, suggest
+from stream.events.json_paths import step_into
+from stream.events.nested import EACH
 from stream.sources.files.spelling import DateSpelling
 
 
@@ -35,6 +36,7 @@ class ColumnPicker:
         self._source = source
         self._name_first = name_first
         self._routes: dict[Column, list[str]] = {}
+        self.headers: Sequence[str] = ()
         self._dates = DateSpelling()
         self.constants: Mapping[str, str | None] = {}
         """The columns that the present file's folders give."""
@@ -47,6 +49,7 @@ class ColumnPicker:
     def choose(self, saved: Sequence[str]) -> list[str]:
         """Which of the saved headers to read."""
         headers, self._routes = [*saved, *(name for name in self.constants if name not in saved)], {}
+        self.headers = headers
         for column in self._columns:
             if route := self._route(column, headers):
                 self._routes[column] = route
@@ -68,7 +71,7 @@ class ColumnPicker:
 
     def numeric_headers(self) -> list[str]:
         """The chosen headers that are read only as numbers."""
-        others = {route[0] for column, route in self._routes.items() if column.type != "numeric"}
+        others = {route[0] for column, route in self._routes.items() if column.type != "numeric" or route[1:]}
         return [route[0] for route in self._routes.values() if route[0] not in {*others, *self.constants}]
 
     def pick(self, table: pa.Table) -> dict[Column, pa.Array]:
@@ -76,17 +79,20 @@ class ColumnPicker:
         picked = dict.fromkeys(self._columns, pa.nulls(len(table), pa.string()))
         for column, (header, *inner) in self._routes.items():
             values = to_arrow(table.column(header))
-            try:
-                picked[column] = pc.struct_field(values, inner) if inner else values
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                raise ConfigError(f'{column.key}: in {self._source}, "{header}" has no such field.') from None
+            picked[column] = step_into(
+                values, inner, "categorical" if column.type == "vector" else column.type
+            )
+            if inner and column.required and pa.types.is_null(picked[column].type):
+                raise ConfigError(f'{column.key}: in {self._source}, "{header}" has no such field.')
             if column.type == "time" and not column.format:
                 picked[column] = self._dates.read(simplified(picked[column]))
         return picked
 
     def _route(self, column: Column, headers: Sequence[str]) -> list[str] | None:
         routes = [[column.path], column.path.split(".")]
-        if self._name_first and column.role in ("feature", "group", "where"):
+        if EACH in routes[1]:
+            routes = routes[1:]
+        elif self._name_first and column.role in ("feature", "group", "where"):
             routes.insert(0, [column.name])
         elif column.name != column.path and may_go_by_name(column, self._columns):
             routes.append([column.name])

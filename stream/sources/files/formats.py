@@ -5,13 +5,14 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
+from pyarrow.types import is_nested
 
 from detectors.values import to_arrow
 from stream.config.encoding import HEAD_BYTES, encoding_of
@@ -19,7 +20,7 @@ from stream.errors import InputError, prefixed
 from stream.sources.files.columns import ColumnPicker
 from stream.sources.files.delimited import Dropped, read_delimited
 from stream.sources.files.json_rows import split_objects
-from stream.sources.files.parts import parts_of
+from stream.sources.files.parts import Part, parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,7 @@ Rows: TypeAlias = "Path | pa.Table | pd.DataFrame"
 Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
 _BATCH_CELLS = 6_000_000
+_LEAST_BATCH_BYTES = 4 * 2**20
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _DELIMITED = (".csv", ".tsv", ".txt")
@@ -62,17 +64,24 @@ def is_json_lines(path: Path) -> bool:
     return _ending(parts_of(path)[0].path) in _JSON_LINES
 
 
-def read_lines(path: Path, progress: Progress) -> Iterator[pa.Array]:
-    """A JSON file's rows, in batches."""
-    parts = parts_of(path)
-    for done, (part, constants) in enumerate(parts):
-        opening = json.dumps(constants).removesuffix("}").replace("\\", "\\\\")
-        with _as_utf8(part) as part, pa.OSFile(str(part)) as file:
-            for rows in split_objects(_decompressed(part, file)):
-                if constants:
-                    rows = pc.replace_substring_regex(rows, r'^\s*\{(\s*")', rf"{opening},\1")
-                yield rows
-                progress((done + _share_read(part, file)) / len(parts))
+def read_lines(path: Path, progress: Progress, holds_rows: bool = False) -> Iterator[pa.Array]:
+    """A JSON file's objects, in batches. With `holds_rows`, one of them may hold all the rows."""
+    parts, held = parts_of(path), []
+    for done, part in enumerate(parts):
+        opening = json.dumps(part.constants).removesuffix("}").replace("\\", "\\\\")
+        with _as_utf8(part) as text, text.open() as file:
+            for rows in split_objects(_decompressed(text, file), holds_rows or len(parts) > 1):
+                held.append(
+                    pc.replace_substring_regex(rows, r'^\s*\{(\s*")', rf"{opening},\1")
+                    if part.constants
+                    else rows
+                )
+                if sum(own.nbytes for own in held) >= _LEAST_BATCH_BYTES:  # captures come as many small files
+                    yield to_arrow(pa.chunked_array(held))
+                    held = []
+                progress((done + _share_read(text, file)) / len(parts))
+    if held:
+        yield to_arrow(pa.chunked_array(held))
 
 
 def read_table(rows: Rows, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
@@ -88,14 +97,14 @@ def read_table(rows: Rows, picker: ColumnPicker, progress: Progress) -> Iterator
             progress(min(1, (start + size) / len(table)))
         return
     parts = parts_of(rows)
-    for done, (path, constants) in enumerate(parts):
-        if _ending(path) not in (*_PARQUET, *_DELIMITED):
+    for done, part in enumerate(parts):
+        if _ending(part.path) not in (*_PARQUET, *_DELIMITED):
             raise InputError(
                 "its name must end in .parquet, .csv, .tsv, .jsonl or .json, with or without .gz."
             )
-        read = _read_parquet if _ending(path) in _PARQUET else _read_csv
-        picker.constants, picker.part = constants, "" if path == rows else path.name
-        for table, dropped in read(path, picker, part_of(progress, done, len(parts))):
+        read = _read_parquet if _ending(part.path) in _PARQUET else _read_csv
+        picker.constants, picker.part = part.constants, "" if part.path.name == rows.name else part.path.name
+        for table, dropped in read(part, picker, part_of(progress, done, len(parts))):
             yield picker.with_constants(table), dropped
 
 
@@ -113,8 +122,9 @@ def _from_pandas(frame: "pd.DataFrame", picker: ColumnPicker) -> pa.Table:
     return pa.table(columns)
 
 
-def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
-    schema = pyarrow.parquet.read_schema(path)
+def _read_parquet(part: Part, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
+    with part.open() as source:
+        schema = pyarrow.parquet.read_schema(source)
     extensions = [(field.metadata or {}).get(b"ARROW:extension:name", b"") for field in schema]
     if any(name.startswith(b"pandas.") for name in extensions):
         import pandas as pd
@@ -122,55 +132,62 @@ def _read_parquet(path: Path, picker: ColumnPicker, progress: Progress) -> Itera
         pa.array(pd.period_range("2000", periods=0))  # this teaches Arrow pandas' periods and intervals
     index = (schema.pandas_metadata or {}).get("index_columns", ())
     picker.index_names = [name for name in index if name in schema.names]
-    with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
+    is_remote = part.system.type_name != "local"  # where each small read is a request
+    with (
+        part.open() as source,
+        pyarrow.parquet.ParquetFile(source, pre_buffer=is_remote, buffer_size=2**16) as file,
+    ):
         # Some writers leave the footer's own count at 0.
         rows = sum(file.metadata.row_group(at).num_rows for at in range(file.num_row_groups))
         chosen, done = picker.choose(schema.names), 0
-        for batch in file.iter_batches(_batch_rows(len(chosen)), columns=chosen):
+        for batch in file.iter_batches(
+            _batch_rows(len(chosen), any(is_nested(schema.field(name).type) for name in chosen)),
+            columns=chosen,
+        ):
             yield pa.table(batch), {}
             done += len(batch)
             progress(done / max(rows, done, 1))
 
 
-def _read_csv(path: Path, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
-    with _as_utf8(path) as path, ExitStack() as stack:
+def _read_csv(part: Part, picker: ColumnPicker, progress: Progress) -> Iterator[tuple[pa.Table, Dropped]]:
+    with _as_utf8(part) as text, ExitStack() as stack:
         files: list[pa.NativeFile] = []
 
         def open_file() -> pa.NativeFile:
-            files.append(stack.enter_context(pa.OSFile(str(path))))
-            return _decompressed(path, files[-1])
+            files.append(stack.enter_context(text.open()))
+            return _decompressed(text, files[-1])
 
         for batch in read_delimited(open_file, picker):
             yield batch
-            progress(_share_read(path, files[-1]))
+            progress(_share_read(text, files[-1]))
 
 
-def _batch_rows(columns: int) -> int:
-    return max(10_000, _BATCH_CELLS // max(columns, 48))
+def _batch_rows(columns: int, has_lists: bool = False) -> int:
+    return max(10_000, 0 if has_lists else _BATCH_CELLS // max(columns, 48))
 
 
-def _ending(path: Path) -> str:
+def _ending(path: PurePath) -> str:
     return (path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
 
 
-def _decompressed(path: Path, file: Any) -> pa.NativeFile:
-    return pa.input_stream(file, compression=_COMPRESSIONS.get(path.suffix.lower()))
+def _decompressed(part: Part, file: Any) -> pa.NativeFile:
+    return pa.input_stream(file, compression=_COMPRESSIONS.get(part.path.suffix.lower()))
 
 
 @contextmanager
-def _as_utf8(path: Path) -> Iterator[Path]:
+def _as_utf8(part: Part) -> Iterator[Part]:
     """The file, or a temporary copy. Arrow would recode on a thread of its own, which can hang our exit."""
-    with _decompressed(path, pa.OSFile(str(path))) as head:
+    with _decompressed(part, part.open()) as head:
         encoding = encoding_of(head.read(HEAD_BYTES))
     if encoding in ("utf-8", "utf-8-sig"):
-        yield path
+        yield part
         return
     with TemporaryDirectory() as folder:
         copy = Path(folder, "rows")
-        with _decompressed(path, pa.OSFile(str(path))) as source, copy.open("wb") as target:
+        with _decompressed(part, part.open()) as source, copy.open("wb") as target:
             shutil.copyfileobj(pa.transcoding_input_stream(source, encoding, "utf-8"), target)
-        yield copy
+        yield parts_of(copy)[0]
 
 
-def _share_read(path: Path, file: Any) -> float:
-    return 1.0 if file.closed else float(file.tell() / max(1, path.stat().st_size))
+def _share_read(part: Part, file: Any) -> float:
+    return 1.0 if file.closed else float(file.tell() / max(1, part.size))

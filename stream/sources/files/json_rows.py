@@ -24,14 +24,14 @@ _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _ROWS_FOR_KEYS = 200
 
 
-def split_objects(file: pa.NativeFile) -> Iterator[pa.Array]:
+def split_objects(file: pa.NativeFile, holds_rows: bool = False) -> Iterator[pa.Array]:
     """Batches of rows, each row as the bytes of its JSON."""
     blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
     first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
     split = _from_document if _DOCUMENT.match(first) else _from_lines
     batches = filter(None, split(chain([first], blocks)))
     for number, rows in enumerate(batches):
-        if number == 0 and len(rows) == 1 and _is_whole_table(rows[0]):
+        if not holds_rows and number == 0 and len(rows) == 1 and _is_whole_table(rows[0]):
             raise InputError("one JSON object holds the whole table. Save an array of rows, or one a line.")
         yield pack(rows)
 
@@ -65,13 +65,17 @@ def _from_document(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
         raise InputError(f"row {done + 1:,} is not well-formed JSON, or is too large. Mend it.")
 
 
-def parse_object(row: bytes | None) -> dict[str, Any] | None:
-    """The JSON object in those bytes; None for anything else."""
+def parse_json(row: bytes | str | None) -> Any:
+    """None if it is not JSON."""
     try:
-        value = json.loads(row or b"")
+        return json.loads(row or b"")
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+
+
+def parse_object(row: bytes | str | None) -> dict[str, Any] | None:
+    """The JSON object in those bytes; None for anything else."""
+    return value if isinstance(value := parse_json(row), dict) else None
 
 
 def _is_whole_table(row: bytes) -> bool:
@@ -87,7 +91,7 @@ class JsonPicker:
     def __init__(self, columns: Sequence[Column], first_rows: pa.Array) -> None:
         rows = [parse_object(row) or {} for row in first_rows[:_ROWS_FOR_KEYS].to_pylist()]
         keys = list(dict.fromkeys(key for row in rows for key in row))
-        flat = {key for row in rows for key, value in row.items() if not isinstance(value, dict | None)}
+        flat = {key for row in rows for key, value in row.items() if not _may_have_parts(value)}
         self._as_saved = {column: _as_saved(column, columns, keys, flat) for column in columns}
         self._decoder = JsonDecoder(list(self._as_saved.values()), also_by_name=True)
         self._dates = DateSpelling()
@@ -102,9 +106,16 @@ class JsonPicker:
         return replace(raw, columns=found)
 
 
+def _may_have_parts(value: object) -> bool:
+    return isinstance(value, dict | list | None) or (
+        isinstance(value, str) and value.lstrip().startswith(("{", "["))
+    )
+
+
 def _as_saved(column: Column, columns: Sequence[Column], keys: Sequence[str], flat: set[str]) -> Column:
-    """`flat` has the keys that hold a value which is not an object."""
-    if column.path.split(".")[0] in flat and "." in column.path:  # a plain table of nested events
+    """`flat` has the keys that hold a plain value."""
+    if column.path.split(".")[0] in flat and "." in column.path and column.path not in keys:
+        # A plain table of nested events.
         return replace(column, path=column.name)
     if {column.path, column.path.split(".")[0]} & set(keys) or not may_go_by_name(column, columns):
         column = replace(column, name=column.path)  # else a null there would be filled from another field

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from stream.config.root import Config
 from stream.errors import ConfigError, install
 from stream.sources.kafka.interface import Broker
+from stream.sources.kafka.oauth import token_login
 from stream.sources.kafka.security import check_security
 
 # Counting each record once depends on these.
@@ -42,13 +43,14 @@ def connect(properties: Mapping[str, str], client: str = "auto") -> Broker:
                 f"kafka.{name}: driftgauge sets this itself, to count each record once. Remove it."
             )
     check_security(properties)
+    login, properties = token_login(properties)
     has_confluent = find_spec("confluent_kafka") is not None
     if client == "confluent" and not has_confluent:
         raise ConfigError(f"kafka_client: this needs confluent-kafka. Run: {install('fast')}")
     if client != "kafka-python" and has_confluent:
         from stream.sources.kafka.confluent import ConfluentBroker
 
-        return ConfluentBroker({**_DEFAULTS, **properties})
+        return ConfluentBroker({**_DEFAULTS, **properties}, login)
     from stream.sources.kafka.python import PythonBroker
 
-    return PythonBroker({**_DEFAULTS, **properties})
+    return PythonBroker({**_DEFAULTS, **properties}, login)

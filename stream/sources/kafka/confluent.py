@@ -18,8 +18,10 @@ from stream.errors import BrokerError, ConfigError
 from stream.events.messages import Messages, pack, pack_headers
 from stream.sources.kafka.consumer import CheckedConsumer, Description
 from stream.sources.kafka.interface import FETCH_WAIT_MS, REQUEST_TIMEOUT_S, Offsets, TopicPartition, Wanted
+from stream.sources.kafka.oauth import TokenLogin
 from stream.sources.kafka.refusals import OF_GROUP, REFUSALS, Code, RefusedError
 from stream.sources.kafka.security import explain, is_refusal, mechanism_of, without_secrets
+from stream.sources.tokens import Token, TokenError
 
 log = logging.getLogger(__name__)
 # Few enough that the client's message objects are freed while they are still in the processor's cache.
@@ -48,7 +50,8 @@ class ConfluentBroker:
 
     name = "confluent-kafka"
 
-    def __init__(self, properties: Mapping[str, str]) -> None:
+    def __init__(self, properties: Mapping[str, str], login: TokenLogin | None = None) -> None:
+        self._login = login
         # librdkafka takes a mechanism only in capitals.
         names = {"sasl.mechanism", "sasl.mechanisms"} & properties.keys()
         self._properties = {**properties, **dict.fromkeys(names, mechanism_of(properties))}
@@ -58,21 +61,24 @@ class ConfluentBroker:
             settings = {"group.id": group, **_CONSUMER_DEFAULTS, **self._properties, **_CONSUMER_FIXED}
             if not topics:  # librdkafka insists on a group's name, but will not join it
                 settings.pop("group.instance.id", None)
-            return ConfluentConsumer(_Client(ck.Consumer, settings), wanted, topics)
+            return ConfluentConsumer(_Client(ck.Consumer, settings, self._login), wanted, topics)
 
-        admin = ConfluentAdmin(_Client(AdminClient, dict(self._properties)))
+        admin = ConfluentAdmin(_Client(AdminClient, dict(self._properties), self._login))
         return CheckedConsumer(admin, open_client, group, self._properties)
 
     def producer(self) -> "ConfluentProducer":
         settings = {"enable.idempotence": True, "linger.ms": 20, "message.timeout.ms": 60_000}
-        return ConfluentProducer(_Client(ck.Producer, {**settings, **self._properties}))
+        return ConfluentProducer(_Client(ck.Producer, {**settings, **self._properties}, self._login))
 
 
 class _Client:
     """A librdkafka handle. It reports why a broker cannot be reached only through a callback."""
 
-    def __init__(self, kind: Any, settings: dict[str, Any]) -> None:
+    def __init__(self, kind: Any, settings: dict[str, Any], login: TokenLogin | None) -> None:
         self._settings = settings
+        if login:
+            login.check()
+            settings = {**settings, "oauth_cb": lambda _: (*_fresh(login), "driftgauge", login.extensions)}
         self.last_error: str | None = None
         try:
             logger = logging.getLogger("rdkafka")
@@ -132,6 +138,15 @@ class ConfluentAdmin:
 
     def close(self) -> None:
         self._client.handle = None  # it has no such call, and disconnects when it is freed
+
+
+def _fresh(login: TokenLogin) -> Token:
+    """librdkafka asks again late in a token's life, and an error here would surface in some later call."""
+    try:
+        return login.token()
+    except TokenError as error:
+        log.error("Kafka's login %s", error)
+        return login.token.last._replace(expires_at_s=time.time() + REQUEST_TIMEOUT_S)
 
 
 def _describing() -> dict[str, Any]:
@@ -247,7 +262,7 @@ class ConfluentConsumer:
                 self._reach(TopicPartition(topic, number), offset + 1)
         wanted = self._wanted
         times_ms = np.array([record.timestamp()[1] for record in records]) if wanted.record_times else None
-        headers = pack_headers(map(ck.Message.headers, records), wanted.headers)
+        headers = pack_headers(map(ck.Message.headers, records), map(ck.Message.key, records), wanted.headers)
         return Messages(pack(list(map(ck.Message.value, records))), partitions, offsets, times_ms, headers)
 
     def assignment(self) -> list[TopicPartition]:
@@ -260,6 +275,13 @@ class ConfluentConsumer:
                 consumer.assign(_to_client(offsets))
         self._topics = self._subscribed or list({partition.topic for partition in offsets})
         self._positions, self.needs_seek = dict(offsets), False
+
+    def pause(self, partitions: Collection[TopicPartition]) -> None:
+        # By assigning anew, so that reading goes on from the positions that are kept here.
+        with self._client.asking() as consumer:
+            consumer.assign(
+                _to_client({own: at for own, at in self._positions.items() if own not in partitions})
+            )
 
     def positions(self) -> Offsets:
         return dict(self._positions)

@@ -128,6 +128,10 @@ class CheckedConsumer:
             client.seek(offsets)
         self._sought, self._must_seek = topics, False
 
+    def pause(self, partitions: Collection[TopicPartition]) -> None:
+        with self._client() as client:
+            client.pause(partitions)
+
     def positions(self) -> Offsets:
         with self._client() as client:
             return client.positions()

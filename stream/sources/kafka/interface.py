@@ -50,6 +50,9 @@ class Reader(Protocol):
     def seek(self, offsets: Offsets) -> None:
         """Read on from these offsets, one for each assigned partition. With no subscription, this assigns."""
 
+    def pause(self, partitions: Collection[TopicPartition]) -> None:
+        """Reads nothing from those, and reads on from all others, until the next `pause` or `seek`."""
+
     def positions(self) -> Offsets:
         """The next offset of each assigned partition, past transaction markers and aborted records."""
 

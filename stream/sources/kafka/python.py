@@ -33,6 +33,7 @@ from stream.sources.kafka.interface import (
     TopicPartition,
     Wanted,
 )
+from stream.sources.kafka.oauth import TokenLogin
 from stream.sources.kafka.python_security import TLS_PROPERTIES, last_failure, security_settings
 from stream.sources.kafka.refusals import REFUSALS, Code, RefusedError
 from stream.sources.kafka.security import explain
@@ -94,9 +95,9 @@ class PythonBroker:
 
     name = "kafka-python"
 
-    def __init__(self, properties: Mapping[str, str]) -> None:
-        self._properties = properties
-        self._settings = _DEFAULTS | security_settings(properties)
+    def __init__(self, properties: Mapping[str, str], login: TokenLogin | None = None) -> None:
+        self._properties, self._login = properties, login
+        self._settings = _DEFAULTS | security_settings(properties, login)
         others = {name: value for name, value in properties.items() if name not in TLS_PROPERTIES}
         self._settings |= dict(_translate(name, value) for name, value in others.items())
 
@@ -126,6 +127,8 @@ class PythonBroker:
     def asking(self) -> Iterator[None]:
         """Turns the client's errors into a `BrokerError` that gives the underlying cause."""
         last_failure.forget()
+        if self._login:
+            self._login.check()  # here, as the client would ask for it on the thread that sends heartbeats
         try:
             yield
         except KafkaError as error:
@@ -289,7 +292,9 @@ class PythonConsumer:
 
         values = pack(list(map(attrgetter("value"), records)))
         times_ms = column("timestamp") if self._wanted.record_times else None
-        headers = pack_headers(map(attrgetter("headers"), records), self._wanted.headers)
+        headers = pack_headers(
+            map(attrgetter("headers"), records), map(attrgetter("key"), records), self._wanted.headers
+        )
         return Messages(values, column("partition"), column("offset"), times_ms, headers)
 
     @property
@@ -303,11 +308,17 @@ class PythonConsumer:
     def seek(self, offsets: Offsets) -> None:
         if offsets and not self._consumer.subscription():
             self._consumer.assign([kafka.TopicPartition(*partition) for partition in offsets])
+        self.pause(())
         # The I/O thread may have taken a partition since `assignment`; `needs_seek` then stays true.
         with suppress(ValueError, KeyError):
             for partition, offset in offsets.items():
                 self._consumer.seek(kafka.TopicPartition(*partition), offset)
             self._sought, self._sought_at = list(offsets), self._assigned_at
+
+    def pause(self, partitions: Collection[TopicPartition]) -> None:
+        with suppress(ValueError, KeyError):  # as in `seek`
+            self._consumer.resume(*self._consumer.paused())
+            self._consumer.pause(*(kafka.TopicPartition(*partition) for partition in partitions))
 
     def positions(self) -> Offsets:
         with self._broker.asking():

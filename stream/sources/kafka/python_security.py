@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from kafka.net.sasl.oauth import AbstractTokenProvider
+
 from stream.errors import ConfigError, install
+from stream.sources.kafka.oauth import TokenLogin
 from stream.sources.kafka.security import PASSWORD_MECHANISMS, is_refusal, mechanism_of, protocol_of
 
 TLS_PROPERTIES = (
@@ -18,14 +21,27 @@ TLS_PROPERTIES = (
 )
 
 
-def security_settings(properties: Mapping[str, str]) -> dict[str, Any]:
+class _TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, login: TokenLogin) -> None:
+        self._login = login
+
+    def token(self) -> str:
+        return self._login.token.last.text
+
+    def extensions(self) -> dict[str, str]:
+        return self._login.extensions
+
+
+def security_settings(properties: Mapping[str, str], login: TokenLogin | None) -> dict[str, Any]:
     """The client's TLS context, if the protocol has one. Refuses a SASL mechanism that it lacks."""
-    if (mechanism := mechanism_of(properties)) and mechanism not in PASSWORD_MECHANISMS:
+    if (mechanism := mechanism_of(properties)) and mechanism not in PASSWORD_MECHANISMS and not login:
         raise ConfigError(
             f"kafka.sasl.mechanism: {mechanism} needs confluent-kafka. Run {install('fast')} and leave "
-            f"kafka_client at auto, or use one of {', '.join(PASSWORD_MECHANISMS)}."
+            f"kafka_client at auto, or use one of {', '.join(PASSWORD_MECHANISMS)}, AWS_MSK_IAM, "
+            "or OAUTHBEARER with sasl.oauthbearer.method: oidc."
         )
-    return {"ssl_context": _tls(properties)} if "SSL" in protocol_of(properties) else {}
+    settings: dict[str, Any] = {"sasl_oauth_token_provider": _TokenProvider(login)} if login else {}
+    return settings | ({"ssl_context": _tls(properties)} if "SSL" in protocol_of(properties) else {})
 
 
 def _tls(properties: Mapping[str, str]) -> ssl.SSLContext:

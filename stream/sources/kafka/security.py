@@ -89,6 +89,8 @@ def explain(properties: Mapping[str, str], cause: object) -> str:
     told, broker = without_secrets(properties, cause), f"Kafka at {properties['bootstrap.servers']}"
     for pattern, (what, fix) in _FAILURES.items():
         if re.search(pattern, str(cause), re.IGNORECASE):
+            if what == "refused the login" and mechanism_of(properties) == "OAUTHBEARER":
+                fix = "Check that it trusts the token's issuer, and the token's scope or the IAM policy."
             return f"{broker} {what} ({told}). {fix}"
     # A broker hangs up on whoever it refuses, and kafka-python may see that before it reads the reason.
     if re.search(r"disconnected|reset by peer|broken pipe", told, re.IGNORECASE):

@@ -47,6 +47,19 @@ def upgrade() -> None:
     for plan_id in op.get_bind().scalars(sa.text("SELECT id FROM driftgauge_plans")).all():
         _upgrade_plan(plan_id)
     _add_changes()
+    _add_halves()
+
+
+def _add_halves() -> None:
+    op.add_column("driftgauge_partitions", sa.Column("recorded_at_ms", sa.BigInteger))
+    kinds = {"model": sa.Text, "is_request": sa.Boolean, "calls": sa.Integer, "size": sa.BigInteger}
+    kinds |= {"since_at_ms": sa.BigInteger, "ids": sa.LargeBinary, "body": sa.LargeBinary}
+    op.create_table(
+        "driftgauge_halves",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        *(sa.Column(name, kind, nullable=False) for name, kind in kinds.items()),
+    )
+    op.create_index("ix_driftgauge_halves_model", "driftgauge_halves", ["model"])
 
 
 def _add_changes() -> None:

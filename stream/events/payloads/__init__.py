@@ -1,0 +1,1 @@
+"""Model servers' requests and responses, as rows."""
