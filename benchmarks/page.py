@@ -23,7 +23,7 @@ from stream.sources.kafka.interface import TopicPartition, Wanted
 from stream.sources.memory import MemoryBroker, MemoryConsumer
 from stream.store.database import Store
 from stream.store.views import findings
-from tests.support.browser import Visit, chromium
+from tests.support.browser import Visit, launched
 
 MINUTE_MS = 60_000
 EVENTS_A_WINDOW, BACKLOG = 2000, 16_000
@@ -84,7 +84,7 @@ def view(url: str, viewers: int, is_on) -> None:
 
 
 def seconds_to_open(url: str) -> float:
-    with chromium() as browser:
+    with launched() as browser:
         started = time.perf_counter()
         visit = Visit(browser, url, ready="#heat .main-svg")
         visit.page.evaluate("new Promise(requestAnimationFrame)")

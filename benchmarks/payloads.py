@@ -15,7 +15,11 @@ from stream.sources.files.as_json import to_json
 
 FLAT, INPUTS = "One row a message", [*NUMERIC, *CATEGORICAL, "sex", "age"]
 GROUPS = {"sex": {}, "age": {"cuts": [30]}}
-CALLS = {"payload": "kserve", "columns": INPUTS, "fields": {"id": "id", "timestamp": "time", "score": "output.0", "decision": "output.1"}}
+CALLS = {
+    "payload": "kserve",
+    "columns": INPUTS,
+    "fields": {"id": "id", "timestamp": "time", "score": "output.0", "decision": "output.1"},
+}
 
 
 def hundreds(table: pa.Table) -> list[bytes]:
@@ -27,7 +31,9 @@ def coded(first: int, rows: int) -> pa.Table:
     """With a number for each category, as a model that takes one tensor needs."""
     table = events(first, rows)
     for name, values in (CATEGORICAL | {"sex": ["f", "m"]}).items():
-        table = table.set_column(table.column_names.index(name), name, pc.index_in(table[name], pa.array(values)))
+        table = table.set_column(
+            table.column_names.index(name), name, pc.index_in(table[name], pa.array(values))
+        )
     return table
 
 
@@ -78,7 +84,9 @@ def main() -> None:
                 job = race.job_for(kafka, topic, rows, **model, groups=GROUPS)
                 rates[name].append(race.run("service", *job, draw(10**9, 50_000))["rate"])
             for name, each in rates.items():
-                race.row(kind, name, *race.middle_and_range(each), f"{median(each) / median(rates[FLAT]):.2f}")
+                race.row(
+                    kind, name, *race.middle_and_range(each), f"{median(each) / median(rates[FLAT]):.2f}"
+                )
 
         model = {"fields": {"timestamp": "timestamp"}, "features": {"embedding": "vector"}, "groups": {}}
         job, config = race.job_for(

@@ -18,6 +18,7 @@ groups:
       description: '{{ $labels.model }}, change {{ $labels.change }}, cause {{ $labels.cause }}{{ with printf "driftgauge_change_info{namespace=%q, job=%q, change=%q}" $labels.namespace $labels.job $labels.change | query }}, since {{ . | first | value | humanizeTimestamp }}: {{ . | first | label "what" }} {{ . | first | label "next_step" }}{{ end }}'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=991183
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}&from={{ printf "%.0f" $value }}&to=now{{ with printf "driftgauge_change_info{namespace=%q, job=%q, change=%q}" $labels.namespace $labels.job $labels.change | query }}{{ with . | first | label "field" }}&var-field={{ . | urlquery }}{{ end }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
 - name: driftgauge-drift
   rules:
   - alert: DriftgaugeDataDrift
@@ -38,6 +39,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the feature''s owner what changed upstream at that time.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=493269
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugePredictionDrift
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="prediction"})
@@ -56,6 +58,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Look for a feature that moved at the same time, or else a release of the model.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=887734
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeDataQuality
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="quality"})
@@ -74,6 +77,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Ask the feed''s owner what changed at that time, and do not retrain on these events.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=555616
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugePerformanceChanged
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="performance"})
@@ -92,6 +96,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Read the diagnosis: it says whether the inputs or the concept moved.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=372659
       dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeConceptDrift
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="concept"})
@@ -110,6 +115,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Old labels now mislead: plan to retrain on labels from since the change.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=456718
       dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeLimitBreached
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="limit"})
@@ -128,6 +134,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell whoever set the limit, and follow their policy.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=137970
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeFairnessGapChanged
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric!="impact_ratio"})
@@ -146,6 +153,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell the model''s owner and whoever answers for fair treatment.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=60449
       dashboard_url: http://localhost:3000/d/driftgauge-fairness{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeImpactRatioPastLimit
     expr: |-
       max by (namespace, job, model, kind, metric, field, group, incident, change, what, direction, provisional) (driftgauge_incident_began_timestamp_seconds{kind="fairness", metric="impact_ratio"})
@@ -164,6 +172,7 @@ groups:
       description: '{{ $labels.model }}, incident {{ $labels.incident }}: {{ $labels.what }}, since {{ $value | humanizeTimestamp }}.{{ if eq $labels.provisional "true" }} Thresholds were provisional when it was raised, so it may be a daily or weekly cycle.{{ end }} Tell the model''s owner and whoever answers for fair treatment.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=171504
       dashboard_url: http://localhost:3000/d/driftgauge-fairness{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
 - name: driftgauge-policy
   rules:
   - alert: DriftgaugePsiHigh
@@ -183,6 +192,7 @@ groups:
       description: '{{ $labels.field }} of {{ $labels.model }} has a PSI of {{ $value | printf "%.2f" }} in the newest judged window. This is a policy limit, and opens no incident.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=39168
       dashboard_url: http://localhost:3000/d/driftgauge-model{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
 - name: driftgauge-health
   rules:
   - alert: DriftgaugeDown
@@ -195,6 +205,7 @@ groups:
       description: No replica of {{ $labels.job }} answers Prometheus, so no model is being watched.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=527841
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeStoreDown
     expr: max by (namespace, job) (driftgauge_store_up) == 0
     for: 2m
@@ -205,6 +216,7 @@ groups:
       description: No replica of {{ $labels.job }} can read the store, so no model's figures are served.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=445300
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeModelFailed
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model, cause) (driftgauge_failure_info)
@@ -230,6 +242,7 @@ groups:
       description: '{{ $labels.model }} is not being watched: {{ $labels.cause }}'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=819364
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeEditNotInForce
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model, cause) (driftgauge_pending_edit_info))
@@ -243,6 +256,7 @@ groups:
       description: '{{ $labels.model }} runs on as it was: {{ $labels.cause }}'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=328944
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeReloadRefused
     expr: min by (namespace, job) (driftgauge_config_last_reload_successful) == 0
     for: 5m
@@ -253,6 +267,7 @@ groups:
       description: A replica of {{ $labels.job }} keeps its old config, and would not start with the new.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=146285
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeChangesUnpublished
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_unpublished_events) > 0)
@@ -266,6 +281,7 @@ groups:
       description: News of {{ $labels.model }}'s changes has not reached the topic in `publish`.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=785895
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeSegmentUnwatched
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model, field) (rate(driftgauge_unsegmented_events_total[1h]))
@@ -281,6 +297,7 @@ groups:
       description: '{{ $value | humanizePercentage }} of the events of {{ $labels.model }} have a value of {{ $labels.field }} that has no model of its own.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=81673
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeModelStale
     expr: |-
       topk by (namespace, job, model) (1, (max by (namespace, job, model) (driftgauge_status{state="stale"}) == 1)
@@ -306,6 +323,7 @@ groups:
       description: '{{ $labels.model }} has had no window judged in time, or its topic is not being read.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=381265
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeLagGrowing
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model) (min_over_time(driftgauge_consumer_lag[5m]))
@@ -321,6 +339,7 @@ groups:
       description: The lag of {{ $labels.model }} grew by {{ $value | humanize }} offsets in 10 minutes.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=196735
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeStillCatchingUp
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_status{state="catching_up"}) == 1)
@@ -334,6 +353,7 @@ groups:
       description: '{{ $labels.model }} is still reading old events, and its new drift alerts are held.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=320178
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeEventsRefused
     expr: |-
       topk by (namespace, job, model) (1, sum by (namespace, job, model) (max by (namespace, job, model, reason) (rate(driftgauge_rejected_events_total[10m])))
@@ -351,6 +371,7 @@ groups:
       description: '{{ $value | humanizePercentage }} of the records of {{ $labels.model }} are refused.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=583062
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeEventsLate
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model) (rate(driftgauge_late_events_total[1h]))
@@ -366,6 +387,7 @@ groups:
       description: '{{ $value | humanizePercentage }} of the events of {{ $labels.model }} are late.'
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=714640
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeOffsetsLost
     expr: |-
       topk by (namespace, job, model) (1, time() - max by (namespace, job, model) (driftgauge_offsets_lost_timestamp_seconds) < 3600)
@@ -379,6 +401,7 @@ groups:
       description: A loss of {{ $labels.model }}'s records was found {{ $value | humanizeDuration }} ago.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=535860
       dashboard_url: http://localhost:3000/d/driftgauge-pipeline{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}
   - alert: DriftgaugeLabelsOverdue
     expr: |-
       topk by (namespace, job, model) (1, max by (namespace, job, model) (driftgauge_labels_overdue) == 1
@@ -394,3 +417,4 @@ groups:
       description: Decisions of {{ $labels.model }} are past their wait with no labels, so its performance and concept are not being judged.
       runbook_url: http://localhost:3000/d/driftgauge-runbooks?viewPanel=659124
       dashboard_url: http://localhost:3000/d/driftgauge-performance{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}
+      page_url: http://localhost:19837/#{{ with $labels.model }}model={{ . | urlquery }}{{ end }}{{ with $labels.change }}&change={{ . | urlquery }}{{ end }}{{ with $labels.incident }}&incident={{ . | urlquery }}{{ end }}

@@ -46,7 +46,12 @@ def when(time_ms: int) -> str:
     return f"{moment(time_ms):%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"
 
 
+def one_line(name: str) -> str:
+    """With a space for each character that would not print."""
+    return "".join(letter if letter.isprintable() else " " for letter in name)
+
+
 def category(label: str) -> str:
     """A category as one short line, whatever the events put in it."""
-    label = "".join(letter if letter.isprintable() else " " for letter in label)
+    label = one_line(label)
     return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from detectors.arrays import ratio
+from detectors.arrays import Ints, ratio
 from stream.alerts.findings import Findings
 from stream.metrics import rates
 from stream.metrics.by_group import group_figures
@@ -24,8 +24,11 @@ _FLAWS = (
 )
 
 
-def blind_spots(found: Findings) -> Iterator[str]:
-    """Yields a sentence for each thing that the newest plan's windows could not have shown."""
+def blind_spots(found: Findings, windows_each: Ints | int = 1) -> Iterator[str]:
+    """Yields a sentence for each thing that the newest plan's windows could not have shown.
+
+    `windows_each` says how many windows each of its summaries pools.
+    """
     last = found.by_plan[-1]
     plan, verdict = last.alert_set.plan, last.verdicts[-1]
     floors_sd = verdict.on(*(Key("psi", field.name) for field in plan.fields)).floors_sd
@@ -43,7 +46,7 @@ def blind_spots(found: Findings) -> Iterator[str]:
     if verdict.is_provisional:
         yield "Thresholds are provisional: while cycles are being learnt, smaller shifts may go unremarked."
     if not plan.config.fields.id:
-        yield "There is no fields.id, so events that are sent twice cannot be seen."
+        yield "Events have no id, so events that are sent twice cannot be seen."
     small = [
         f"{figure.key.field} {category(figure.key.group)}"
         for attribute in plan.attributes
@@ -58,7 +61,7 @@ def blind_spots(found: Findings) -> Iterator[str]:
     total = last.summaries.sum(axis=0, keepdims=True)
     coverage = float(np.nan_to_num(ratio(plan.label_sum(total, Sum.ROWS), total[:, plan.layout.eligible]))[0])
     for is_sound, flaw in _FLAWS:
-        if flawed := int(np.sum(~is_sound(plan, last.summaries))):
+        if flawed := int(np.sum(~is_sound(plan, last.summaries) * windows_each)):
             yield f"In {counted(flawed, 'window')} {flaw}"
     if coverage < 0.995:
         yield f"Only {percent(coverage)} of the decisions that can get a label have a usable one."

@@ -53,6 +53,10 @@ class Change:
     cleared_ms: int | None
     is_withdrawn: bool
     incidents: Sequence[Incident]
+    lead: Incident
+    """The incident that shows its cause."""
+    harm: str
+    """The last sentence of `what`, if that is about harm."""
 
 
 def changes_of(incidents: Iterable[Incident], severities: Mapping[Cause, Severity] = {}) -> list[Change]:
@@ -148,22 +152,25 @@ def _change(change_id: int, members: list[Incident], severities: Mapping[Cause, 
     if any(own.is_breach for own in standing) and cause not in ("limit", "fairness"):
         severity = min(severity, severities.get("limit", "critical"), key=SEVERITIES.index)  # a policy holds
     field = {"inputs": blame.feature, "model": "", "concept": next(iter(lead.figures.get("along", ())), "")}
+    harm = _harm(standing, cause, lead)
     return Change(
         change_id,
         severity,
         cause,
         field.get(cause, lead.key.field),
-        " ".join(_sentences(standing, cause, lead, blame)),
+        " ".join(filter(None, (*_sentences(standing, cause, lead, blame), harm))),
         min(standing, key=lambda own: (own.raised_ms, -own.began_ms)).began_ms,
         standing[0].raised_ms,
         _as_time(_end_ms(standing)),
         standing[0].is_withdrawn,
         members,
+        lead,
+        harm,
     )
 
 
 def _sentences(incidents: Sequence[Incident], cause: Cause, lead: Incident, blame: Blame) -> Iterator[str]:
-    """What happened, which feature did it, and whether the model is the worse for it."""
+    """What happened, and which feature did it."""
     confined_to = None if is_effect(lead) else lead.blame.confined_to
     yield f"{lead.what}, mostly where {confined_to}." if confined_to else f"{lead.what}."
     if others := {own.key.field for own in incidents if not is_effect(own)} - {lead.key.field, ""}:
@@ -171,11 +178,16 @@ def _sentences(incidents: Sequence[Incident], cause: Cause, lead: Incident, blam
     if cause == "inputs" and blame.score_impact and any(map(is_effect, incidents)):
         impact = f"{'+' * (blame.score_impact > 0)}{number(blame.score_impact, 2)}"
         yield f"The score impact of {blame.feature} is {impact}."
-    harms = sorted(filter(_is_harm, incidents), key=lambda own: own.key.metric.startswith("estimated_"))
+
+
+def _harm(incidents: Sequence[Incident], cause: Cause, lead: Incident) -> str:
+    harms = sorted(
+        filter(_is_harm, incidents),
+        key=lambda own: (own.kind == "limit", own.key.metric.startswith("estimated_")),
+    )
     if harm := next((own for own in harms if own is not lead), None):
-        yield f"Harm: {harm.what}."
-    elif not harms and cause in ("inputs", "model"):
-        yield "No harm has been found."
+        return f"Harm: {harm.what}."
+    return "No harm has been found." * (not harms and cause in ("inputs", "model"))
 
 
 def _is_harm(incident: Incident) -> bool:

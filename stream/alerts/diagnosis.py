@@ -154,7 +154,7 @@ def _doubt(on_decisions: Verdict, on_labels: Verdict | None, still_open: Sequenc
         for key in compress(verdict.keys, verdict.differs | (verdict.ratios >= _NEARLY_ALERTING))
         if key not in alerting and key != CONCEPT
     ]
-    return f"The newest windows differ in {_listed(keys)}, but not yet for long enough to alert." * bool(keys)
+    return f"The latest windows differ in {_listed(keys)}, but not yet for long enough to alert." * bool(keys)
 
 
 def _has_spoken(mature: JudgedWindows, moved: Sequence[Incident]) -> bool:
@@ -189,7 +189,7 @@ def _concept_now(mature: JudgedWindows | None) -> str:
     if not mature:
         return ""
     plan = mature.alert_set.plan
-    shift = directional_shift(plan, mature.summaries)[-1]
+    shift = directional_shift(plan, mature.whole.summaries)[-1]
     return f"; now {label_change(plan.config.task, shift)} on average" if abs(shift) >= 0 else ""
 
 
@@ -204,7 +204,7 @@ def _listed(keys: Iterable[Key]) -> str:
 
 
 def _split(mature: JudgedWindows) -> str:
-    figures = split_change(mature.alert_set.plan, mature.summaries)
+    figures = split_change(mature.alert_set.plan, mature.whole.summaries)
     found = {figure.key.metric: figure.value[-1] for figure in figures}
     for name, subject, spell in (
         ("accuracy", "accuracy", lambda x: f"{points(x)} points"),
@@ -213,7 +213,7 @@ def _split(mature: JudgedWindows) -> str:
         inputs, concept = (found.get(f"{name}_change_from_{cause}", nan) for cause in ("inputs", "concept"))
         if abs(inputs + concept) >= 0:
             return (
-                f" In the newest mature window, the input mix moved {subject} by {spell(inputs)}"
+                f" In the latest window with labels, the input mix moved {subject} by {spell(inputs)}"
                 f" and all else by {spell(concept)}."
             )
     return ""

@@ -13,7 +13,15 @@ from stream.alerts.verdict import Verdict
 from stream.config.values import WindowSize
 from stream.events.tally import Tally
 from stream.metrics.keys import Key, Kind
+from stream.plan.layout import EVENTS
 from stream.plan.tumbling import Tumbling, Window
+
+_NEIGHBOURS = 3
+
+
+def ends_partway(events: Floats) -> bool:
+    """Whether the last of these windows holds under half as many events as each of the few before it."""
+    return len(events) > 1 and bool(events[-1] < events[-1 - _NEIGHBOURS : -1].min() / 2)
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,11 @@ class JudgedWindows:
     def __getitem__(self, part: slice) -> "JudgedWindows":
         verdicts, on_labels = self.verdicts[part], self.label_verdicts[part]
         return JudgedWindows(self.alert_set, self.windows[part], self.summaries[part], verdicts, on_labels)
+
+    @property
+    def whole(self) -> "JudgedWindows":
+        """Without its last window, if the events stop part of the way through that."""
+        return self[:-1] if ends_partway(self.summaries[:, EVENTS]) else self
 
     def alerting(self) -> dict[tuple[Key, Kind], Mask]:
         """For each alert, whether it was open after each window."""
@@ -80,9 +93,9 @@ class Findings:
 
     @property
     def newest_mature(self) -> JudgedWindows | None:
-        """The last window that has a verdict on its labels."""
+        """A few windows, up to the last that has a verdict on its labels."""
         for judged in reversed(self.by_plan):
             for at in reversed(range(len(judged.windows))):
                 if judged.label_verdicts[at]:
-                    return judged[at : at + 1]
+                    return judged[max(at - _NEIGHBOURS, 0) : at + 1]
         return None

@@ -19,20 +19,24 @@ def limit_keys(config: ModelConfig, figures: Iterable[Figure]) -> list[Key]:
     return [figure.key._replace(is_limit=True) for figure in figures if figure.key.metric in config.limits]
 
 
+def measurable(figure: Figure) -> Floats:
+    """Its values, with NaN where there are too few events to hold it to a limit."""
+    is_few = (figure.events < FEWEST_EVENTS) & (not METRICS[figure.key.metric].is_of_counts)
+    return np.where(is_few, np.nan, figure.value)
+
+
 class PolicyCheck:
     """Of the figures of some windows. A window in which a figure has no value leaves its alert as it was."""
 
     def __init__(self, config: ModelConfig, figures: Sequence[Figure]) -> None:
         self._limits, self._keys = config.limits, limit_keys(config, figures)
-        self._figures = [figure for figure in figures if figure.key.metric in config.limits]
+        self._values = [measurable(figure) for figure in figures if figure.key.metric in config.limits]
 
     def judge(self, at: int, window: Window, incidents: IncidentLog) -> tuple[Mask, Floats]:
         """Whether each limit is breached after the window in that position. There are no ratios."""
-        for key, figure in zip(self._keys, self._figures, strict=True):
-            limit, value = self._limits[key.metric], float(figure.value[at])
-            if np.isnan(value) or (
-                figure.events[at] < FEWEST_EVENTS and not METRICS[key.metric].is_of_counts
-            ):
+        for key, values in zip(self._keys, self._values, strict=True):
+            limit, value = self._limits[key.metric], float(values[at])
+            if np.isnan(value):
                 continue
             allowed = float(np.clip(value, limit.min, limit.max))
             if value == allowed:

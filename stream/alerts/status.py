@@ -24,7 +24,7 @@ STATUSES: dict[Status, str] = {
     "alerting": "At least one alert is open",
     "learning": "The reference is being gathered, or no window has been judged yet",
     "catching_up": "Old events are being read, so alerts speak of the past",
-    "stale": "No window was judged within expect_every, the topic is not read, or events are dated ahead",
+    "stale": "No window was judged in the expected time, Kafka is not read, or events are dated ahead",
     "failed": "This model cannot run, and is tried again by itself",
 }
 _BEHIND_MS = 30_000
@@ -126,7 +126,7 @@ class Snapshot:
         """The first state that applies. Doubt about the monitor comes before any word on the model."""
         if self.standing.failure:
             return "failed"
-        if now_ms - self.read_at_ms > _SILENT_MS or self.is_ahead:
+        if self.is_cut_off(now_ms) or self.is_ahead:
             return "stale"
         if self._is_catching_up(now_ms):
             return "catching_up"
@@ -135,6 +135,10 @@ class Snapshot:
         if self.incidents:
             return "alerting"
         return "ok" if self.newest else "learning"
+
+    def is_cut_off(self, now_ms: int) -> bool:
+        """Whether no replica has heard from the topic for a while."""
+        return now_ms - self.read_at_ms > _SILENT_MS
 
     def _is_catching_up(self, now_ms: int) -> bool:
         event_at_ms = max((partition.event_at_ms or 0 for partition in self.partitions), default=0)

@@ -1,4 +1,4 @@
-"""Two tables compared once: a test for each field's values and one for its missing values.
+"""Two tables compared once: tests of each field's values and missing values, and one of pairs of fields.
 
 Holm's correction keeps the chance of any false finding at `ALPHA`, however the tests depend on each other.
 """
@@ -8,11 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy import special
 
 from detectors.arrays import Floats
 from stream.events.casts import Categories
+from stream.metrics.families.joint import FAMILY as JOINT
 from stream.metrics.keys import Key
+from stream.metrics.watch import Watch
 from stream.plan.fields.base import ABSENT, VALUES
+from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
 
 ALPHA = 0.05
@@ -47,9 +51,23 @@ def holm(p_values: Floats) -> Floats:
 
 def two_sample_tests(plan: Plan, summary: Floats, before: Counts, now: Counts) -> list[Outcome]:
     """Tests the summary against the plan's reference, and leaves out tests that have no p-value."""
-    found = [test for test in _tests(plan, summary, before, now) if np.isfinite(test.p_value)]
+    found = list(_tests(plan, summary, before, now))
+    moved = {test.key.field for test in found if test.p_value < ALPHA / len(found)}
+    found += [_joint_test(watch, plan, summary, moved) for watch in JOINT.watches(plan)]
+    found = [test for test in found if np.isfinite(test.p_value)]
     corrected = holm(np.array([test.p_value for test in found]))
     return [test._replace(corrected=float(value)) for test, value in zip(found, corrected, strict=True)]
+
+
+def _joint_test(watch: Watch, plan: Plan, summary: Floats, moved: set[str]) -> Outcome:
+    """Of the pair that moved most, corrected for their number. Those with a field that moved are left out."""
+    (means,), (events,) = watch.measure(summary[None])
+    beyond_sd = np.abs(watch.reference.deviation(means, watch.reference.mean, events)) - watch.tolerance_sd
+    z_scores = (beyond_sd / np.sqrt(1 / events + 1 / plan.reference[EVENTS]))[
+        [*map(moved.isdisjoint, watch.explained_by)]
+    ]
+    p_value = min(2 * len(z_scores) * special.ndtr(-z_scores.max()), 1) if len(z_scores) else np.nan
+    return Outcome(watch.key, "pairs of fields", float(p_value))
 
 
 def _side_by_side(before: Mapping[str, int], now: Mapping[str, int]) -> Floats:

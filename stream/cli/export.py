@@ -25,6 +25,9 @@ def rules(
         str | None,
         typer.Option(metavar="URL", help="Your copy of runbooks.md, in place of the runbooks in Grafana."),
     ] = None,
+    page_url: Annotated[
+        str, typer.Option(metavar="URL", help="Where people reach driftgauge's own page.")
+    ] = "http://localhost:19837",
     kubernetes: Annotated[bool, typer.Option("--kubernetes", help="Write a PrometheusRule.")] = False,
     label: Annotated[
         list[str] | None,
@@ -35,10 +38,11 @@ def rules(
     from stream.outputs.rules.render import Site, prometheus_rule, rule_file
     from stream.outputs.yaml_text import to_yaml
 
-    for option, url in (("--grafana-url", grafana_url), ("--runbook-url", runbook_url)):
+    urls = {"--grafana-url": grafana_url, "--runbook-url": runbook_url, "--page-url": page_url}
+    for option, url in urls.items():
         if url is not None and not re.fullmatch(r"https?://[^\s{}]+", url):
             raise ConfigError(f'{option}: "{url}" is not a URL. Begin it with http:// or https://.')
-    site, labels = Site(job, grafana_url, runbook_url), dict(map(_pair, label or ()))
+    site, labels = Site(job, grafana_url, runbook_url, page_url), dict(map(_pair, label or ()))
     text = to_yaml(prometheus_rule(site, labels) if kubernetes or labels else rule_file(site))
     if output:
         _write(output, text)

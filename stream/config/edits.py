@@ -71,7 +71,7 @@ def _fitted(model: ModelConfig) -> dict[str, object]:
     fitted |= {f"groups.{name}": (group.cuts, group.baseline) for name, group in model.groups.items()}
     fitted |= {f"intersections.{'.'.join(names)}": () for names in model.intersections}
     fitted |= {f"fields.scores.{name}": () for name in fields.scores}
-    fitted |= {"fields.score": fields.score and fields.score.higher}
+    fitted |= {"fields.score": fields.score and (fields.score.higher, fields.score.edges)}
     fitted |= {"fields.decision": fields.decision and [fields.decision.positive]}
     if model.has_labels:
         fitted["labels"] = model.positive_labels, labels and labels.absent, labels.where if labels else {}

@@ -105,6 +105,8 @@ class ScoreField(SourceField):
 
     higher: Literal["positive", "negative"] = "positive"
     """Which label a higher score predicts."""
+    edges: Edges | None = None
+    """Your own inner edges, such as those of rating grades, for PSI and the table of grades."""
 
 
 class ClassField(SourceField):

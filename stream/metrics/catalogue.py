@@ -27,6 +27,7 @@ _FIRST = (
     "decisions",
     "classes",
     "scores",
+    "calibration",
     "errors",
     "estimates",
     "concept",

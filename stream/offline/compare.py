@@ -1,6 +1,7 @@
 """Two tables, no config: the first is the reference, and the second is one window."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from stream.alerts.verdict import Verdict
 from stream.clock import wall_clock_ms
 from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS
+from stream.errors import ConfigError
 from stream.events.tally import Tally
 from stream.metrics.catalogue import METRICS, decision_watches, summariser_for
 from stream.metrics.families.fields import psi_of
@@ -42,18 +44,20 @@ class Comparable(NamedTuple):
     """Why each other column is not in the model."""
     one_sided: list[Key]
     """The columns that only one table has."""
+    outcomes: ModelConfig | None
+    """For performance and fairness."""
 
 
 def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
     """Each field is tested once. No sequential detector runs."""
-    model, left_out, one_sided = shared
+    model, left_out, one_sided, of_outcomes = shared
     rows = read_reference(reference, model)
     origin = short_name_of(reference)
     plan = plan_for(model, rows)[0].replace(origin=origin, fitted_at_ms=wall_clock_ms())
     summary, counts, tally = _summarise(plan, current)
     before = {name: values.counts() for name, values in rows.categories.items()}
     tests = two_sample_tests(plan, summary, before, counts)
-    alert_set, incidents = AlertSet(plan), _incidents(plan, summary, tests)
+    incidents = _incidents(plan, summary, tests)
     for key in one_sided:
         direction, side = ("down", "first") if key.metric == "missing_column" else ("up", "second")
         what = f"{category(key.field)} has values only in the {side} table"
@@ -64,11 +68,24 @@ def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
             blame_for(plan, incident, summary, is_broken=False) if incident.key.metric in METRICS else Blame()
         )
     group(incidents, DAY_MS)
-    verdict = Verdict.unmeasured(alert_set.decision_keys, {incident.key for incident in incidents})
-    judged = JudgedWindows(alert_set, [_WINDOW], summary[None], [verdict], [None])
+    found, outcomes = Findings([_one_window(plan, summary, incidents)], incidents, tally), None
+    if of_outcomes:
+        try:
+            own = plan_for(of_outcomes, read_reference(reference, of_outcomes))[0]
+            outcomes = _one_window(own, _summarise(own, current)[0], ())
+        except ConfigError:
+            left_out = left_out | {
+                "performance and fairness": "labels or decisions are coded in an unclear way"
+            }
     name = f"{current.name} against {origin}" if isinstance(current, Path) else "current against reference"
     inputs = [table for table in (reference, current) if isinstance(table, Path)]
-    return Comparison(name, Findings([judged], incidents, tally), tests, left_out, inputs)
+    return Comparison(name, found, tests, left_out, inputs, outcomes)
+
+
+def _one_window(plan: Plan, summary: Floats, incidents: Sequence[Incident]) -> JudgedWindows:
+    alert_set = AlertSet(plan)
+    verdict = Verdict.unmeasured(alert_set.decision_keys, {incident.key for incident in incidents})
+    return JudgedWindows(alert_set, [_WINDOW], summary[None], [verdict], [None])
 
 
 def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally]:
@@ -90,7 +107,8 @@ def _incidents(plan: Plan, summary: Floats, tests: list[Outcome]) -> list[Incide
     """The largest difference first."""
     differing = {test.key for test in tests if test.differs}
     watches = [watch for watch in decision_watches(plan) if watch.key in differing]
-    watches.sort(key=lambda watch: -psi_of(plan, plan.by_name[watch.key.field], summary[None])[0])
+    psi = {field.name: psi_of(plan, field, summary[None])[0] for field in plan.fields}
+    watches.sort(key=lambda watch: -psi.get(watch.key.field, 0))
     incidents = []
     for number, watch in enumerate(watches, 1):
         change = watch.describe(summary[None], *watch.measure(np.array([plan.reference, summary]))[0])

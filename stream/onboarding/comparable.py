@@ -1,11 +1,20 @@
 """What two tables share, as a model that needs no config."""
 
-from stream.config.model import ModelConfig
+from collections.abc import Mapping
+from typing import Any
+
+from stream.config.model import MAX_ATTRIBUTES, ModelConfig
 from stream.config.values import WEEK_MS
 from stream.errors import InputError
 from stream.metrics.keys import Key
 from stream.offline.compare import Comparable
-from stream.onboarding.inference.features import choose_features
+from stream.onboarding.inference.features import (
+    choose_features,
+    likely_cut,
+    likely_favourable,
+    possible_groups,
+)
+from stream.onboarding.inference.polarity import find_polarity
 from stream.onboarding.inference.profile import Profile
 from stream.onboarding.inference.roles import Roles, find_roles
 from stream.onboarding.inference.sample import sample_rows
@@ -52,7 +61,30 @@ def comparable(reference: Rows, current: Rows) -> Comparable:
     }
     one_sided = [Key("missing_column", path) for path in missing]
     one_sided += [Key("new_column", path) for path in (*new, *filled)]
-    return Comparable(ModelConfig.model_validate(model), left_out, one_sided)
+    outcomes = _outcomes(model, found, possible_groups(features.watched))
+    return Comparable(ModelConfig.model_validate(model), left_out, one_sided, outcomes)
+
+
+def _outcomes(model: dict[str, Any], roles: Roles, groups: Mapping[str, Profile]) -> ModelConfig | None:
+    """A model of the outputs, the label and the groups alone, if there is anything to measure with them."""
+    fields: dict[str, Any] = {role: dict(own) for role, own in model["fields"].items()}
+    more: dict[str, Any] = {}
+    if fields and (label := roles.fields.get("label")):
+        fields["label"] = {"from": label.path}
+        if roles.task == "binary" and (polarity := find_polarity(roles.fields)):
+            for role, positive in (("label", polarity.labels), ("decision", polarity.decisions)):
+                fields.get(role, {}).update({"positive": positive} if positive else {})
+            fields.get("score", {}).update({"higher": "negative"} if polarity.is_inverted else {})
+    if groups and roles.task != "regression" and (decision := roles.fields.get("decision")):
+        more["favourable"] = likely_favourable(decision)
+        more["groups"] = {
+            name: {"from": own.path, "cuts": [likely_cut(own)] if own.kind == "numeric" else None}
+            for name, own in list(groups.items())[:MAX_ATTRIBUTES]
+        }
+    is_useful = more or "label" in fields
+    return (
+        ModelConfig.model_validate(model | {"features": {}, "fields": fields} | more) if is_useful else None
+    )
 
 
 def _is_row_label(column: Profile) -> bool:

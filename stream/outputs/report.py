@@ -87,7 +87,7 @@ class Report:
         if path.suffix.lower() != ".html":
             write_table(self._results(), path)
             return
-        page = report_page(self._models)
+        page = self._page()
         with writing(path):
             path.write_bytes(page.encode())
 
@@ -98,8 +98,11 @@ class Report:
     def _results(self) -> pa.Table:
         return results_table(self._models)
 
+    def _page(self) -> str:
+        return report_page(self._models)
+
     def _repr_html_(self) -> str:
-        return notebook_view(self._models)
+        return notebook_view(self._page())
 
     def __repr__(self) -> str:
         return "\n\n".join(summary(name, found) for name, found in self._models.items())

@@ -54,8 +54,8 @@ def summary(name: str, found: Findings) -> str:
             "",
             *textwrap.wrap(str(diagnosis_of(found)), _WIDTH),
             "",
-            *_psi_lines(last),
-            *_group_lines(last[-1:]),
+            *_psi_lines(last.whole),
+            *_group_lines(last.whole[-1:]),
             "",
             *(line for blind_spot in blind_spots(found) for line in textwrap.wrap(blind_spot, _WIDTH)),
         ]

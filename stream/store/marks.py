@@ -13,18 +13,21 @@ class Mark(NamedTuple):
     """Late events and labels alter a judged window. Some part then changes, short of a fluke."""
 
     start_ms: int
+    end_ms: int
     plan_id: int
     grew_to: int
     stage: str
     unlabelled: int
     judgings: int
     summary_bytes: int
+    is_mature: bool
 
 
 def newest_marks(store: Store, name: str, most: int) -> list[Mark]:
     """Oldest first. No summary is read."""
     query = (
-        select(*(windows.c[column] for column in Mark._fields[:-1]), func.length(windows.c.summary))
+        select(*(windows.c[column] for column in Mark._fields[:-2]))
+        .add_columns(func.length(windows.c.summary), windows.c.label_verdict.is_not(None))
         .where((windows.c.model == name) & (windows.c.stage != Stage.FILLING.value))
         .order_by(windows.c.start_ms.desc())
         .limit(most)

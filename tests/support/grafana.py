@@ -39,7 +39,7 @@ def expand(expr, variables):
 
 def opening_choices(dashboard, label_values):
     """What each variable holds when the dashboard opens: everything, or else the first value on offer."""
-    chosen = {"__range": "10m", "__interval": "1s", "__rate_interval": "5m"}
+    chosen = {"__range": "10m", "__interval": "1s", "__rate_interval": "5m", "earlier": "1s"}
     for variable in dashboard["templating"]["list"]:
         if variable["type"] == "query":
             series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-_DEBIAN_PACKAGES = {"promtool": "prometheus"}
+_DEBIAN_PACKAGES = {"promtool": "prometheus", "pdftotext": "poppler-utils"}
 
 
 def program(name):

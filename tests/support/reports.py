@@ -14,8 +14,8 @@ SETTINGS = {
 }
 
 
-def report_of(name, frame):
+def report_of(name, frame, **more):
     reference_end, settings = SETTINGS[name]
     reference = frame[frame["timestamp"] < reference_end] if reference_end else frame[:200]
     fields = {role: column for role, column in FIELDS.items() if column in frame}
-    return replay(frame, reference, features_of(frame), fields, **settings)
+    return replay(frame, reference, features_of(frame), fields, **settings | more)

@@ -37,6 +37,8 @@ class Board:
     one_model: bool = False
     """Whether one model is chosen at a time. Its alerts are then drawn on every graph."""
     variables: Sequence[Choice] = ()
+    offsets: Sequence[str] = ()
+    """The choices of `$earlier`."""
 
     def built(self, time_range: str, boards: Sequence["Board"]) -> Any:
         """The SDK's model of it, opening on the last `time_range` and linked to the other boards."""
@@ -63,6 +65,9 @@ class Board:
         yield _variable("model", f"{PREFIX}status{{{TARGET}}}", many=not self.one_model)
         for label, series, where, many in self.variables:
             yield _variable(label, select(series, where), many)
+        if self.offsets:
+            earlier = dashboard.CustomVariable("earlier").label("Earlier by").values(",".join(self.offsets))
+            yield earlier.current({"text": self.offsets[0], "value": self.offsets[0]})
 
 
 def _variable(label: str, series: str, many: bool = True) -> Any:

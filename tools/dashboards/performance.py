@@ -2,6 +2,7 @@
 
 from stream.alerts.diagnosis import DIAGNOSES
 from stream.metrics.catalogue import METRICS
+from stream.metrics.families.classes import CLASS
 from tools.dashboards.board import Board
 from tools.dashboards.looks import PLAIN, words
 from tools.dashboards.panels import Panel, graph, row, stat, timeline
@@ -35,6 +36,13 @@ def _metric(metric: str, width: int = 8) -> Panel:
         band=about.has_interval,
         width=width,
         height=7,
+    )
+
+
+def _by_class(metric: str) -> Panel:
+    about, query = METRICS[metric], gauge(metric, "group", f'field="{CLASS}"')
+    return graph(
+        f"{about.title} by class", f"{about.help}.", query, unit=_unit(metric), look=_UNMEASURED, height=7
     )
 
 
@@ -104,6 +112,9 @@ PERFORMANCE = Board(
         ),
         _split("accuracy"),
         *map(_metric, ("precision", "recall", "label_rate", "auc", "brier", "macro_f1")),
+        *map(_metric, ("gini", "separation", "calibration_error")),
+        _by_class("recall"),
+        _by_class("label_rate"),
         *map(_metric, ("estimated_precision", "estimated_recall", "estimated_auc")),
         row("Regression models"),
         _metric("mae", width=12),

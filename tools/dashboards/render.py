@@ -7,6 +7,7 @@ from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from stream.outputs.rules.render import RULES
 from stream.outputs.rules.runbooks import runbook
 from tools.dashboards.board import Board
+from tools.dashboards.compare import COMPARE
 from tools.dashboards.fairness import FAIRNESS
 from tools.dashboards.model import MODEL
 from tools.dashboards.overview import OVERVIEW
@@ -21,7 +22,7 @@ RUNBOOKS = Board(
     "What is to be done about this alert?",
     [text(rule.name, f"{rule.summary}.", runbook(rule)) for rule in RULES],
 )
-BOARDS = (OVERVIEW, MODEL, PERFORMANCE, FAIRNESS, PIPELINE, RUNBOOKS)
+BOARDS = (OVERVIEW, MODEL, PERFORMANCE, FAIRNESS, COMPARE, PIPELINE, RUNBOOKS)
 
 
 def dashboard_files(time_range: str) -> dict[str, str]:

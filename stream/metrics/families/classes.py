@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from stream.plan.labelling import Labelling
 from stream.plan.layout import EVERYONE, Sum
 from stream.plan.plan import Plan
 from stream.wording import category, percent
+
+CLASS = "label"
+"""The field of figures by class, whose group is the class."""
 
 
 def _rates(plan: Plan) -> dict[str, rates.Rate]:
@@ -47,6 +51,17 @@ def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
         has_new_class = table[:, -1].any(axis=1) | table[:, :, -1].any(axis=1)  # how many cannot be told
         value = np.where(has_new_class, np.nan, macro_f1(table))
         yield Figure(Key("macro_f1"), table.sum(axis=(1, 2)), value)
+        yield from _by_class(plan, summaries, table)
+
+
+def _by_class(plan: Plan, summaries: Floats, table: Floats) -> Iterator[Figure]:
+    assert plan.labelling
+    decided = table * rates.decisions_are_readable(plan, summaries)[:, None, None]
+    for at, name in enumerate(plan.labelling.classes):
+        key = partial(Key, field=CLASS, group=name)
+        yield rate_figure(key("label_rate"), table[:, :, at].sum(axis=1), table.sum(axis=(1, 2)))
+        yield rate_figure(key("precision"), decided[:, at, at], decided[:, at].sum(axis=1))
+        yield rate_figure(key("recall"), decided[:, at, at], decided[:, :, at].sum(axis=1))
 
 
 def _watches(plan: Plan) -> Iterator[Watch]:
@@ -110,12 +125,16 @@ FAMILY = Family(
             is_of_counts=True,
             is_performance=True,
         ),
-        _rate_metric("label_rate", "Label rate", "Share of labels that are 1"),
+        _rate_metric("label_rate", "Label rate", "Share of labels that are 1, or of that class"),
         _rate_metric("accuracy", "Accuracy", "Share of labelled decisions that were right"),
         _rate_metric(
-            "precision", "Precision", "Of the decisions that predict label 1, the share that were right"
+            "precision",
+            "Precision",
+            "Of the decisions that predict label 1 or that class, the share that were right",
         ),
-        _rate_metric("recall", "Recall", "Of the events with label 1, the share that were predicted"),
+        _rate_metric(
+            "recall", "Recall", "Of the events with label 1 or that class, the share that were predicted"
+        ),
         Metric(
             "macro_f1", "Macro F1", "Mean F1 over the classes", sentence=_recall_sentence, is_performance=True
         ),

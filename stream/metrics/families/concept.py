@@ -139,13 +139,13 @@ FAMILY = Family(
         Metric(
             "concept_shift_absolute",
             "Concept shift",
-            "Mean size of that change; a lower bound, and near 0 if none",
+            "Mean size of the change in the label for the same inputs; a lower bound, and near 0 if none",
             sentence=_sentence,
         ),
         Metric(
             "concept_shift_uniform",
             "Uniform concept shift",
-            "Mean size of that change over a feature's range",
+            "Mean size of the change in the label over a feature's range",
         ),
     ],
     label_figures=concept_figures,

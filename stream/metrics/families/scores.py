@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from detectors.arrays import Floats, ratio
-from detectors.performance import auc, auc_interval, auc_slack
+from detectors.performance import auc, auc_interval, auc_slack, separation
 from stream.metrics import rates
 from stream.metrics.declaration import Family, Figure, Metric, says
 from stream.metrics.keys import Key
@@ -46,10 +46,14 @@ def _area_under_curve(plan: Plan, score: NumericField, summaries: Floats) -> tup
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
     if plan.config.task == "binary" and plan.roles.score and plan.labelling:
         area, negatives, positives = _area_under_curve(plan, plan.roles.score, summaries)
-        yield Figure(Key("auc"), negatives + positives, area, auc_interval(area, negatives, positives))
+        events, (low, high) = negatives + positives, auc_interval(area, negatives, positives)
+        yield Figure(Key("auc"), events, area, (low, high))
+        yield Figure(Key("gini"), events, 2 * area - 1, (2 * low - 1, 2 * high - 1))
+        gap = separation(*_labels_by_score(plan, summaries))
+        yield Figure(Key("separation"), events, np.where(np.isnan(area), np.nan, gap))
         if plan.labelling.is_probability:
-            mean, events = scored_mean(plan, summaries, Sum.SQUARED_ERROR)
-            yield mean_figure("brier", mean, scored_mean(plan, summaries, Sum.FOURTH_POWER)[0], events)
+            mean, scored = scored_mean(plan, summaries, Sum.SQUARED_ERROR)
+            yield mean_figure("brier", mean, scored_mean(plan, summaries, Sum.FOURTH_POWER)[0], scored)
 
 
 def _watches(plan: Plan) -> Iterator[Watch]:
@@ -75,6 +79,13 @@ FAMILY = Family(
             "Area under the ROC curve of the score",
             has_interval=True,
             sentence=says("AUC", "{:.3f}".format),
+            is_performance=True,
+        ),
+        Metric("gini", "Gini", "Twice the AUC, less 1", has_interval=True, is_performance=True),
+        Metric(
+            "separation",
+            "Separation (KS)",
+            "Largest gap between the cumulative shares of the two labels' scores",
             is_performance=True,
         ),
         Metric(

@@ -35,6 +35,7 @@ _UNWATCHED = {
     "empty": "it has no values",
 }
 _PROTECTED = {"sex", "gender", "race", "ethnicity", "religion", "nationality", "disability", "marital", "age"}
+_GOOD_WORDS = ("approve", "accept", "allow", "grant", "hire", "pass")
 _MAX_NAME_LENGTH = 200
 _VECTOR_WORDS = {"emb", "embed", "embedding", "embeddings", "vec", "vector", "dim", "latent", "e"}
 _FEWEST_COMPONENTS = 8
@@ -142,3 +143,14 @@ def possible_groups(watched: dict[str, Profile]) -> dict[str, Profile]:
         and column.kind in ("numeric", "categorical")
         and (column.words[-1] == "age" if column.kind == "numeric" else 2 <= len(column.counts) <= 12)
     }
+
+
+def likely_cut(column: Profile) -> int:
+    """Where to part a number, such as an age, into two groups."""
+    return round(np.median(column.numbers[column.present]))
+
+
+def likely_favourable(decision: Profile) -> str:
+    """The decision that sounds good for the person, or else the last."""
+    known = sorted(decision.counts)
+    return next((name for name in known if name.lower().startswith(_GOOD_WORDS)), known[-1])

@@ -4,18 +4,16 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 import yaml
 
 from stream.config.values import MEAN_MONTH_MS, WindowSize
 from stream.onboarding.inference.draft import Draft
-from stream.onboarding.inference.features import possible_groups
+from stream.onboarding.inference.features import likely_cut, likely_favourable, possible_groups
 from stream.onboarding.inference.layouts import Layout
 from stream.onboarding.inference.profile import Profile
 from stream.onboarding.inference.timing import ENOUGH_EVENTS, length_ms
 
 _YAML_WORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
-_GOOD_WORDS = ("approve", "accept", "allow", "grant", "hire", "pass")
 _COMMENT_COLUMN = 44
 
 
@@ -125,17 +123,15 @@ def _groups(draft: Draft) -> Iterator[str]:
     decision, groups = draft.roles.fields.get("decision"), possible_groups(draft.features.watched)
     if not decision or not groups or draft.roles.task == "regression":
         return
-    known = sorted(decision.counts)
-    good = next((name for name in known if name.lower().startswith(_GOOD_WORDS)), known[-1])
     yield "# To watch fairness, check these guesses and uncomment them."
-    yield f"# favourable: {scalar(good)}\tthe decision that is good for the person"
+    yield f"# favourable: {scalar(likely_favourable(decision))}\tthe decision that is good for the person"
     yield "# groups:"
     yield from (f"#   {scalar(name)}: {_group(column)}" for name, column in groups.items())
 
 
 def _group(column: Profile) -> str:
     if column.kind == "numeric":
-        return f"{{cuts: [{np.median(column.numbers[column.present]):.0f}]}}"
+        return f"{{cuts: [{likely_cut(column)}]}}"
     return "{}\teach group is set against the best treated"
 
 

@@ -12,33 +12,24 @@ from pathlib import Path
 from string import Template
 
 from stream.alerts.findings import Findings
-from stream.outputs.page.columns import MOST_PLANS, PAGE_CELLS, Columns
-from stream.outputs.page.detail import detail
+from stream.outputs.page.detail import detail_of
 from stream.outputs.page.periods import Json
 from stream.outputs.page.verdicts import of_findings
-from stream.wording import counted
 
-_SCRIPTS = (
-    "dom",
-    "words",
-    "charts",
-    "verdict",
-    "incidents",
-    "fields",
-    "fairness",
-    "outcomes",
-    "page",
-    "live",
-)
+_SCRIPTS = "dom view words charts periods verdict changes fields fairness outcomes validation page live"
 
 
 def report_page(models: Mapping[str, Findings]) -> str:
     """One file that needs nothing else."""
-    data = [
-        {**of_findings(name, found), "detail": _detail(found, len(models))} for name, found in models.items()
-    ]
+    return saved_page(
+        [of_findings(name, own) | {"detail": detail_of(own, len(models))} for name, own in models.items()]
+    )
+
+
+def saved_page(models: list[Json]) -> str:
+    """The same, from each model's verdict and detail."""
     script = library()
-    return _page(f"<script>{script}</script>", policy(_hash(script), "'none'"), {"models": data})
+    return _page(f"<script>{script}</script>", policy(_hash(script), "'none'"), {"models": models})
 
 
 def live_page(library_url: str) -> str:
@@ -46,11 +37,11 @@ def live_page(library_url: str) -> str:
     return _page(f'<script src="{library_url}"></script>', live_policy(), None)
 
 
-def notebook_view(models: Mapping[str, Findings]) -> str:
+def notebook_view(page: str) -> str:
     """A sandboxed frame keeps the page's styles and scripts apart from the notebook's."""
     return (
         '<iframe title="driftgauge report" sandbox="allow-scripts" style="width:100%;height:820px;border:0" '
-        f'srcdoc="{escape(report_page(models))}"></iframe>'
+        f'srcdoc="{escape(page)}"></iframe>'
     )
 
 
@@ -79,14 +70,6 @@ def library() -> str:
     return Path(str(path)).read_text(encoding="utf-8")
 
 
-def _detail(found: Findings, models: int) -> Json:
-    shown, earlier = found.by_plan[-MOST_PLANS:], found.by_plan[:-MOST_PLANS]
-    cells = PAGE_CELLS // (models * max(len(shown), 1))
-    left_out = counted(sum(len(judged.windows) for judged in earlier), "window")
-    notes = [f"Not drawn: {left_out} under earlier references or configs."] if earlier else []
-    return detail([Columns.of(judged, cells) for judged in shown], found.incidents, cells, notes)
-
-
 def _page(library_element: str, content_policy: str, data: Json | None) -> str:
     return Template(_asset("page.html")).substitute(
         policy=content_policy,
@@ -99,7 +82,7 @@ def _page(library_element: str, content_policy: str, data: Json | None) -> str:
 
 @cache
 def _script() -> str:
-    return "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
+    return "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS.split())])
 
 
 def _asset(name: str) -> str:

@@ -5,20 +5,20 @@ import numpy as np
 from stream.metrics import rates
 from stream.metrics.by_group import group_figures, group_label_figures
 from stream.metrics.keys import Key
-from stream.outputs.page.periods import WHOLE, Json, Periods
+from stream.outputs.page.periods import Json, Periods
 from stream.plan.groups import Attribute
-from stream.wording import category
+from stream.wording import category, one_line
 
 _METRICS = ("favourable_rate", "impact_ratio", "parity_gap", "tpr_gap", "fpr_gap", "label_rate_gap")
-_CELLS_A_GROUP_AND_PERIOD = 2
+_CELLS_A_GROUP_AND_COLUMN = 1
 _FEWEST_GROUPS = 2
-_MOST_GROUPS = 24
+_MOST_GROUPS = 48
 
 
-def attributes(periods: Periods, cells: int) -> list[Json]:
+def attributes(periods: Periods) -> list[Json]:
     """For each protected attribute, the figures of as many of its groups as there is room for."""
     every = periods.plan.attributes
-    room = cells // (_CELLS_A_GROUP_AND_PERIOD * len(periods.events) * max(len(every), 1))
+    room = periods.outline.cells // (_CELLS_A_GROUP_AND_COLUMN * periods.columns.stop * max(len(every), 1))
     most = min(max(room, _FEWEST_GROUPS), _MOST_GROUPS)
     return [_attribute(periods, attribute, most) for attribute in every]
 
@@ -43,7 +43,7 @@ def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
         return [key for metric in _METRICS if (key := Key(metric, attribute.name, group)) in found]
 
     def concern(group: str) -> tuple[bool, bool, float]:
-        return group == baseline, any(map(periods.alerts, keys(group))), events[group][WHOLE]
+        return group == baseline, any(map(periods.alerts, keys(group))), events[group][periods.columns].sum()
 
     def described(group: str) -> Json:
         small = found.get(Key("too_small", attribute.name, group))
@@ -55,10 +55,11 @@ def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
             "series": {key.metric: periods.series(found[key], cover[key.metric]) for key in keys(group)},
         }
 
-    present = [group for group in attribute.groups if events[group][WHOLE]]
+    present = [group for group in attribute.groups if events[group][periods.columns].any()]
     shown = sorted(present, key=concern, reverse=True)[:most]
     return {
-        "name": category(attribute.name),
+        "name": attribute.name,
+        "label": one_line(attribute.name),
         "baseline": category(baseline),
         "againstBest": attribute.baseline is None,
         "groups": [described(group) for group in present if group in shown],

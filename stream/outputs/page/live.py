@@ -20,6 +20,7 @@ from stream.errors import StoreError
 from stream.outputs.http import plain
 from stream.outputs.page.document import library, live_page, live_policy, to_json
 from stream.outputs.page.history import History
+from stream.outputs.page.outline import window_of
 from stream.outputs.page.periods import Json
 from stream.outputs.page.verdicts import of_snapshot
 from stream.store.database import Store
@@ -87,8 +88,11 @@ def page_routes(
         return {"models": [of_snapshot(name, snapshot, now_ms) for name, snapshot in found.items()]}
 
     def model(request: WSGIEnvironment) -> Body | None:
-        name = parse_qs(request.get("QUERY_STRING", "")).get("name", [""])[0]
-        return details.get(name, history_of(name).read) if name in models() else None
+        query = parse_qs(request.get("QUERY_STRING", ""))
+        if (name := query.get("name", [""])[0]) not in models():
+            return None
+        history_of(name).offer(filter(None, map(window_of, query.get("period", ()))))
+        return details.get(name, history_of(name).read)
 
     return {
         "/": partial(_answer, lambda _: _shell()),

@@ -1,68 +1,64 @@
-"""What labels show: performance, and how the concept has shifted along each feature."""
+"""What labels show: performance, overall and by class, and how the concept has shifted along each feature."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 
-from stream.alerts.incidents import Incident
 from stream.metrics.catalogue import performance_figures
-from stream.metrics.concept_shift import along_axis, change_by_bin, concept_figures
+from stream.metrics.concept_shift import along_axis, change_by_bin, concept_figures, concept_is_measurable
 from stream.metrics.keys import Key
 from stream.metrics.rates import FEWEST_EVENTS
-from stream.outputs.page.periods import Json, Periods, period_name, significant
+from stream.outputs.page.periods import REFERENCE, Json, Periods, significant
 from stream.plan.fields.base import VALUES, Axis
 from stream.plan.plan import Plan
-from stream.plan.tumbling import Window
-from stream.wording import category
+from stream.wording import category, one_line
+
+_CELLS_AN_AXIS = 1000
+_FEWEST_AXES = 3
+_CELLS_A_CLASS = 400
+_FEWEST_CLASSES = 5
+_OUTCOMES = {"binary": "the label rate", "multiclass": "accuracy", "regression": "the label"}
 
 
-def performance(periods: Periods) -> list[Json]:
-    """A series for each metric of performance that the model has."""
-    return [periods.series(figure) for figure in performance_figures(periods.plan, periods.summaries)]
-
-
-def concept(periods: Periods, incidents: Sequence[Incident]) -> Json | None:
-    """Of the mature columns in the newest concept incident, or of all: one window is too noisy to draw."""
-    plan, pooled = periods.plan, periods.pooled
-    mature = [at for at, verdict in enumerate(pooled.label_verdicts) if verdict]
-    if not plan.labelling or not plan.has_label_baseline or not mature:
-        return None
-    incident = next((incident for incident in reversed(incidents) if incident.kind == "concept"), None)
-    during = [at for at in mature if incident and _overlaps(incident, pooled.windows[at])]
-    chosen = during or mature
-    total = pooled.summaries[chosen].sum(axis=0, keepdims=True)
-    sizes = {figure.key: significant(figure.value)[0] for figure in concept_figures(plan, total)}
-    axes = []
-    for axis in plan.labelling.axes:
-        rows = along_axis(plan, total, axis)[0][0].sum(axis=0)
-        before = along_axis(plan, plan.reference[None], axis)[0][0].sum(axis=0)
-        shown = np.flatnonzero(np.minimum(rows, before) >= FEWEST_EVENTS)
-        labels = _axis_labels(plan, axis)
-        axes.append(
-            {
-                "name": category(axis.field),
-                "bins": [labels[at] for at in shown],
-                "rows": np.rint(rows[shown]).astype(int).tolist(),
-                "change": significant(change_by_bin(plan, total, axis)[0][shown]),
-                "size": sizes.get(Key("concept_shift_uniform", axis.field)),
-            }
-        )
-    if not any(axis["bins"] for axis in axes):
-        return None
-    period = Window(pooled.windows[chosen[0]].start_ms, pooled.windows[chosen[-1]].end_ms)
+def performance(periods: Periods) -> Json:
+    """A series for each metric of performance that the model has, and those of its commonest classes."""
+    overall, classes = [], dict[str, Json]()
+    for figure in performance_figures(periods.plan, periods.summaries):
+        if name := figure.key.group:
+            classes.setdefault(name, {})[figure.key.metric] = periods.series(figure)
+        else:
+            overall.append(periods.series(figure))
+    shown = list(classes)[: max(periods.outline.cells // _CELLS_A_CLASS, _FEWEST_CLASSES)]
     return {
-        "period": period_name(plan, period),
-        "incident": incident.id if incident and during else None,
-        "unit": "number" if plan.config.task == "regression" else "share",
-        "absolute": sizes[Key("concept_shift_absolute")],
-        "directional": sizes[Key("concept_shift_directional")],
-        "axes": [axis for axis in axes if axis["bins"]],
+        "performance": overall,
+        "classes": [{"name": category(name), "series": classes[name]} for name in shown],
+        "hiddenClasses": len(classes) - len(shown),
     }
 
 
-def _overlaps(incident: Incident, window: Window) -> bool:
-    has_cleared = incident.cleared_ms is not None and incident.cleared_ms <= window.start_ms
-    return incident.began_ms < window.end_ms and not has_cleared
+def concept(periods: Periods, named: Collection[str]) -> Json | None:
+    """Along the features that are `named` in alerts, and then along those that say most about the label."""
+    plan, summaries = periods.plan, periods.summaries
+    if not plan.labelling or not plan.has_label_baseline:
+        return None
+    sizes = {figure.key: periods.series(figure)["value"] for figure in concept_figures(plan, summaries)}
+    ranked = sorted(plan.labelling.axes, key=lambda axis: axis.field not in named)
+    axes, is_measurable = [], concept_is_measurable(plan, summaries)[:, None]
+    for axis in ranked[: max(periods.outline.cells // _CELLS_AN_AXIS, _FEWEST_AXES)]:
+        rows, labels = along_axis(plan, summaries, axis)[0].sum(axis=1), _axis_labels(plan, axis)
+        changes = np.where(
+            (rows >= FEWEST_EVENTS) & is_measurable, change_by_bin(plan, summaries, axis), np.nan
+        )
+        if len(shown := np.flatnonzero(rows[REFERENCE] >= FEWEST_EVENTS)):
+            own = {"name": axis.field, "label": one_line(axis.field), "bins": [labels[at] for at in shown]}
+            axes.append(own | {"change": [significant(change, 3) for change in changes[:, shown]]})
+    return {
+        "of": _OUTCOMES[plan.config.task],
+        "unit": "number" if plan.config.task == "regression" else "share",
+        "directional": sizes[Key("concept_shift_directional")],
+        "alerts": periods.alerts(Key("concept_shift_absolute")),
+        "axes": axes,
+    }
 
 
 def _axis_labels(plan: Plan, axis: Axis) -> list[str]:

@@ -22,9 +22,11 @@ def provenance(plan: Plan) -> Json:
     reference = counted(int(plan.reference[EVENTS]), "row")
     if file := config.get("reference", {}).get("file"):
         config["reference"]["file"] = PurePath(file).name  # a report travels, and folders name people
-        reference += f" of {PurePath(file).name}"
+    reference += f" of {plan.origin}" * bool(plan.origin and not plan.quiet_ms)
     if plan.reference_span_ms and plan.config.window_size.unit != "rows":
-        reference += ", from {} to {}".format(*map(when, plan.reference_span_ms))
+        reference += ", from {} to {}".format(
+            *(when(own).removesuffix(" 00:00 UTC") for own in plan.reference_span_ms)
+        )
     text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None)
     budget = plan.config.alerts.false_alerts_per_1000_windows
     # Counts are exact on every machine, while sums of floats are not.
@@ -37,7 +39,7 @@ def provenance(plan: Plan) -> Json:
         "False-alert budget": f"{budget:g} per 1,000 windows, over all of the model's metrics",
         "Software": _software(),
     }
-    return {"facts": list(facts.items()), "config": text}
+    return {"reference": reference, "facts": list(facts.items()), "config": text}
 
 
 def _digest(content: bytes) -> str:

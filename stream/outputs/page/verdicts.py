@@ -1,99 +1,95 @@
 """Where a model stands, in a sentence, with the next step. Only a model that is being judged can be ok."""
 
-from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from stream.alerts.changes import CAUSES, NEXT_STEPS, Change
+from stream.alerts.changes import SEVERITIES, Change
 from stream.alerts.diagnosis import DIAGNOSES, Diagnosis, diagnosis_now, diagnosis_of
-from stream.alerts.findings import Findings
+from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
 from stream.alerts.status import STATUSES, Snapshot, Status, Unplanned
+from stream.events.batch import REFUSALS, SKIPS
 from stream.events.tally import Tally
-from stream.metrics.keys import KINDS
+from stream.outputs.page.outline import moment_name
 from stream.outputs.page.periods import Json
 from stream.outputs.text import losses, warmup_line
-from stream.wording import counted, when
+from stream.wording import category, counted, when
 
-_MOST_CHANGES = 50
+_NAMED_GROUPS = 3
+_CHECK_THE_FEED = "Check that the model is sending events, and that the monitor reads and accepts them."
+
+
+class Words(NamedTuple):
+    """A verdict's three parts."""
+
+    headline: str
+    evidence: str
+    next_step: str
 
 
 def of_findings(name: str, found: Findings) -> Json:
     """The verdict on a finished run or a past period, as of its last window."""
     if not found.by_plan:
-        words = "No window was judged.", "", "Check the period, and that events were read."
-        return _verdict(name, "learning", words, [], found.tally)
-    still_open, last = found.still_open, found.by_plan[-1]
-    is_one_table = last.alert_set.plan.config.window_size.unit == "rows" and len(last.windows) == 1
-    words = _words(diagnosis := diagnosis_of(found), still_open)
-    if not still_open and found.incidents:
-        words = words[0], f"{words[1]} {counted(len(found.incidents), 'incident')} came and went.", words[2]
-    return _verdict(
-        name,
-        _shown("alerting" if still_open else "ok", diagnosis),
-        words,
-        still_open,
-        found.tally,
-        found.notes,
-        [] if is_one_table else found.changes,
+        words = Words("No window was judged.", "", "Check the period, and that events were read.")
+        return verdict(name, "learning", words, found.tally)
+    still_open, diagnosis = found.still_open, diagnosis_of(found)
+    changes = [own for own in found.changes if any(incident in still_open for incident in own.incidents)]
+    words = _diagnosed(diagnosis, found.by_plan[-1], changes, still_open)
+    if not still_open and found.changes:
+        words = words._replace(
+            evidence=f"{words.evidence} {counted(len(found.changes), 'change')} came and went."
+        )
+    return verdict(
+        name, _shown("alerting" if still_open else "ok", diagnosis), words, found.tally, found.notes, changes
     )
 
 
 def of_snapshot(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> Json:
     """The verdict on a model of the running service."""
-    status, standing = snapshot.status(now_ms), snapshot.standing
-    notes = (
-        [f"An edit of the config is not in force. {standing.pending_edit}"] if standing.pending_edit else []
-    )
+    status, standing, tally = snapshot.status(now_ms), snapshot.standing, snapshot.tally
+    notes = [f"An edit of the config is not in force. {standing.pending_edit}"] * bool(standing.pending_edit)
     if status == "failed":
-        words = (
-            "Failed: this model is not being watched.",
-            standing.failure,
-            "Mend the cause. Unless it was renamed or deleted, it then recovers by itself.",
+        step = "Mend the cause. Unless it was renamed or deleted, it then recovers by itself."
+        return verdict(
+            name,
+            status,
+            Words("Failed: this model is not being watched.", standing.failure, step),
+            tally,
+            notes,
         )
-        still_open = snapshot.incidents if isinstance(snapshot, Snapshot) else []
-        return _verdict(name, status, words, still_open, snapshot.tally, notes)
+    if not tally.events and not (isinstance(snapshot, Snapshot) and snapshot.is_cut_off(now_ms)):
+        return verdict(name, "stale" if tally.refused else status, _without_events(snapshot), tally, notes)
     if isinstance(snapshot, Unplanned):
-        is_stale = status == "stale"
-        words = (
-            "Stale: no events are coming for the reference."
-            if is_stale
-            else "Learning: the reference is still being gathered.",
-            f"{warmup_line(standing.warmup)} Nothing can alert until it is complete.",
-            "Check that the model is sending events, and that the monitor accepts them."
-            if is_stale
-            else "Wait.",
-        )
-        return _verdict(name, status, words, [], snapshot.tally)
+        progress = f"{warmup_line(standing.warmup)} Nothing can alert until it is complete."
+        words = Words("Learning: the reference is still being gathered.", progress, "Wait.")
+        if status == "stale":
+            words = Words("Stale: no events are coming for the reference.", progress, _CHECK_THE_FEED)
+        return verdict(name, status, words, tally)
     notes += [f"A new reference is being gathered. {warmup_line(standing.warmup)}"] if standing.warmup else []
-    words = _words(diagnosis := diagnosis_now(snapshot), snapshot.incidents)
-    judged = f"Judged up to {when(snapshot.newest.windows[-1].end_ms)}." if snapshot.newest else ""
-    if status == "stale" and snapshot.is_ahead:
-        words = (
-            "Stale: events are dated in the future.",
-            f"A window is judged only once its time has come. {judged}",
-            "Mend the producer's clock, or set the model's timezone if its times have no offset.",
-        )
-    elif status == "stale":
-        words = (
-            "Stale: this model is not being watched.",
-            f"{STATUSES[status]}. {judged} What follows may be out of date.",
-            "Check that the model is sending events, and that the monitor reads and accepts them.",
-        )
-    elif status == "catching_up":
-        words = (
-            "Catching up: this is not the present yet.",
-            f"{STATUSES[status]}. {judged}",
-            "Wait for the monitor to reach the end of the topic.",
-        )
-    elif status == "learning":
-        words = (
-            "Learning: no window has been judged yet.",
-            f"{counted(snapshot.tally.events, 'event')} read so far.",
-            "Wait for the first window to close.",
-        )
-    return _verdict(
-        name, _shown(status, diagnosis), words, snapshot.incidents, snapshot.tally, notes, snapshot.changes
-    )
+    diagnosis = diagnosis_now(snapshot)
+    if status in ("ok", "alerting") and snapshot.newest:
+        words = _diagnosed(diagnosis, snapshot.newest, snapshot.changes, snapshot.incidents)
+    else:
+        words = _not_judged(status, snapshot, now_ms)
+    return verdict(name, _shown(status, diagnosis), words, tally, notes, snapshot.changes)
+
+
+def verdict(
+    name: str,
+    status: str,
+    words: Words,
+    tally: Tally,
+    notes: Sequence[str] = (),
+    changes: Sequence[Change] = (),
+) -> Json:
+    """Ready to draw. `changes` are the open ones, by which models with the same status are ranked."""
+    return {
+        "name": name,
+        "status": status,
+        **dict(zip(("headline", "evidence", "nextStep"), words, strict=True)),
+        "urgency": min((SEVERITIES.index(change.severity) for change in changes), default=len(SEVERITIES)),
+        "losses": [*losses(tally), *notes],
+    }
 
 
 def _shown(status: Status, diagnosis: Diagnosis) -> str:
@@ -101,47 +97,58 @@ def _shown(status: Status, diagnosis: Diagnosis) -> str:
     return "undecided" if status == "ok" and diagnosis.state == "undecided" else status
 
 
-def _words(diagnosis: Diagnosis, still_open: Sequence[Incident]) -> tuple[str, str, str]:
-    alerts = counted(len(still_open), "open alert") if still_open else "no open alert"
-    link = "but" if diagnosis.state == "no_drift" and still_open else "with" if still_open else "and"
-    return f"{DIAGNOSES[diagnosis.state][0]}, {link} {alerts}.", diagnosis.evidence, diagnosis.next_step
+def _diagnosed(
+    diagnosis: Diagnosis, newest: JudgedWindows, changes: Sequence[Change], still_open: Sequence[Incident]
+) -> Words:
+    plan, kind = newest.alert_set.plan, DIAGNOSES[diagnosis.state][0]
+    evidence = (
+        f"As of {moment_name(plan, newest.whole.windows[-1].end_ms, is_end=True)}. {diagnosis.evidence}"
+    )
+    unfair = (own.key for own in still_open if own.kind == "fairness")
+    if groups := list(dict.fromkeys(f"{key.field} {category(key.group)}" for key in unfair)):
+        more = f" and {len(groups) - _NAMED_GROUPS} more" * (len(groups) > _NAMED_GROUPS)
+        evidence += f" Fairness alerts are open for {', '.join(groups[:_NAMED_GROUPS])}{more}."
+    if not changes:
+        return Words(f"{kind}, and no open alert.", evidence, diagnosis.next_step)
+    link, since = "but" if diagnosis.state == "no_drift" else "with", min(own.began_ms for own in changes)
+    headline = f"{kind}, {link} {counted(len(changes), 'open change')} since {moment_name(plan, since)}."
+    return Words(headline, evidence, diagnosis.next_step)
 
 
-def _verdict(
-    name: str,
-    status: str,
-    words: tuple[str, str, str],
-    still_open: Sequence[Incident],
-    tally: Tally,
-    notes: Sequence[str] = (),
-    changes: Sequence[Change] = (),
-) -> Json:
-    by_kind = Counter(incident.kind for incident in still_open)
-    return {
-        "name": name,
-        "status": status,
-        **dict(zip(("headline", "evidence", "nextStep"), words, strict=True)),
-        "open": [
-            {"kind": kind, "count": by_kind[kind], "means": means}
-            for kind, means in KINDS.items()
-            if by_kind[kind]
-        ],
-        "changes": [_change(change) for change in changes[:_MOST_CHANGES]],
-        "moreChanges": max(len(changes) - _MOST_CHANGES, 0),
-        "losses": [*losses(tally), *notes],
-    }
+def _without_events(snapshot: Snapshot | Unplanned) -> Words:
+    tally, topics = snapshot.tally, " or ".join(snapshot.config.topics)
+    for reason, count in tally.refused.most_common(1):
+        cause = f"{counted(count, 'message')} of {topics} could not be used: {REFUSALS[reason]}."
+        return Words("Every event is being refused.", cause, "Mend the producer, or the model's config.")
+    for reason, count in tally.skipped.most_common(1):
+        cause = f"{counted(count, 'message')} of {topics} did not count: {SKIPS[reason]}."
+        return Words(
+            "No event so far is this model's.", cause, "Unless its events are rare, check its config."
+        )
+    step = "Check the topic's name, and that the model is sending events."
+    return Words(
+        "No event has come yet.", f"Nothing has been read from {topics}, so nothing is watched.", step
+    )
 
 
-def _change(change: Change) -> Json:
-    is_open = change.cleared_ms is None
-    end = "withdrawn" if change.is_withdrawn else f"cleared {when(change.cleared_ms or 0)}"
-    return {
-        "id": change.id,
-        "severity": change.severity,
-        "isOpen": is_open,
-        "cause": CAUSES[change.cause],
-        "what": change.what,
-        "period": f"Began {when(change.began_ms)}, {'still open' if is_open else end}; "
-        f"{counted(len(change.incidents), 'incident')}.",
-        "nextStep": NEXT_STEPS[change.cause] if is_open and change.severity != "info" else None,
-    }
+def _not_judged(status: Status, snapshot: Snapshot, now_ms: int) -> Words:
+    judged = f"Judged up to {when(snapshot.judged_to_ms)}." if snapshot.newest else ""
+    if status == "learning":
+        read = f"{counted(snapshot.tally.events, 'event')} read so far."
+        return Words("Learning: no window has been judged yet.", read, "Wait for the first window to close.")
+    if status == "catching_up":
+        step = "Wait for the monitor to reach the end of the topic."
+        return Words("Catching up: this is not the present yet.", f"{STATUSES[status]}. {judged}", step)
+    if snapshot.is_ahead:
+        return Words(
+            "Stale: events are dated in the future.",
+            f"A window is judged only once its time has come. {judged}",
+            "Mend the producer's clock, or set the model's timezone if its times have no offset.",
+        )
+    cause, step = "The next window is overdue.", _CHECK_THE_FEED
+    if snapshot.is_cut_off(now_ms):
+        cause = f"Kafka has not answered since {when(snapshot.read_at_ms // 1000 * 1000)}."
+        step = "Check that the broker is running, and read driftgauge's log."
+    return Words(
+        "Stale: this model is not being watched.", f"{cause} {judged} What follows may be out of date.", step
+    )

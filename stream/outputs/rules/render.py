@@ -23,6 +23,10 @@ GROUPS = {
 }
 RULES = [rule for rules in GROUPS.values() for rule in rules]
 _OF_MODEL = "{{ with $labels.model }}?var-model={{ . | urlquery }}{{ end }}"
+_ON_THE_PAGE = "#" + "".join(
+    f"{{{{ with $labels.{name} }}}}{mark}{name}={{{{ . | urlquery }}}}{{{{ end }}}}"
+    for mark, name in (("", "model"), ("&", "change"), ("&", "incident"))
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Site:
     grafana_url: str = "http://localhost:3000"
     runbook_url: str | None = None
     """Of a copy of docs/runbooks.md. Without one, alerts link to the runbooks dashboard."""
+
+    page_url: str = "http://localhost:19837"
 
     def dashboard(self, name: str) -> str:
         """The full URL of the dashboard of that name."""
@@ -72,5 +78,6 @@ def _alert(rule: Rule, site: Site) -> dict[str, Any]:
             "description": rule.description,
             "runbook_url": site.runbook(rule),
             "dashboard_url": site.dashboard(rule.dashboard) + _OF_MODEL + rule.view,
+            "page_url": f"{site.page_url.rstrip('/')}/{_ON_THE_PAGE}",
         },
     }

@@ -78,7 +78,8 @@ class NumericField(Field):
 
     @classmethod
     def fit(cls, model: ModelConfig, column: Column, reference: Events) -> Self | None:
-        values, feature = reference.numbers[column.name], model.features.get(column.name)
+        values = reference.numbers[column.name]
+        given = model.fields.score if column.role == "score" else model.features.get(column.name)
         if (invalid := np.isinf(values).sum()) > _MOST_INVALID * np.sum(~np.isnan(values)):
             raise ConfigError(
                 f"{column.key}: {invalid:,} of the reference's {len(values):,} values are not numbers. "
@@ -87,7 +88,7 @@ class NumericField(Field):
         if not np.isfinite(values).any():
             return None
         ordered = in_order(values)
-        for_psi = np.array(feature.edges) if feature and feature.edges else psi_edges(ordered, PSI_BINS)
+        for_psi = np.array(given.edges) if given and given.edges else psi_edges(ordered, PSI_BINS)
         rounded = _round_edges(for_psi, ordered)
         margin = np.diff(quantiles(ordered, [0.1, 0.9]) * _FAR_MARGIN)[0]
         with np.errstate(over="ignore"):
@@ -221,7 +222,8 @@ class NumericField(Field):
         return [*(between(*bounds(edges, at, at), spell) for at in range(len(edges) + 1)), "(missing)"]
 
     def label_of(self, codes: list[int], can_be_named: Mask) -> str:
-        return between(*bounds(self.edges, min(codes), max(codes)), short_spelling(self.edges))
+        ends = bounds(self.edges, min(codes), max(codes))
+        return between(*ends, short_spelling([end.value for end in ends if end] or [0]))
 
     def outline(self, counts: Floats, mean: float) -> str:
         cuts = np.compress(~is_just_above(self.psi_edges), self.psi_edges)

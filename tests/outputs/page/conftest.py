@@ -1,12 +1,12 @@
 import pytest
 
-from tests.support.browser import WIDE, Visit, chromium
+from tests.support.browser import WIDE, Visit, launched
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+def browser(request):
+    with launched(getattr(request, "param", "chromium")) as running:
+        yield running
 
 
 @pytest.fixture

@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 
 from stream.errors import DriftgaugeError
-from stream.outputs.page.columns import PAGE_CELLS, Columns
+from stream.metrics.keys import Key
+from stream.outputs.page.detail import periods_in
 from stream.outputs.page.document import report_page
+from stream.outputs.page.outline import PAGE_CELLS
 from stream.plan.tumbling import Window
 from tests.support.frames import in_windows, replay
 
@@ -25,14 +27,11 @@ def test_pooling_keeps_every_event_and_a_brief_alert():
     random = np.random.default_rng(0)
     frame = in_windows(*({"x": random.normal(3 * (at == 301), size=200)} for at in range(600)))
     (judged,) = replay(frame, {"x": random.normal(size=5000)}, {"x": "numeric"})._models["m"].by_plan
-    pooled = Columns.of(judged, PAGE_CELLS).pooled
-    assert len(pooled.windows) == 100
-    np.testing.assert_allclose(pooled.summaries.sum(axis=0), judged.summaries.sum(axis=0))
+    periods, key = periods_in(judged, [], PAGE_CELLS), Key("psi", "x")
+    assert periods.columns.stop == 100
+    np.testing.assert_allclose(periods.summaries[periods.columns].sum(axis=0), judged.summaries.sum(axis=0))
     assert not judged.verdicts[311].alerting[0]
-    assert (
-        pooled.verdicts[50].alerting[0]
-        and pooled.verdicts[50].ratios[0] == 1 > judged.verdicts[305].ratios[0]
-    )
+    assert 50 in periods.alerts(key) and periods.ratios[key][50] == 1 > judged.verdicts[305].ratios[0]
 
 
 @pytest.mark.parametrize("models, windows", [(1, 10_000), (20, 100)])

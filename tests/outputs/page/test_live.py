@@ -4,20 +4,26 @@ import json
 import re
 import sqlite3
 import subprocess
+import sys
 import urllib.request
 from contextlib import ExitStack
 from urllib.error import HTTPError
 
 import pytest
 
+from stream.clock import wall_clock_ms
 from stream.outputs.http import serving
-from stream.outputs.page import history
+from stream.outputs.page import history, outline
 from stream.outputs.page.document import to_json
 from stream.outputs.page.history import STILL_READING, History
 from stream.outputs.page.live import Paced, page_routes
 from stream.store.windows import SqlWindows
+from tests.support.browser import in_both
 from tests.support.driver import normal_reference
-from tests.support.processes import DRIFTGAUGE, get, running, status_of
+from tests.support.frames import as_messages
+from tests.support.kafka import KafkaServer
+from tests.support.processes import DRIFTGAUGE, ROOT, get, running, status_of
+from tests.support.project import Project
 
 
 @pytest.fixture
@@ -48,9 +54,10 @@ def driver(drive):
 
 def shows(tab, status):
     tab.page.wait_for_selector(f'#verdict[data-status="{status}"]')
-    return tab.text("h1")
+    return tab.text("#verdict h1")
 
 
+@in_both
 def test_a_refresh_keeps_scroll_choices_and_selected_text(driver, server, visit):
     tab = visit(serve(server, driver))
     assert shows(tab, "ok") == "No drift, and no open alert."
@@ -59,7 +66,7 @@ def test_a_refresh_keeps_scroll_choices_and_selected_text(driver, server, visit)
     where = "[Math.round(byId('fields-card').getBoundingClientRect().top), String(getSelection())]"
     before = tab.page.evaluate(where)
     play_minute(driver, shift=2)
-    assert shows(tab, "alerting") == "Data drift, with 1 open alert."
+    assert shows(tab, "alerting") == "Data drift, with 1 open change since 2026-01-01 00:03 UTC."
     tab.page.wait_for_selector("#fields-note:has-text('1,600 events')")
     assert tab.page.evaluate(where) == before and "Reference" in before[1]
     tab.assert_clean()
@@ -95,7 +102,7 @@ def test_every_model_comes_first_and_one_with_no_plan_is_learning(driver, server
     assert tab.page.locator("#models .heading").all_text_contents() == ["credit/web○ Learning", "m✓ OK"]
     assert "reference is still being gathered" in shows(tab, "learning")
     assert json.loads(get(f"{tab.url}/page/model.json?name=credit%2Fweb"))["plans"] == []
-    tab.page.click('#models [data-value="m"]')
+    tab.page.click("#models a:has(b:text-is('m'))")
     tab.page.wait_for_selector("#bins .main-svg")
     tab.assert_clean()
 
@@ -108,6 +115,55 @@ def test_each_plan_is_drawn_against_its_own_reference(driver, server, visit):
     tab.page.select_option("#plan", index=0)
     assert "1,200 events in 3 windows" in tab.text("#scope")
     tab.assert_clean()
+
+
+def test_a_chosen_window_stays_when_the_charts_come_to_pool_it(driver, server, visit, monkeypatch):
+    monkeypatch.setattr(outline, "_MOST_COLUMNS", 4)
+    tab = visit(serve(server, driver))
+    tab.page.select_option("#period", label=(window := "2026-01-01 00:01 to 00:02 UTC"))
+    for _ in range(3):
+        play_minute(driver)
+    tab.page.wait_for_selector("#scope:has-text('6 windows of 1m'):has-text('pool them')")
+    assert tab.chosen("#period") == window and tab.text("#fields-note").startswith(
+        f"{window}, with 400 events"
+    )
+    tab.assert_clean()
+
+
+@pytest.mark.parametrize(
+    "messages, headline, cause",
+    [
+        ([], "No event has come yet.", "Nothing has been read from events"),
+        ([b"{oops"] * 5, "Every event is being refused.", "5 messages of events could not be used"),
+    ],
+)
+def test_the_verdict_says_why_there_are_no_events(drive, server, visit, messages, headline, cause):
+    driver = drive(wall_s=10)
+    driver.broker.send("events", messages)
+    driver.wait(2)
+    tab = visit(serve(server, driver))
+    assert tab.text("#verdict h1") == headline and cause in tab.text("#verdict")
+    assert "expect_every" not in tab.page.inner_text("main")
+
+
+def test_a_broker_that_goes_down_turns_the_page_stale(tmp_path, visit):
+    kafka = KafkaServer.started(tmp_path)
+    # Windows of a day, so that nothing but the broker's silence can make it stale.
+    project, hurried = Project(tmp_path, kafka, window="1d"), ROOT / "tests/support/hurried.py"
+    days = (normal_reference()[:400].assign(timestamp=wall_clock_ms() - ago * 86_400_000) for ago in (2, 1, 0.01))
+    try:
+        kafka.send(
+            project.topic, [line for day in days for line in as_messages(day.astype({"timestamp": int}))]
+        )
+        with running([sys.executable, "-P", hurried, "run"], tmp_path):
+            project.scrape_when(lambda scrape: scrape("status", state="ok"))
+            tab = visit(project.url)
+            assert tab.text("#verdict h1").endswith("no open alert.")
+            kafka.stop()
+            tab.page.wait_for_selector('#verdict[data-status="stale"]', timeout=90_000)
+            assert "Kafka has not answered" in tab.text("#verdict") and "Stale" in tab.page.title()
+    finally:
+        kafka.stop()
 
 
 def test_answers_carry_the_policy_and_can_be_cached(driver, server, tmp_path):
@@ -158,7 +214,7 @@ def test_the_demo_points_at_a_page_that_follows_its_story(visit, tmp_path):
     command = [*DRIFTGAUGE, "demo", "--listen", "127.0.0.1:0"]
     with running(command, tmp_path, stdout=subprocess.PIPE, text=True) as demo:
         tab = visit(re.fullmatch(r".*status page: (\S+)\n", demo.stdout.readline())[1])
-        tab.page.wait_for_selector("#incidents :text('income under')", timeout=60_000)
+        tab.page.wait_for_selector("#changes :text('income under')", timeout=60_000)
         tab.assert_clean()
         assert "sqlite" not in tab.page.content()
         demo.terminate()  # so that it removes its folder

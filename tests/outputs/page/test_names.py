@@ -37,19 +37,23 @@ def driver(drive):
 def test_in_the_page(driver, open_report):
     tab = open_report(Report({MODEL: driver.findings(), "other": driver.findings()}))
     assert tab.text("#verdict .model") == MODEL and tab.text("#field-name") == FIELD
-    assert FIELD in tab.text("#incidents") and VALUES[0] in tab.text("#groups")
+    assert FIELD in tab.text("#changes") and VALUES[0] in tab.text("#groups")
     assert FIELD in tab.page.locator("#heat .ytick").all_text_contents()
     assert VALUES[1] in tab.page.locator("#bins .ytick").all_text_contents()
     for chart, point, text in (
-        ("bins", "{curveNumber: 1, pointNumber: 0}", tab.page.evaluate("chosenPlan().fields[0].bins[0]")),
-        ("timeline", "{curveNumber: 3, pointNumber: 0}", FIELD),
+        (
+            "bins",
+            "{curveNumber: 1, pointNumber: 0}",
+            tab.page.evaluate("planOf(details.get(view.get('model'))).fields[0].bins[0]"),
+        ),
+        ("timeline", "{curveNumber: 2, pointNumber: 0}", FIELD),
         ("gaps", "{curveNumber: 1, pointNumber: 0}", tab.text("#gaps-legend span")),
     ):
         tab.page.evaluate(f"Plotly.Fx.hover('{chart}', [{point}])")
         assert text in tab.text(f"#{chart} .hovertext")
     tab.page.hover("#heat .nsewdrag", position={"x": 20, "y": 10}, force=True)
     assert FIELD in tab.text("#heat .hovertext")
-    assert tab.page.locator("main :is(img, a, u, script)").count() == 0
+    assert tab.page.locator("main :is(img, a[href='#x'], u, script)").count() == 0
     tab.assert_clean()
 
 

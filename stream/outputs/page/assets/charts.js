@@ -4,7 +4,7 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const inert = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const hover = (...lines) => lines.filter(Boolean).map(inert).join("<br>");
 const isNarrow = (id) => byId(id).clientWidth < 480;
-const AXIS = { fixedrange: true, zeroline: false, gridcolor: "#edf0f3", automargin: true, ticklabelstandoff: 4 };
+const AXIS = { fixedrange: true, zeroline: false, automargin: true, ticklabelstandoff: 4 };
 
 function draw(id, height, traces, { xaxis, yaxis, margin, ...layout }) {
   const width = byId(id).clientWidth;
@@ -13,43 +13,68 @@ function draw(id, height, traces, { xaxis, yaxis, margin, ...layout }) {
   Plotly.react(id, traces.map((trace) => ({ hoverinfo: "text", ...trace })), {
     width, height, font,
     margin: { l: 44, r: 12, t: 10, b: 28, ...margin },
-    xaxis: { ...AXIS, ...xaxis },
-    yaxis: { ...AXIS, ...yaxis },
+    xaxis: { ...AXIS, gridcolor: colour("grid"), ...xaxis },
+    yaxis: { ...AXIS, gridcolor: colour("grid"), ...yaxis },
+    paper_bgcolor: colour("card"),
+    plot_bgcolor: colour("card"),
     showlegend: false,
     dragmode: false,
     hovermode: "closest",
-    hoverlabel: { align: "left", bgcolor: colour("ink"), bordercolor: colour("ink"), font: { ...font, size: 12, color: "#fff" } },
+    hoverlabel: { align: "left", bgcolor: colour("ink"), bordercolor: colour("ink"), font: { ...font, size: 12, color: colour("card") } },
     ...layout,
   }, { displayModeBar: false, typesetMath: false });
 }
 
-// The last three periods are not columns; see periods.py.
-const columnsOf = (plan) => plan.periods.slice(0, -3);
+const columnsOf = (plan) => plan.periods.slice(0, plan.columns);
 const position = (plan, ms) => (plan.isRows ? ms / DAY_MS + 0.5 : new Date(ms).toISOString().slice(0, -1));
 const middles = (plan) => columnsOf(plan).map(({ start, end }) => position(plan, (start + end) / 2));
 
-function timeAxis(plan) {
-  const { start, end } = plan.periods.at(-1);
+function timeAxis(plan, id, marginPx = 110) {
+  const [{ start }, { end }] = [plan.periods[0], columnsOf(plan).at(-1)];
+  const ticks = Math.max(Math.floor((byId(id).clientWidth - marginPx) / 110), 2);
   const shared = { range: [position(plan, start), position(plan, end)], showgrid: false, ticks: "outside", tickcolor: colour("line"), tickangle: 0 };
-  if (!plan.isRows) return { ...shared, type: "date", nticks: innerWidth < 600 ? 4 : 7 };
-  return { ...shared, type: "linear", tickprefix: "window ", tick0: 1, dtick: Math.ceil((end - start) / DAY_MS / (innerWidth < 600 ? 2 : 5)) };
+  if (!plan.isRows) return { ...shared, type: "date", nticks: ticks + 1 };
+  return { ...shared, type: "linear", tickprefix: "window ", tick0: 1, dtick: Math.ceil((end - start) / DAY_MS / ticks) };
 }
 
-// One row for each label, first on top.
-function rowAxis(labels, longest) {
-  const ticktext = labels.map((label) => inert(shorten(label, longest)));
-  return { tickvals: labels.map((_, at) => at), ticktext, range: [labels.length - 0.5, -0.5], showgrid: false, ticks: "", tickfont: { size: 12, color: colour("ink") } };
+// One row for each label, first on top. Gives the axis, and how high a row must be.
+function rowAxis(labels, longest, leastPx = 24) {
+  const lines = labels.map((label) => wrapped(label, longest));
+  const ticktext = lines.map((own) => own.map(inert).join("<br>"));
+  const axis = { tickvals: labels.map((_, at) => at), ticktext, range: [labels.length - 0.5, -0.5], showgrid: false, ticks: "", tickfont: { size: 12, color: colour("ink") } };
+  return [axis, Math.max(leastPx, ...lines.map((own) => 16 * own.length + 4))];
 }
 
-function line(plan, values, say, style, marker = {}) {
+// Shades the reference's own period, and outlines the chosen one.
+function periodShapes({ plan, period }) {
+  const box = (from, to, style) => ({ type: "rect", yref: "paper", y0: 0, y1: 1, x0: position(plan, from.start), x1: position(plan, to.end), ...style });
+  const inReference = columnsOf(plan).filter((column) => column.mark === "reference period");
+  const label = { text: "reference", textposition: "top left", font: { size: 10, color: colour("soft") } };
+  return present([
+    inReference.length > 0 && box(inReference[0], inReference.at(-1), { fillcolor: `${colour("reference")}30`, line: { width: 0 }, layer: "below", label }),
+    period.kind !== "all" && box(period, period, { line: { width: 1, color: colour("ink"), dash: "dot" } }),
+  ]);
+}
+
+function drawOverTime(id, side, height, traces, { shapes = [], ...layout }) {
+  draw(id, height, traces, { xaxis: timeAxis(side.plan, id), shapes: [...periodShapes(side), ...shapes], ...layout });
+}
+
+// Whether more time without events comes before a column than the column itself spans.
+function followsGap(columns, at) {
+  return at > 0 && columns[at].start - columns[at - 1].end >= columns[at].end - columns[at].start;
+}
+
+function line(plan, values, say, style, { symbol = [], ...marker } = {}) {
   const columns = columnsOf(plan);
+  const withGaps = (each) => columns.flatMap((_, at) => (followsGap(columns, at) ? [null, each[at]] : [each[at]]));
   return {
-    x: middles(plan),
-    y: values.slice(0, columns.length),
-    hovertext: columns.map((column, at) => hover(say(at), column.name)),
+    x: withGaps(middles(plan)),
+    y: withGaps(values),
+    hovertext: withGaps(columns.map((column, at) => hover(say(at), periodName(column)))),
     mode: "lines+markers",
     line: { width: 2, ...style },
-    marker: { size: columns.length > 60 ? 3 : 5, color: style.color, ...marker },
+    marker: { size: columns.length > 60 ? 3 : 5, color: style.color, symbol: withGaps(symbol), ...marker },
     cliponaxis: false,
   };
 }
@@ -58,19 +83,24 @@ function line(plan, values, say, style, marker = {}) {
 function band(plan, low, high, fillcolor) {
   const xs = middles(plan);
   const runs = [[]];
-  xs.forEach((_, at) => (low[at] === null || high[at] === null ? runs.push([]) : runs.at(-1).push(at)));
+  columnsOf(plan).forEach((_, at, columns) => {
+    const isKnown = low[at] !== null && high[at] !== null;
+    if (!isKnown || followsGap(columns, at)) runs.push([]);
+    if (isKnown) runs.at(-1).push(at);
+  });
   const around = (out, back) => runs.flatMap((run) => [...run.map((at) => out[at]), ...run.map((at) => back[at]).reverse(), null]);
   return { x: around(xs, xs), y: around(low, high), fill: "toself", fillcolor, mode: "none", hoverinfo: "skip" };
 }
 
-function alertMarks(plan, values, alerts) {
+function alertMarks(plan, values, periods) {
   const xs = middles(plan);
+  const alerts = periods.filter((at) => at < plan.columns);
   const size = xs.length > 60 ? 5 : innerWidth < 600 ? 6 : 8;
   return {
     x: alerts.map((at) => xs[at]),
     y: alerts.map((at) => values[at]),
     mode: "markers", hoverinfo: "skip", cliponaxis: false,
-    marker: { symbol: "diamond", size, color: colour("alert"), line: { color: "#fff", width: xs.length > 60 ? 0 : 1 } },
+    marker: { symbol: "diamond", size, color: colour("alert"), line: { color: colour("card"), width: xs.length > 60 ? 0 : 1 } },
   };
 }
 
@@ -94,13 +124,25 @@ function level(y, text, color) {
 
 const lineKey = (text, color, dash) =>
   el("span", { class: "key line", style: `--key:${color};--dash:${{ dash: "dashed", dot: "dotted" }[dash] ?? "solid"}` }, text);
+const swatch = (kind, text) => el("span", { class: `key ${kind}` }, text);
+const rowBars = (x, color, offset, width, hovertext) =>
+  ({ type: "bar", orientation: "h", x, y: x.map((_, at) => at), offset, width, hovertext, marker: { color: colour(color) } });
 const alertKey = () => el("span", { class: "key mark" }, "alert open");
 
-function drawEvidence(id, plan, watch, height) {
+function drawEvidence(id, side, watch, height) {
   const say = (at) => `${figure(watch.ratio[at], "share")} of the threshold`;
-  draw(id, height, [line(plan, watch.ratio, say, { color: colour("term") }), alertMarks(plan, watch.ratio, watch.alerts)], {
-    xaxis: timeAxis(plan),
+  drawOverTime(id, side, height, [line(side.plan, watch.ratio, say, { color: colour("term") }), alertMarks(side.plan, watch.ratio, watch.alerts)], {
     yaxis: { range: [-0.04, 1.25], tickvals: [0, 0.5, 1], tickformat: ".0%" },
     ...level(1, "threshold", colour("alert")),
+  });
+}
+
+// A series over time, with a line at the level of the period that it is compared with.
+function drawSeries(id, [now, other], series, otherValue, more = []) {
+  const symbol = columnsOf(now.plan).map((column) => (column.mark === "partial" || (series.needsLabels && !column.isMature) ? "circle-open" : "circle"));
+  const guide = other.period.kind === "reference" ? "reference" : "compared";
+  drawOverTime(id, now, 220, [...more, ...banded(now.plan, series, series.title, { color: colour("current") }, { symbol })], {
+    yaxis: series.unit === "share" ? { tickformat: "~%" } : {},
+    ...((otherValue ?? null) === null ? {} : level(otherValue, guide, colour("soft"))),
   });
 }

@@ -3,6 +3,8 @@
 const POLL_MS = 1000;
 const PATIENCE_MS = 8000;
 const DETAIL_PATIENCE_MS = 60000;
+const MOST_SEGMENTS = 12;
+
 const tags = new Map();
 let heardAt = null;
 
@@ -25,7 +27,6 @@ async function fetchStatus() {
       headline: `The monitor ${error.cause === "answer" ? error.message : "cannot be reached"}.`,
       evidence: heardAt ? `What follows is from ${clockTime(heardAt)}, and may be out of date.` : "",
       nextStep: "Check that driftgauge is running, and read its log. This page keeps trying.",
-      open: [],
     };
     models = (models.length ? models : [{ name: "", losses: [] }]).map((model) => ({ ...model, ...lost }));
     fill("pulse", "Not live");
@@ -33,10 +34,17 @@ async function fetchStatus() {
   showStatus();
 }
 
-async function fetchDetail() {
+// Of the chosen model, of the one that it is compared with, and of its segments.
+async function fetchDetails() {
   if (!models.length || document.hidden || chosenModel().status === "unknown") return;
-  const { name } = chosenModel();
-  const answer = await get(`page/model.json?name=${encodeURIComponent(name)}`, DETAIL_PATIENCE_MS).catch(() => null);
+  const segments = worstFirst(familyOf(chosenModel())).slice(0, MOST_SEGMENTS).map((model) => model.name);
+  for (const name of new Set(present([chosenModel().name, view.get("versus"), segments]))) await fetchDetail(name);
+}
+
+async function fetchDetail(name) {
+  // Naming the chosen periods keeps them on offer, however the charts come to be pooled.
+  const query = new URLSearchParams([["name", name], ...present([view.get("period"), view.get("against")]).map((key) => ["period", key])]);
+  const answer = await get(`page/model.json?${query}`, DETAIL_PATIENCE_MS).catch(() => null);
   if (!answer) {
     fill("scope", "The charts could not be refreshed, and may be out of date.");
     tags.delete(name);
@@ -59,7 +67,7 @@ async function repeat(task) {
 
 if (!report) {
   // Apart, so that slow charts never hold up the status.
-  repeat(fetchStatus).then(() => repeat(fetchDetail));
+  repeat(fetchStatus).then(() => repeat(fetchDetails));
   // A hidden tab's timers are slowed down.
   document.addEventListener("visibilitychange", () => document.hidden || fetchStatus());
 }

@@ -5,53 +5,57 @@ const STATUSES = new Map([
   ["unknown", "? Unknown"],
   ["failed", "✕ Failed"],
   ["alerting", "◆ Alerting"],
+  ["differs", "◆ They differ"],
   ["stale", "■ Stale"],
   ["catching_up", "» Catching up"],
   ["undecided", "◇ Undecided"],
   ["learning", "○ Learning"],
   ["ok", "✓ OK"],
+  ["alike", "✓ Alike"],
 ]);
+const FEW_MODELS = 8;
 
-const badge = (model) => el("span", { class: "status" }, STATUSES.get(model.status));
+const badge = (model) => el("span", { class: "status", "data-status": model.status }, STATUSES.get(model.status));
 
 function worstFirst(models) {
   const order = [...STATUSES.keys()];
-  return [...models].sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+  return [...models].sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status) || a.urgency - b.urgency);
 }
 
 function showModels(models, chosen) {
-  show("models", models.length > 1);
-  fill("models", worstFirst(models).map((model) => {
-    const heading = el("span", { class: "heading" }, el("b", { title: model.name }, model.name), badge(model));
-    const button = choice("model", model.name, model === chosen, heading, note(model.headline));
-    button.dataset.status = model.status;
-    return button;
-  }));
   document.title = `${STATUSES.get(worstFirst(models)[0].status)} · driftgauge`;
+  if (!show("models-nav", models.length > 1)) return;
+  show("find-model", models.length > FEW_MODELS / 2);
+  const [listed, more] = folded("models", found("find-model", worstFirst(models), (model) => model.name), FEW_MODELS, "models");
+  fill("models", listed.map((model) => choice(new URLSearchParams({ model: model.name }), model === chosen,
+    el("span", { class: "heading" }, bold(model.name), badge(model)), note(model.headline))));
+  fill("models-more", more, !listed.length && note("No model has that in its name."));
 }
 
 function showVerdict(model) {
   byId("verdict").dataset.status = model.status;
   document.body.classList.toggle("outdated", ["stale", "failed", "unknown"].includes(model.status));
-  const kinds = model.open.map(({ kind, count, means }) =>
-    el("li", {}, el("span", { class: "count" }, count), el("b", {}, capital(kind)), note(means)));
   fill("verdict",
-    el("div", {},
-      el("p", {}, badge(model), el("span", { class: "model" }, model.name)),
-      el("h1", {}, model.headline),
-      el("p", {}, model.evidence),
-      el("p", { class: "step" }, el("b", {}, "Next step"), " ", model.nextStep)),
-    kinds.length > 0 && el("ul", { class: "kinds", "aria-label": "Open alerts" }, kinds));
+    el("p", {}, badge(model), el("span", { class: "model" }, model.name)),
+    el("h1", {}, model.headline),
+    el("p", {}, model.evidence),
+    model.nextStep && el("p", { class: "step" }, bold("Next step"), " ", model.nextStep));
 }
 
-const FEW_CHANGES = 4;
+// What a printed report opens with.
+function showCover(model, [now, other]) {
+  const lines = [
+    ["Model", model.name],
+    ["Period", `${periodLabel(now.period).replace(/^the .*?: /, "")}; ${counted(now.period.events, "event")}`],
+    ["Reference", now.plan.reference],
+    other.period.kind !== "reference" && ["Compared with", other.name],
+  ];
+  fill("cover", el("h1", {}, "Model monitoring report"), el("dl", {}, lines.filter(Boolean).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])));
+}
 
-function showChanges({ changes, moreChanges }) {
-  if (!show("changes-card", changes.length)) return;
-  const [listed, more] = folded("changes", changes, printing ? changes.length : FEW_CHANGES, "changes");
-  fill("changes", listed.map((change) => el("li", { "data-severity": change.isOpen ? change.severity : "over" },
-    el("p", {}, el("b", {}, `${capital(change.severity)}: ${change.cause.toLowerCase()}`), note(` #${change.id} ${change.period}`)),
-    el("p", {}, change.what),
-    change.nextStep && el("p", { class: "note" }, `Next step: ${change.nextStep}`))));
-  fill("changes-more", more, moreChanges > 0 && note(` And ${moreChanges} more.`));
+// What `compare` found, in the order of the terminal.
+function showDifferences({ differences }, plan) {
+  if (!show("differences-card", differences?.length)) return;
+  const what = (each) => (plan.fields.some((field) => field.name === each.field) ? link({ field: each.field }, { "data-go": "field-panel" }, each.what) : each.what);
+  fill("differences", table(["What differs most", "PSI", "p-value"], differences.map((each) => [what(each), each.psi, each.p])));
 }
