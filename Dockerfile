@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY detectors detectors
@@ -6,7 +6,7 @@ COPY stream stream
 RUN python -m venv /opt/driftgauge \
     && /opt/driftgauge/bin/pip install --no-cache-dir -c constraints.txt '.[avro,fast,postgres,protobuf]'
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim
 # A new volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --create-home driftgauge && install -d -o driftgauge /data
 COPY --from=build /opt/driftgauge /opt/driftgauge

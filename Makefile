@@ -1,10 +1,13 @@
-# Each target sets up what it needs. PYTHON must be 3.11 or later.
-PYTHON ?= python3
+# Each target sets up what it needs. PYTHON must be 3.14 or later.
+# 3.14 is preferred because lz4, which kafka-python decompresses with, has no wheel for 3.15 yet.
+PYTHON ?= $(firstword $(shell command -v python$$(cat .python-version)) python3)
+# NannyML and MLServer do not install on Python 3.13 or later.
+OLD_PYTHON ?= python3.12
 BIN := .venv/bin
 export OPENBLAS_NUM_THREADS := 1
 PEERS := .cache/peers
 
-.PHONY: demo test test-servers test-lowest lint generate bench bench-service bench-frames chaos mutations scoreboard constraints
+.PHONY: demo test test-servers lint generate bench bench-service bench-frames chaos mutations scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
@@ -16,16 +19,6 @@ test: .venv/installed-dev
 test-servers: .venv/installed-dev $(PEERS)/kserve/installed $(PEERS)/mlserver/installed
 	DRIFTGAUGE_TEST_SERVERS=$(CURDIR)/$(PEERS) $(BIN)/pytest -n 2 \
 		tests/service/test_payloads.py tests/integration/test_servers.py $(ARGS)
-
-# The oldest versions that pyproject.toml allows. Not all of them have wheels for later Pythons, so use 3.11.
-test-lowest: LOWEST := .cache/lowest
-test-lowest:
-	$(PYTHON) -m venv --clear $(LOWEST)
-	$(LOWEST)/bin/python -m pip install --quiet -c constraints.txt hypothesis pytest trustme uv
-	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
-		-e '.[avro,fast,postgres,protobuf]'
-	$(LOWEST)/bin/pytest tests/cli tests/config tests/detectors tests/events tests/sources tests/store tests/plan \
-		tests/windows tests/offline/test_replay.py tests/integration/test_clients.py tests/test_docs.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -60,11 +53,11 @@ scoreboard: .venv/installed-dev $(PEERS)/drift/installed $(PEERS)/embedding/inst
 	$(BIN)/python -m benchmarks.scoreboard --peers $(PEERS)/drift/bin/python $(ARGS)
 
 constraints: .venv/installed-dev
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --upgrade --python-version 3.14 --all-extras --no-header --no-annotate \
 		pyproject.toml -o constraints.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one with PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or later is needed. Name one with PYTHON=")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
@@ -77,6 +70,6 @@ $(BIN)/python:
 	touch $@ .venv/installed
 
 $(PEERS)/%/installed: benchmarks/peers/%.txt
-	$(PYTHON) -m venv --clear $(PEERS)/$*
+	$(if $(filter drift mlserver,$*),$(OLD_PYTHON),$(PYTHON)) -m venv --clear $(PEERS)/$*
 	$(PEERS)/$*/bin/python -m pip install --quiet -r $<
 	touch $@

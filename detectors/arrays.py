@@ -1,13 +1,13 @@
 """Array types, and division that leaves what cannot be measured without a value."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
 
 
 def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
@@ -16,7 +16,7 @@ def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
     >>> ratio([1, 0], [4, 0]).tolist()
     [0.25, nan]
     """
-    return np.asarray(np.divide(part, np.where(np.greater(whole, 0), whole, np.nan)))
+    return np.asarray(np.divide(part, np.where(np.asarray(whole) > 0, whole, np.nan)))
 
 
 def shares(counts: Floats) -> Floats:

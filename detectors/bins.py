@@ -24,7 +24,7 @@ def in_order(values: Floats) -> Floats:
 
 def quantiles(ordered: Floats, shares: ArrayLike) -> Floats:
     """The same as `np.quantile` for sorted values, without searching them again."""
-    positions = np.multiply(shares, len(ordered) - 1)
+    positions = np.asarray(shares) * (len(ordered) - 1)
     rows = np.union1d(np.floor(positions), np.ceil(positions)).astype(np.intp)
     return np.asarray(np.interp(positions, rows, ordered[rows]))
 
@@ -82,7 +82,9 @@ def thresholds(edges: Floats, ordered: Floats) -> Floats:
         value = ordered.take(first, mode="clip")
         is_tied = (end - first > 1) & (value == ordered[end - 1]) & np.isfinite(margin)
         is_at, is_above = (value == edges) | (value == narrow), edges == np.nextafter(value, np.inf)
-    return np.maximum.accumulate(np.select([is_tied & is_above, is_tied & is_at], [high, low], edges))
+    return np.asarray(
+        np.maximum.accumulate(np.select([is_tied & is_above, is_tied & is_at], [high, low], edges))
+    )
 
 
 def bin_codes(values: Floats, edges: Floats) -> Ints:

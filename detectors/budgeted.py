@@ -6,7 +6,7 @@ luck, so a sum weighs them as one block, by how far the stream's own past days h
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,7 +70,7 @@ class _Sums:
     block_day: Ints
 
     @classmethod
-    def empty(cls, channels: int) -> "_Sums":
+    def empty(cls, channels: int) -> _Sums:
         shape = (2, 2, channels)
         sums, block, run = np.zeros(shape), np.zeros((3, *shape)), np.zeros((2, *shape))
         return cls(sums, sums > 0, sums, sums, block, run, np.zeros((3, channels)), np.array(0))
@@ -152,7 +152,7 @@ class BudgetedPageHinkley:
             if self._history.is_new_day(slot):
                 self._turn_to(slot, may_fit=self._cadence.hours > 1)
             self._history.record(slot, mean - self._channels.reference.mean, count, count, is_reference=True)
-        self._opening.note(events.max(axis=1).sum(), is_matching=False)
+        self._opening.note(float(events.max(axis=1).sum()), is_matching=False)
         self._refit(ends_day=False)  # the stream may go on within the reference's last day
 
     def update(self, mean: Floats, events: Floats, slot: Slot | None = None) -> Mask:
@@ -192,7 +192,7 @@ class BudgetedPageHinkley:
         for_hour = events * (calm | (self._is_young & ~self._is_novel))
         self._history.record(slot, mean - self._channels.reference.mean, events * calm, for_hour)
         is_matching = self._cadence.windows_per_hour > 1 and calm.all() and not self.differs.any()
-        self._opening.note(events.max(), bool(is_matching))
+        self._opening.note(float(events.max()), bool(is_matching))
 
     def take_as_restless(self) -> None:
         """For when other channels of the same stream have shown it."""
@@ -347,10 +347,7 @@ class BudgetedPageHinkley:
         return Evidence.for_effect(self._baseline, shift_sd, tolerance_sd, self.threshold, self._sides)
 
 
-_Part = TypeVar("_Part", History, Expectation, Opening, _Sums)
-
-
-def _resumed(fresh: _Part, state: State | None) -> _Part:
+def _resumed[Part: (History, Expectation, Opening, _Sums)](fresh: Part, state: State | None) -> Part:
     return type(fresh)(**{own.name: state[own.name].copy() for own in fields(fresh)}) if state else fresh
 
 

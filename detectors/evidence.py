@@ -114,7 +114,7 @@ class Evidence:
         tolerance_sd: Floats | float,
         threshold: Floats,
         sides: Mask,
-    ) -> "Evidence":
+    ) -> Evidence:
         """Looks for `effect_sd`, or the floor if that is larger, beyond a band for the baseline's error.
 
         That error is the same in every window, so without the band a sum would collect it for ever.

@@ -47,7 +47,7 @@ class Expectation:
     fitted_days: Ints
 
     @classmethod
-    def of(cls, reference: Baseline, hours: int) -> "Expectation":
+    def of(cls, reference: Baseline, hours: int) -> Expectation:
         """The reference as it stands, with nothing learnt yet."""
         size = len(reference.mean)
         offsets = np.zeros((WEEK, size), np.float32), np.zeros((2, hours, size), np.float32)
@@ -190,7 +190,7 @@ def _together(deviations: Floats, day_share: Floats, channels: Channels) -> Floa
     own = (days * np.maximum(own, channels.mean_by_metric(own)) + SETTLED_DAYS * usual) / (
         days + SETTLED_DAYS
     )
-    return np.where(channels.is_fault, 1, own)
+    return np.asarray(np.where(channels.is_fault, 1, own))
 
 
 def _fit_level(

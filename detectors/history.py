@@ -52,7 +52,7 @@ class History:
     windows_seen: Ints
 
     @classmethod
-    def empty(cls, channels: int, hours: int) -> "History":
+    def empty(cls, channels: int, hours: int) -> History:
         """`hours` is 24, or 1 for windows of a day or more."""
         return cls(
             days=np.zeros(0, np.int64),

@@ -30,7 +30,7 @@ class Regions:
     """The width of the stripes, along a fixed direction, that are in each half by turns."""
 
     @classmethod
-    def fit(cls, vectors: Matrix, most: int) -> "Regions":
+    def fit(cls, vectors: Matrix, most: int) -> Regions:
         """It does not depend on the order of the rows.
 
         >>> points = np.random.default_rng(0).normal(size=(400, 2)) + np.repeat([[0, 0], [9, 9]], 200, axis=0)

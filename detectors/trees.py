@@ -38,7 +38,7 @@ class Trees:
     @classmethod
     def fit(
         cls, inputs: Mapping[str, Floats], codes: Mapping[str, Ints], target: Floats, start: Floats
-    ) -> "Trees":
+    ) -> Trees:
         """`inputs` orders each field's codes, and `start` is by the first field's code.
 
         >>> a, b = np.arange(4000) % 4, np.arange(4000) // 2000
@@ -83,7 +83,7 @@ class Trees:
     @classmethod
     def of_nodes(
         cls, inputs: Mapping[str, Floats], start: Floats, trees: list[NDArray[Any]], scale: float = 1
-    ) -> "Trees":
+    ) -> Trees:
         """From scikit-learn's arrays of nodes."""
         names, leaves = list(inputs), np.zeros((len(trees), LEAVES))
         reach = {name: np.full((len(inputs[name]), len(trees)), 2**LEAVES - 1, np.uint8) for name in names}

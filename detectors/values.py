@@ -25,7 +25,7 @@ def to_arrow(values: Any) -> pa.Array:
         try:
             is_polars = hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc")
             values = pa.chunked_array(values) if is_polars else pa.array(values, from_pandas=True)
-        except (pa.ArrowException, TypeError, ValueError, OverflowError):  # mixed objects, or no Arrow type
+        except pa.ArrowException, TypeError, ValueError, OverflowError:  # mixed objects, or no Arrow type
             import pandas as pd
 
             values = pa.array(pd.Series(values).astype("string"), from_pandas=True)
@@ -80,7 +80,9 @@ def to_floats(values: pa.Array) -> Floats:
     # Whole seconds apart from the rest, so that the result does not depend on the unit.
     per_second = TICKS_PER_SECOND[values.type.unit]
     seconds, rest = np.divmod(ticks.fill_null(0).to_numpy(), per_second)
-    return np.where(ticks.is_null().to_numpy(zero_copy_only=False), np.nan, seconds + rest / per_second)
+    return np.asarray(
+        np.where(ticks.is_null().to_numpy(zero_copy_only=False), np.nan, seconds + rest / per_second)
+    )
 
 
 def to_text(values: pa.Array) -> pa.Array:

@@ -27,7 +27,7 @@ class Case(NamedTuple):
     reference: np.ndarray
 
     @classmethod
-    def of(cls, name: str, number: int) -> "Case":
+    def of(cls, name: str, number: int) -> Case:
         random, topics = np.random.default_rng(number), np.array(corpus(name)["topic"].to_pylist())
         names, counts = np.unique(topics, return_counts=True)
         new, *usual = random.permutation(names[counts >= _FEWEST_TEXTS])[: _USUAL_TOPICS + 1]

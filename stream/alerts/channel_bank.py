@@ -60,7 +60,7 @@ class ChannelBank:
 
     def most(self, by_channel: ArrayLike) -> NDArray[Any]:
         """Each watch's largest value."""
-        return np.maximum.reduceat(by_channel, self._bounds[:-1])
+        return np.maximum.reduceat(np.asarray(by_channel), self._bounds[:-1])
 
     def spread(self, by_watch: Mask) -> Mask:
         """Each watch's value, for each of its channels."""

@@ -44,7 +44,7 @@ class LabelledRows:
     """Of its window."""
 
     @classmethod
-    def of(cls, plan: Plan, sample: DecisionRows, summary: Floats, start_ms: int = 0) -> "LabelledRows":
+    def of(cls, plan: Plan, sample: DecisionRows, summary: Floats, start_ms: int = 0) -> LabelledRows:
         """Weighs the sample so that each side of the target adds up to its total in the summary."""
         assert plan.labelling
         sample = sample[np.argsort(sample.ids, kind="stable")]
@@ -52,16 +52,16 @@ class LabelledRows:
         weights, is_high = sample.weights, target > 0.5
         high = plan.label_sum(summary, Sum.HIGH)
         for side, total in ((is_high, high), (~is_high, plan.label_sum(summary, Sum.ROWS) - high)):
-            weights[side] *= total / max(weights[side].sum(), 1)
+            weights[side] *= total / max(float(weights[side].sum()), 1)
         return cls(sample.codes, target, predicted, weights, np.full(len(sample), float(start_ms)))
 
     def __len__(self) -> int:
         return len(self.targets)
 
-    def __getitem__(self, keep: Mask) -> "LabelledRows":
+    def __getitem__(self, keep: Mask) -> LabelledRows:
         return LabelledRows(*(column[..., keep] for column in vars(self).values()))
 
-    def __add__(self, newer: "LabelledRows") -> "LabelledRows":
+    def __add__(self, newer: LabelledRows) -> LabelledRows:
         return LabelledRows(*map(np.hstack, zip(vars(self).values(), vars(newer).values(), strict=True)))
 
 

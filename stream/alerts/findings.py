@@ -36,12 +36,12 @@ class JudgedWindows:
     label_verdicts: Sequence[Verdict | None]
     """None until a window's labels are mature."""
 
-    def __getitem__(self, part: slice) -> "JudgedWindows":
+    def __getitem__(self, part: slice) -> JudgedWindows:
         verdicts, on_labels = self.verdicts[part], self.label_verdicts[part]
         return JudgedWindows(self.alert_set, self.windows[part], self.summaries[part], verdicts, on_labels)
 
     @property
-    def whole(self) -> "JudgedWindows":
+    def whole(self) -> JudgedWindows:
         """Without its last window, if the events stop part of the way through that."""
         return self[:-1] if ends_partway(self.summaries[:, EVENTS]) else self
 
@@ -53,7 +53,7 @@ class JudgedWindows:
         alerts = self.alert_set.decision_alerts | self.alert_set.label_alerts
         return dict(zip(alerts.items(), columns, strict=True))
 
-    def pooled(self, size: WindowSize | None) -> "JudgedWindows":
+    def pooled(self, size: WindowSize | None) -> JudgedWindows:
         """Windows added up by where they start, with the last one's verdict; with no size, all in one."""
         if size:
             split = Tumbling(size, self.alert_set.plan.config.timezone).split(np.array(self.windows)[:, 0])

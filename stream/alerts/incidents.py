@@ -73,7 +73,7 @@ class Incident:
         """Takes it back."""
         self.is_withdrawn, self.cleared_ms = True, self.raised_ms
 
-    def overlaps(self, other: "Incident") -> bool:
+    def overlaps(self, other: Incident) -> bool:
         """Whether both are of one metric, and share some of their time."""
         ends_ms = (END_OF_TIME_MS if own.cleared_ms is None else own.cleared_ms for own in (self, other))
         return self.key == other.key and max(self.began_ms, other.began_ms) < min(ends_ms)

@@ -46,7 +46,7 @@ class DecisionJudge:
         self._checks["volume"] = VolumeCheck(alert_set, part_of_state(state, "volume"))
         self._checks["new_values"] = NewValueCheck(alert_set, part_of_state(state, "new_values"))
 
-    def study(self, pieces: Pieces | None) -> "DecisionJudge":
+    def study(self, pieces: Pieces | None) -> DecisionJudge:
         """Learns the reference's cycles, and returns itself."""
         self._detector.study(pieces)
         return self
@@ -91,7 +91,7 @@ class LabelJudge:
         self._gathered = layout.padded(state["gathered"]) if state else np.zeros(layout.size)
         self._gathered_windows = int(state["gathered_windows"]) if state else 0
 
-    def study(self, pieces: Pieces | None, sample: DecisionRows | None) -> "LabelJudge":
+    def study(self, pieces: Pieces | None, sample: DecisionRows | None) -> LabelJudge:
         """Learns from the reference's labels, if it has any, and returns itself."""
         if sample:
             self._detector.study(pieces)

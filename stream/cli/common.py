@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from stream.store.database import Store
     from stream.store.transaction import SqlTransaction
 
-_Found = TypeVar("_Found")
 DEFAULT_CONFIG = Path("driftgauge.yaml")
 ConfigFile = Annotated[Path, typer.Option("-c", "--config", metavar="FILE", help="The config file.")]
 ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="Only this model.")]
@@ -45,7 +44,7 @@ _LINE_EVERY_S = 10
 
 
 @contextmanager
-def stored(config_file: Path) -> "Iterator[tuple[Config, Store]]":
+def stored(config_file: Path) -> Iterator[tuple[Config, Store]]:
     """The store that `run` made, and the config with the segments that are in it."""
     from stream.config.load import load_config
     from stream.service.plans import stored_segments
@@ -56,9 +55,9 @@ def stored(config_file: Path) -> "Iterator[tuple[Config, Store]]":
         yield stored_segments(config, store), store
 
 
-def read_each_model(
-    config_file: Path, model: str | None, output: Path | None, read: "Callable[[SqlTransaction], _Found]"
-) -> dict[str, _Found]:
+def read_each_model[Found](
+    config_file: Path, model: str | None, output: Path | None, read: Callable[[SqlTransaction], Found]
+) -> dict[str, Found]:
     """What `read` finds of each chosen model. An output that would replace an input is refused first."""
     if output:
         refuse_to_overwrite(output, files_of(config_file))
@@ -112,7 +111,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     yield print_line
 
 
-def deliver(find: "Callable[[], Report]", output: Path | None, inputs: Sequence[Path]) -> None:
+def deliver(find: Callable[[], Report], output: Path | None, inputs: Sequence[Path]) -> None:
     """Prints the report's summary, or saves it and says what it leaves out."""
     from stream.outputs.report import ENDINGS
     from stream.outputs.tables import STANDARD_OUTPUT, check_output

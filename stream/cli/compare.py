@@ -20,7 +20,7 @@ def compare(
     """Say what differs between two tables. It needs no config."""
     from stream import api
 
-    def find() -> "Report":
+    def find() -> Report:
         comparison = api.compare(reference, current)
         if output:
             print(comparison.verdict, file=sys.stderr if str(output) == "-" else sys.stdout)

@@ -117,7 +117,7 @@ def _read(path: Path) -> Any:
         cause = error.problem if isinstance(error, _Mistake) else _NEEDS_QUOTES
         cause = "there is a tab. Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else cause
         raise ConfigError(f"{path}: {line}{cause}.") from None
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError, UnicodeError:
         raise ConfigError(f"{path}: this is not plain text. Save it as UTF-8.") from None
 
 

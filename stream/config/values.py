@@ -91,7 +91,7 @@ class WindowSize:
     unit: Literal["ms", "months", "rows"]
 
     @classmethod
-    def parse(cls, text: str) -> "WindowSize":
+    def parse(cls, text: str) -> WindowSize:
         """Reads text such as `5m`, `3mo` or `200 rows`, or raises ValueError."""
         match = re.fullmatch(r"([1-9]\d{0,8}) ?(s|m|h|d|w|mo|rows?)", text)
         if not match:

@@ -99,7 +99,7 @@ class Events:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, keep: Mask) -> "Events":
+    def __getitem__(self, keep: Mask) -> Events:
         if keep.all():
             return self
         rows = np.flatnonzero(keep)  # a mask would be searched anew for each column
@@ -114,7 +114,7 @@ class Events:
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Events"]) -> "Events":
+    def join(cls, parts: Sequence[Events]) -> Events:
         """The parts end to end, with their rows numbered afresh."""
         if len(parts) == 1:
             return parts[0]

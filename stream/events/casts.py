@@ -54,17 +54,17 @@ class Categories:
     indices: Ints
     labels: pa.Array
 
-    def __getitem__(self, rows: Mask | Ints) -> "Categories":
+    def __getitem__(self, rows: Mask | Ints) -> Categories:
         return Categories(self.indices[rows], self.labels)
 
     @classmethod
-    def join(cls, parts: Sequence["Categories"]) -> "Categories":
+    def join(cls, parts: Sequence[Categories]) -> Categories:
         """The parts end to end. A label may then occur more than once in `labels`."""
         starts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
         indices = np.concatenate([part.indices + start for part, start in zip(parts, starts, strict=True)])
         return cls(indices, pa.concat_arrays([part.labels for part in parts]))
 
-    def compact(self) -> "Categories":
+    def compact(self) -> Categories:
         """With only the labels in use, each once."""
         return to_categories(self.labels.take(self.indices))
 
@@ -111,7 +111,7 @@ def to_numbers(raw: pa.Array) -> Floats:
 def _object_as_number(text: str) -> float:
     try:
         number = from_object(json.loads(text))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return np.inf
     return np.inf if number is None else number
 

@@ -31,7 +31,7 @@ class Frame(NamedTuple):
     indexes: tuple[int, ...]
 
     @classmethod
-    def parse(cls, frame: bytes) -> "Frame":
+    def parse(cls, frame: bytes) -> Frame:
         r"""Reads one whole frame. Without indexes, it means the file's first message type.
 
         >>> Frame.parse(b"\0\0\0\0\x07\x04\x02\x80\x01")

@@ -99,7 +99,7 @@ class JsonPaths:
         if not self._expect_invalid:
             try:
                 return compute(parse, text)
-            except (duckdb.InvalidInputException, UnicodeDecodeError):  # its message may cut a character
+            except duckdb.InvalidInputException, UnicodeDecodeError:  # its message may cut a character
                 pass
         # The guard parses everything twice, so it is on only while bad messages keep coming.
         parsed = compute(f"CASE WHEN json_valid(v) THEN {parse} END", text)

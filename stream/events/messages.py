@@ -68,7 +68,7 @@ class Messages:
         except pa.ArrowInvalid:
             return compute("try(decode(v))", values)
 
-    def take(self, rows: Ints) -> "Messages":
+    def take(self, rows: Ints) -> Messages:
         """Only the records at those positions."""
         times = None if self.record_times_ms is None else self.record_times_ms[rows]
         headers = {name: values.take(rows) for name, values in self.headers.items()}

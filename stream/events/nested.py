@@ -31,7 +31,7 @@ def lengths(lists: pa.Array) -> Ints:
 
 def starts(sizes: Ints) -> Ints:
     """Where each of several runs starts, if they lie end to end."""
-    return np.cumsum(sizes) - sizes
+    return np.asarray(np.cumsum(sizes) - sizes)
 
 
 def owners(sizes: Ints) -> Ints:

@@ -45,7 +45,7 @@ class Types:
         parse = descriptor_pb2.FileDescriptorProto.FromString
         try:
             files = [parse(base64.b64decode(text)) for text in (*schema.references.values(), schema.text)]
-        except (ValueError, DecodeError):
+        except ValueError, DecodeError:
             raise UnreadableSchemaError("it is not a Protobuf file descriptor") from None
         self._file = files[-1]
         for file in (*_built_in(), *files):

@@ -72,11 +72,11 @@ def decimals_of(digits: pa.Array, scales: pa.Array | int) -> pa.Array:
     scale = np.full(len(digits), scales) if isinstance(scales, int) else scales.fill_null(0).to_numpy()
     octets = Octets(digits)
     unscaled = np.where(octets.sizes > 0, octets.at(0).astype(np.int8), 0).astype(np.int64)
-    for position in range(1, min(_EXACT_BYTES, octets.sizes.max(initial=0))):
+    for position in range(1, min(_EXACT_BYTES, int(octets.sizes.max(initial=0)))):
         unscaled = np.where(octets.sizes > position, unscaled * 256 + octets.at(position), unscaled)
     numbers, is_null = unscaled / 10.0 ** scale.clip(0, _EXACT_SCALE), flags(digits.is_null())
     rest = np.flatnonzero(~is_null & ((octets.sizes > _EXACT_BYTES) | (scale < 0) | (scale > _EXACT_SCALE)))
-    numbers[rest] = list(map(decimal_of, digits.take(rest).to_pylist(), scale[rest].tolist()))
+    numbers[rest] = list(map(decimal_of, digits.take(rest).to_pylist(), scale[rest].tolist(), strict=True))
     return pa.array(numbers, mask=is_null)
 
 

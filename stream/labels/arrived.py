@@ -23,11 +23,11 @@ class Labels:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: Mask | Ints) -> "Labels":
+    def __getitem__(self, rows: Mask | Ints) -> Labels:
         return Labels(self.ids[rows], self.values[rows], self.times_ms[rows])
 
     @classmethod
-    def stack(cls, parts: Sequence["Labels"]) -> "Labels":
+    def stack(cls, parts: Sequence[Labels]) -> Labels:
         """One after another."""
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))

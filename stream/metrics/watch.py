@@ -132,7 +132,7 @@ def quotable(hits: Floats, events: Floats) -> Floats:
 
 def rate_effect_sd(rate: Floats) -> Floats:
     """0.1 sd, or a quarter of the rate if that is less: at 0.1 sd, a rate of 0.2% could double unseen."""
-    return np.minimum(RATE_EFFECT_SD, np.minimum(rate, 1 - rate) / 4 / np.sqrt(rate * (1 - rate)))
+    return np.asarray(np.minimum(RATE_EFFECT_SD, np.minimum(rate, 1 - rate) / 4 / np.sqrt(rate * (1 - rate))))
 
 
 def fault_watch(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import TypeVar
 
 from stream.alerts.findings import Findings
 from stream.clock import wall_clock_ms
@@ -19,13 +18,11 @@ from stream.sources.files.formats import Progress, Rows, no_progress, part_of
 from stream.sources.reference import about_model, fit_period, fit_rows, reference_file
 from stream.sources.segments import values_in, with_segments
 
-T = TypeVar("T")
-
 
 def replay(
     sources: Sequence[Rows],
     models: Mapping[str, ModelConfig],
-    reference: "Rows | None" = None,
+    reference: Rows | None = None,
     labels: Sequence[Rows] = (),
     progress: Progress = no_progress,
 ) -> dict[str, Findings]:
@@ -69,11 +66,11 @@ def check_replayable(model: ModelConfig) -> None:
 def _replay_together(
     sources: Sequence[Rows],
     models: Mapping[str, ModelConfig],
-    reference: "Rows | None",
+    reference: Rows | None,
     labels: Sequence[Rows],
     progress: Progress,
 ) -> dict[str, Findings]:
-    def for_each(step: Callable[[str], T]) -> dict[str, T]:
+    def for_each[T](step: Callable[[str], T]) -> dict[str, T]:
         results = {}
         for name in models:
             with about_model(name):

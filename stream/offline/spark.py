@@ -83,7 +83,7 @@ def _cause(error: Exception) -> str:
         while thrown is not None and (inner := thrown.getCause()) is not None:
             thrown = inner
         text = str(error if thrown is None else thrown.toString())
-    except (Py4JError, OSError):  # each of those calls goes to the JVM
+    except Py4JError, OSError:  # each of those calls goes to the JVM
         return "its Java process has ended. Check its log, and its memory."
     return text.strip().partition("\n")[0]
 

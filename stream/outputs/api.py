@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -24,7 +24,6 @@ from stream.store.database import Store
 from stream.store.views import snapshots
 
 log = logging.getLogger(__name__)
-_Listed = TypeVar("_Listed", ChangeRecord, IncidentRecord)
 
 
 class Query(BaseModel):
@@ -139,7 +138,9 @@ def _model(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> ModelRecor
     return record
 
 
-def _page(records: list[_Listed], query: Query) -> tuple[list[_Listed], int | None]:
+def _page[Listed: (ChangeRecord, IncidentRecord)](
+    records: list[Listed], query: Query
+) -> tuple[list[Listed], int | None]:
     listed = [
         own
         for own in records

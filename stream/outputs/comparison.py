@@ -69,7 +69,7 @@ class Comparison(Report):
         return bool(self._found.incidents)
 
     @cached_property
-    def tests(self) -> "pd.DataFrame":
+    def tests(self) -> pd.DataFrame:
         """One row for each test, with its p-value before and after the correction."""
         rows = [
             {

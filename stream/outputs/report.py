@@ -33,20 +33,20 @@ class Report:
         self._models, self._inputs = models, inputs
 
     @cached_property
-    def results(self) -> "pd.DataFrame":
+    def results(self) -> pd.DataFrame:
         """One row for each window and metric."""
         frame: pd.DataFrame = self._results().to_pandas()
         return frame
 
     @cached_property
-    def incidents(self) -> "pd.DataFrame":
+    def incidents(self) -> pd.DataFrame:
         """One row for each alert."""
         incidents = {name: found.incidents for name, found in self._models.items()}
         frame: pd.DataFrame = incidents_table(incidents).to_pandas()
         return frame
 
     @cached_property
-    def changes(self) -> "pd.DataFrame":
+    def changes(self) -> pd.DataFrame:
         """One row for each thing that happened, each model's most pressing first."""
         frame: pd.DataFrame = changes_table(
             {name: found.changes for name, found in self._models.items()}
@@ -58,7 +58,7 @@ class Report:
         """For each model, which kind of drift stands at the end, the evidence, and the next step."""
         return {name: diagnosis_of(found) for name, found in self._models.items() if found.by_plan}
 
-    def pooled(self, window: str | None) -> "Report":
+    def pooled(self, window: str | None) -> Report:
         """With windows added up into longer ones, such as "3mo" or "all". Plans are never mixed."""
         if window is None:
             return self

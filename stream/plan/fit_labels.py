@@ -69,7 +69,7 @@ def with_outcome_model(plan: Plan, codes: Mapping[str, Ints], reference: Events)
             np.abs(labels - predictions_in(model, reference)) / labelling.error_sd, ERROR_RANGE_SD
         )
     elif model.task == "multiclass":
-        labels = labelling.class_of(labels) == plan.decided_class(codes)
+        labels = (labelling.class_of(labels) == plan.decided_class(codes)).astype(float)
     target = np.where(is_known, labels, np.nan)
     if np.isfinite(target).sum() < _FEWEST_LABELS:
         return labelling

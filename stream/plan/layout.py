@@ -43,7 +43,7 @@ class Sum(StrEnum):
 class Layout:
     """The attributes are the parts that several families of metrics share."""
 
-    def __init__(self, plan: "Plan") -> None:
+    def __init__(self, plan: Plan) -> None:
         self.size = 0
         self.parts: dict[str, slice] = {}
         self.shared: set[str] = set()

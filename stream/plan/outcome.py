@@ -38,7 +38,7 @@ class OutcomeModel(Stored):
     @classmethod
     def fit(
         cls, fields: Sequence[Field], codes: Mapping[str, Ints], target: Floats, start: Floats
-    ) -> "OutcomeModel":
+    ) -> OutcomeModel:
         """To the rows whose target is known. `start` is a first guess, by the first field's code."""
         rows = fair_sample([codes[field.name] for field in fields], target, _MOST_ROWS)
         codes, target = {field.name: codes[field.name][rows] for field in fields}, target[rows]

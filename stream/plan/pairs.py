@@ -37,7 +37,7 @@ class RarePair(Stored):
     def is_rare(self, codes: Mapping[str, Ints]) -> Mask:
         """For each event."""
         first, second = (codes[name] for name in self.fields)
-        return self._table.take(first * np.intp(self._table.shape[1]) + second)
+        return np.asarray(self._table.take(first * np.intp(self._table.shape[1]) + second))
 
 
 def fit_pairs(axes: Sequence[Axis], codes: Mapping[str, Ints]) -> list[RarePair]:

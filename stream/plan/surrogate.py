@@ -34,7 +34,7 @@ class Surrogate(Stored):
     @classmethod
     def fit(
         cls, features: Sequence[Field], codes: Mapping[str, Ints], output: str, values: Floats
-    ) -> "Surrogate | None":
+    ) -> Surrogate | None:
         """None if the output does not vary."""
         most = int(np.clip(_MOST_CELLS // len(features), _FEWEST_ROWS, _MOST_ROWS))
         rows = fair_sample([codes[field.name] for field in features], values.clip(-1e30, 1e30), most)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import TypeVar
 
 from stream.clock import Clock
 from stream.config.parts import Shape
@@ -18,7 +17,6 @@ from stream.windows.watermark import Reading
 # A decoding query costs 2 ms however small, and memory follows the batch.
 _BATCH_RECORDS = 60_000
 _BATCH_BYTES = 16 * 2**20
-T = TypeVar("T")
 
 
 class Lane:
@@ -98,6 +96,6 @@ class Lane:
         return self._schedule.wait_ms(self._clock(), bool(self._buffers or self._unsettled))
 
 
-def of_topic(by_partition: Mapping[TopicPartition, T], topic: str) -> dict[int, T]:
+def of_topic[T](by_partition: Mapping[TopicPartition, T], topic: str) -> dict[int, T]:
     """That topic's, by partition number."""
     return {number: value for (name, number), value in by_partition.items() if name == topic}

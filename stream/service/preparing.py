@@ -41,7 +41,7 @@ from stream.store.transaction import SqlTransaction
 
 log = logging.getLogger(__name__)
 
-Preparation = Generator[bool, None, None]
+Preparation = Generator[bool]
 """It pauses after each step of a warm-up, and says whether that has read all that there is."""
 _SAVE_EVERY_MS = 300_000  # the sample may be 100 MB, and what is not saved is only read again
 _WARMUP = "warmup"

@@ -44,7 +44,7 @@ class _Model:
     was_stored: bool = False
     trackers: list[Tracker] = field(default_factory=list)
     preparation: Preparation | None = None
-    step: "Future[bool | None] | None" = None
+    step: Future[bool | None] | None = None
     step_at_ms: int = 0
     is_waiting: bool = False
     """Whether its warm-up has read all that there is."""
@@ -129,7 +129,7 @@ class ModelRegistry:
                 is_known = isinstance(model.failure, TopicError) and model.failure.topic == error.topic
                 if not is_known and any(feed.topic == error.topic for feed in _feeds(model)):
                     self._fail(name, error)
-        except (OvertakenError, BrokerError, StoreError):
+        except OvertakenError, BrokerError, StoreError:
             raise
         except Exception as error:
             if not names:
@@ -274,7 +274,7 @@ def _feeds(model: _Model) -> list[Feed]:
     return [*model.config.feeds, *(tracker.feed for tracker in model.trackers)]
 
 
-def _now(preparation: Preparation) -> "Future[bool | None]":
+def _now(preparation: Preparation) -> Future[bool | None]:
     step: Future[bool | None] = Future()
     try:
         step.set_result(next(preparation, None))

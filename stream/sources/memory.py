@@ -32,10 +32,10 @@ class MemoryBroker:
         self.first = dict.fromkeys(self.logs, 0)
         self._clock, self.wait, self.keep = clock, wait, keep
 
-    def consumer(self, group: str, wanted: Wanted) -> "MemoryConsumer":
+    def consumer(self, group: str, wanted: Wanted) -> MemoryConsumer:
         return MemoryConsumer(self, wanted)
 
-    def producer(self) -> "MemoryBroker":
+    def producer(self) -> MemoryBroker:
         return self
 
     def send(

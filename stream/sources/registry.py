@@ -95,7 +95,7 @@ class Registry:
         if question not in self._known and question not in self._unknown:
             try:
                 found = self._fetch(*question)
-            except (KeyError, TypeError, AttributeError):
+            except KeyError, TypeError, AttributeError:
                 raise self._not_a_registry("an answer that holds no schema") from None
             if found:
                 self._known[question] = found
@@ -221,7 +221,7 @@ class Registry:
 
 def _tls_context(ca_file: Path | None) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=ca_file)
-    # From Python 3.13 this flag refuses an authority with no key usage, as `openssl req -x509` makes them.
+    # This flag refuses an authority with no key usage, as `openssl req -x509` makes them.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context
 
@@ -242,5 +242,5 @@ def _context_of(subject: str) -> str:
 def _error_code(error: HTTPError) -> object:
     try:
         return json.load(error)["error_code"]
-    except (OSError, HTTPException, ValueError, KeyError, TypeError):
+    except OSError, HTTPException, ValueError, KeyError, TypeError:
         return None

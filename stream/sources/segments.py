@@ -35,7 +35,7 @@ def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[
     return expanded
 
 
-def values_in(reference: "Rows | None" = None) -> Values:
+def values_in(reference: Rows | None = None) -> Values:
     """Finds a field's values in the given rows, or else in the model's own reference file."""
 
     def values_of(_: str, model: ModelConfig, field: str) -> list[str]:

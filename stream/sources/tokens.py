@@ -66,5 +66,5 @@ def client_credentials(client: OAuthClient, tls: ssl.SSLContext | None = None) -
         ) from None
     except (OSError, HTTPException) as error:
         raise TokenError(f"{provider} ({getattr(error, 'reason', error)}). Check the token's URL.") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise TokenError(f"{provider}, whose answer holds none. Check the token's URL.") from None

@@ -100,4 +100,4 @@ class IdIndex:
 
 
 def _digits(ids: Hashes, depth: int) -> Ints:
-    return ((ids >> np.uint64(_FIRST_BIT + _BITS * depth)) & np.uint64(2**_BITS - 1)).astype(np.int64)
+    return np.asarray((ids >> np.uint64(_FIRST_BIT + _BITS * depth)) & np.uint64(2**_BITS - 1), np.int64)

@@ -36,7 +36,7 @@ class DecisionRows:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, rows: Mask | Ints | slice) -> "DecisionRows":
+    def __getitem__(self, rows: Mask | Ints | slice) -> DecisionRows:
         columns = {name: column[..., rows] for name, column in vars(self).items() if name != "cutoff"}
         return DecisionRows(**columns, cutoff=self.cutoff)
 
@@ -51,7 +51,7 @@ class DecisionRows:
         return np.asarray(1 / np.minimum(self.cutoff * np.where(self.is_likely, LIKELY_DENSITY, 1), 1))
 
     @classmethod
-    def gather(cls, earlier: "DecisionRows | None", newer: "DecisionRows") -> "DecisionRows":
+    def gather(cls, earlier: DecisionRows | None, newer: DecisionRows) -> DecisionRows:
         """Sorted by id. Of a repeated id, the first stays."""
         whole = cls.stack([earlier, newer]) if earlier else newer
         order = np.argsort(whole.ids, kind="stable")
@@ -63,7 +63,7 @@ class DecisionRows:
         return replace(whole[whole.priorities < cutoff], cutoff=cutoff) if cutoff < 1 else whole
 
     @classmethod
-    def stack(cls, parts: Sequence["DecisionRows"]) -> "DecisionRows":
+    def stack(cls, parts: Sequence[DecisionRows]) -> DecisionRows:
         """One after another, with the lowest of their cutoffs. Repeated ids stay."""
         return cls(
             np.concatenate([part.ids for part in parts]),
@@ -75,13 +75,13 @@ class DecisionRows:
             min(part.cutoff for part in parts),
         )
 
-    def with_labels(self, rows: Ints, labels: Floats, times_ms: Ints) -> "DecisionRows":
+    def with_labels(self, rows: Ints, labels: Floats, times_ms: Ints) -> DecisionRows:
         """The newest label wins, and of two as new the one that came last."""
         newer = times_ms >= self.label_times_ms[rows]
         updated = replace(self, labels=self.labels.copy(), label_times_ms=self.label_times_ms.copy())
         updated.labels[rows[newer]], updated.label_times_ms[rows[newer]] = labels[newer], times_ms[newer]
         return updated
 
-    def with_absent(self, label: float) -> "DecisionRows":
+    def with_absent(self, label: float) -> DecisionRows:
         """A copy in which decisions with no label have that one."""
         return replace(self, labels=np.where(np.isnan(self.labels), label, self.labels))

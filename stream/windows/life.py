@@ -62,7 +62,7 @@ class Filling:
     grew_at_ms: int
     out_of_order: bool
 
-    def after(self, events: int, out_of_order: bool, now_ms: int) -> "Filling":
+    def after(self, events: int, out_of_order: bool, now_ms: int) -> Filling:
         """With that many events in all."""
         if events >= self.events * _GROWTH_THAT_COUNTS:
             return Filling(events, now_ms, self.out_of_order or out_of_order)

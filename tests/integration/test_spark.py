@@ -14,7 +14,7 @@ from tests.support.tables import AGE_GROUPS, FIELDS, bank_reference, features_of
 @pytest.fixture
 def on_loopback(tmp_path):
     if not shutil.which("java"):
-        pytest.skip("install Java 17 (apt-get install openjdk-17-jre-headless)")
+        pytest.skip("install Java (apt-get install default-jre-headless)")
     return os.environ | {
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_HOSTNAME": "localhost",

@@ -64,7 +64,7 @@ def test_the_settings_on_the_page_log_in_over_tls(tmp_path, monkeypatch):
 def test_an_authority_with_no_key_usage_is_trusted_under_strict_defaults(tmp_path, monkeypatch):
     def strict(*arguments, default=ssl.create_default_context, **options):
         context = default(*arguments, **options)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT  # as from Python 3.13
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
         return context
 
     new = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]

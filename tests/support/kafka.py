@@ -30,7 +30,7 @@ def fetch(pom, folder, otherwise=""):
     """Puts the pom's dependencies in the folder, unless that has been done."""
     if not shutil.which("java") or not (folder.exists() or shutil.which("mvn")):
         raise UnavailableError(
-            f"install Java 17 and Maven (apt-get install openjdk-17-jre-headless maven){otherwise}"
+            f"install Java and Maven (apt-get install default-jre-headless maven){otherwise}"
         )
     folder.parent.mkdir(exist_ok=True)
     with folder.with_suffix(".lock").open("w") as lock:

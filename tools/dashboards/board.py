@@ -40,7 +40,7 @@ class Board:
     offsets: Sequence[str] = ()
     """The choices of `$earlier`."""
 
-    def built(self, time_range: str, boards: Sequence["Board"]) -> Any:
+    def built(self, time_range: str, boards: Sequence[Board]) -> Any:
         """The SDK's model of it, opening on the last `time_range` and linked to the other boards."""
         board = dashboard.Dashboard(f"driftgauge / {self.title}").uid(dashboard_uid(self.name))
         board.description(self.question).tags([_TAG]).readonly().tooltip(_SHARED_CROSSHAIR)
@@ -51,7 +51,7 @@ class Board:
             (board.with_row if isinstance(panel, dashboard.Row) else board.with_panel)(panel)
         return board.build()
 
-    def _link_to(self, other: "Board") -> Any:
+    def _link_to(self, other: Board) -> Any:
         # `includeVars` would send All to a variable that takes one value, and Grafana keeps what a URL gives.
         carried = ["datasource", "job", "instance"] + ["model"] * (self.one_model or not other.one_model)
         query = "&".join(f"${{{name}:queryparam}}" for name in carried)

@@ -1,7 +1,7 @@
 """The kinds of panel, built with Grafana's SDK. Widths are in 24ths of the screen."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from grafana_foundation_sdk.builders import bargauge, common, dashboard, prometheus, statetimeline, timeseries
 from grafana_foundation_sdk.builders import stat as stats
@@ -13,7 +13,7 @@ from stream.outputs.links import panel_id
 from tools.dashboards.looks import PLAIN, Json
 from tools.dashboards.queries import Query
 
-Panel: TypeAlias = Any
+type Panel = Any
 """One of the SDK's builders. They share their methods, but no base class."""
 DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
 _ATTRIBUTES = {"noValue": "no_value", "min": "min_val", "max": "max_val"} | {

@@ -87,7 +87,7 @@ class PayloadDecoder:
             )
 
     @cached_property
-    def _protobuf(self) -> "ProtobufCalls":
+    def _protobuf(self) -> ProtobufCalls:
         try:
             from stream.events.payloads.protobuf_calls import ProtobufCalls
         except ModuleNotFoundError:
@@ -95,7 +95,7 @@ class PayloadDecoder:
         return ProtobufCalls(self._in_rows, self._shape.inputs, self._shared, self._is_of_responses)
 
     def _sort(
-        self, found: "_Lookup", tables: Sequence[list[pa.Table]], dropped: list[Mapping[str, Ints]]
+        self, found: _Lookup, tables: Sequence[list[pa.Table]], dropped: list[Mapping[str, Ints]]
     ) -> None:
         """Each message goes into one of the tables, or is dropped for the first reason that applies."""
         calls, ids = found.calls, found.first_of(self._own["id"])

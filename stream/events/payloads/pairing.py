@@ -164,7 +164,7 @@ def _holding(waiting: Waiting, chunks: Sequence[Chunk], ids: pa.ChunkedArray) ->
         return []
     found = pc.is_in(pa.chunked_array([waiting.ids(chunk) for chunk in chunks]), ids.combine_chunks())
     ends = np.cumsum([chunk.calls for chunk in chunks])
-    return [chunks[at] for at in np.unique(ends.searchsorted(np.flatnonzero(found.to_numpy()), "right"))]
+    return [chunks[int(at)] for at in np.unique(ends.searchsorted(np.flatnonzero(found.to_numpy()), "right"))]
 
 
 def _numbered(ids: Hashes) -> Hashes:

@@ -43,7 +43,7 @@ class Tensors:
         firsts: Ints,
         pools: Sequence[pa.Array],
         pool: Ints,
-    ) -> "Tensors":
+    ) -> Tensors:
         """The Open Inference Protocol's. `names` has a list for each message; the rest are by tensor."""
         ranks = lengths(shapes)
         extents = np.nan_to_num(
@@ -63,7 +63,7 @@ class Tensors:
         return cls(lengths(names), names.flatten(), count, width, firsts, width, is_sound, pools, pool)
 
     @classmethod
-    def of_rows(cls, matrices: pa.Array, names: pa.Array | None = None) -> "Tensors":
+    def of_rows(cls, matrices: pa.Array, names: pa.Array | None = None) -> Tensors:
         """From each message's list of lists. Given a list of names for each, every name makes a tensor."""
         rows, lines = lengths(matrices), matrices.flatten()
         sizes = lengths(lines)
@@ -126,7 +126,7 @@ class Tensors:
             if column.path in position and not is_named.all():
                 by_cell, its_offset = own._holding(position[column.path])
                 by_place = np.where(one_each, starts(own.per_message) + position[column.path], by_cell)
-                tensor = np.where(is_named, tensor, np.where(fits, by_place, -1))
+                tensor = np.where(is_named, tensor, np.where(fits, by_place, -1)).astype(np.intp)
                 offset = np.where(is_named, offset, its_offset * ~one_each)
             if column.type == "raw" or np.any(tensor >= 0):
                 lists[column] = own._cells(column, tensor, offset, counts)

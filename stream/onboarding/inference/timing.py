@@ -73,7 +73,7 @@ def for_history(times_ms: Ints, weight: float) -> Timing | None:
         count = max(fewest, _reference_windows(ends, held / held[-1], step_ms))
         if count < ends[-1]:
             events = round(weight * typical_events(times_ms, window))
-            return Timing(window, events, _times(count, window), ends[split.index] <= count)
+            return Timing(window, events, _times(int(count), window), ends[split.index] <= count)
     return None
 
 

@@ -43,7 +43,11 @@ def _attribute(periods: Periods, attribute: Attribute, most: int) -> Json:
         return [key for metric in _METRICS if (key := Key(metric, attribute.name, group)) in found]
 
     def concern(group: str) -> tuple[bool, bool, float]:
-        return group == baseline, any(map(periods.alerts, keys(group))), events[group][periods.columns].sum()
+        return (
+            group == baseline,
+            any(map(periods.alerts, keys(group))),
+            float(events[group][periods.columns].sum()),
+        )
 
     def described(group: str) -> Json:
         small = found.get(Key("too_small", attribute.name, group))

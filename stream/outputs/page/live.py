@@ -42,7 +42,7 @@ class Body:
     caching: str = "no-cache"
 
     @classmethod
-    def of(cls, kind: str, text: str, caching: str = "no-cache") -> "Body":
+    def of(cls, kind: str, text: str, caching: str = "no-cache") -> Body:
         """Compresses the text, with no date in it, so that the same text has the same tag."""
         return cls(f"{kind}; charset=utf-8", gzip.compress(text.encode(), 1, mtime=0), caching)
 

@@ -15,7 +15,7 @@ from detectors.arrays import Floats, Mask
 from stream.alerts.findings import JudgedWindows, ends_partway
 from stream.alerts.verdict import Verdict
 from stream.config.values import DAY_MS, WindowSize, moment_ms
-from stream.moments import END_OF_TIME_MS, moment
+from stream.moments import moment
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Tumbling, Window
 from stream.wording import when
@@ -134,12 +134,12 @@ class Outline:
 
 
 def key_of(window: Window) -> str:
-    """In UTC. A period that is still going on has no end.
+    """In UTC.
 
-    >>> key_of(Window(0, 90_000)), key_of(Window(DAY_MS, END_OF_TIME_MS))
-    ('1970-01-01..1970-01-01T00:01:30', '1970-01-02..')
+    >>> key_of(Window(0, 90_000))
+    '1970-01-01..1970-01-01T00:01:30'
     """
-    ends = (f"{moment(own):%Y-%m-%dT%H:%M:%S}" if own < END_OF_TIME_MS else "" for own in window)
+    ends = (f"{moment(own):%Y-%m-%dT%H:%M:%S}" for own in window)
     return "..".join(end.removesuffix("T00:00:00") for end in ends)
 
 
@@ -147,9 +147,9 @@ def window_of(key: str) -> Window | None:
     """The reverse of `key_of`; None for any other text."""
     try:
         start, end = key.split("..")
-        window = Window(moment_ms(start, "UTC"), moment_ms(end, "UTC") if end else END_OF_TIME_MS)
+        window = Window(moment_ms(start, "UTC"), moment_ms(end, "UTC"))
         return window if key_of(window) == key else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

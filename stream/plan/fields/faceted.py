@@ -39,7 +39,7 @@ class StoredRegions(Stored):
     stripe: float
 
     @classmethod
-    def of(cls, regions: Regions) -> "StoredRegions":
+    def of(cls, regions: Regions) -> StoredRegions:
         return cls(
             centres=regions.centres.astype("<f4").tobytes(),
             count=regions.centres.shape[1],
@@ -116,9 +116,8 @@ class FacetedField(Field):
 
     def axis(self, reference: Events, is_feature: bool) -> Axis:
         psi_bin = np.searchsorted(self.psi_starts, np.arange(self.value_bins), "right") - 1
-        _, bins = np.unique(
-            psi_bin * min(psi_bin[-1] + 1, _AXIS_BINS) // (psi_bin[-1] + 1), return_inverse=True
-        )
+        count = int(psi_bin[-1]) + 1
+        _, bins = np.unique(psi_bin * min(count, _AXIS_BINS) // count, return_inverse=True)
         bin_of_code = [*bins, bins[-1] + 1, bins[-1] + 1]
         return Axis(
             field=self.name, bin_of_code=bin_of_code, size=bins[-1] + 2, scores=[0] * len(bin_of_code)

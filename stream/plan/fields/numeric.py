@@ -153,12 +153,15 @@ class NumericField(Field):
 
     def tests(self, reference: Floats, counts: Floats) -> dict[str, Floats]:
         statistic = ks_statistic(reference, counts)
-        return {"ks": statistic, "p_value": ks_p_value(statistic, reference.sum(), counts.sum(axis=-1))}
+        return {
+            "ks": statistic,
+            "p_value": ks_p_value(statistic, reference.sum(axis=-1), counts.sum(axis=-1)),
+        }
 
     def views(self, reference: Floats) -> Views:
         """Each PSI bin's share, the ranks' level and spread, and the shares far beyond the reference."""
         psi_bin = np.searchsorted(self.psi_starts, np.arange(self.value_bins), "right") - 1
-        weights = list(np.eye(psi_bin[-1] + 1)[psi_bin].T)
+        weights: list[Floats] = list(np.eye(psi_bin[-1] + 1)[psi_bin].T)
         budget = [_BINS_SHARE / len(weights)] * len(weights)
         ranks = (np.cumsum(reference) - reference / 2) / reference.sum()
         # The fourth power weighs the tails, where a change of spread shows first.
@@ -191,7 +194,7 @@ class NumericField(Field):
         best = int(np.argmax(np.where((first == 0) & (last == top), -np.inf, size)))
         inner: Direction = "narrower" if change[best] > 0 else "wider"
         direction: Direction = "down" if first[best] == 0 else "up" if last[best] == top else inner
-        low, high = (bound and bound._asdict() for bound in bounds(edges, first[best], last[best]))
+        low, high = (bound and bound._asdict() for bound in bounds(edges, int(first[best]), int(last[best])))
         return Move(direction, {"low": low, "high": high}, before[best], now[best], usual[best])
 
     @staticmethod

@@ -84,7 +84,7 @@ class TextField(FacetedField):
             parts.append(self.with_absent(np.ravel_multi_index(levels, self.facets), is_missing, ~is_missing))
         return np.concatenate(parts)
 
-    def _read(self, texts: "_Texts") -> tuple[Floats, Matrix]:
+    def _read(self, texts: _Texts) -> tuple[Floats, Matrix]:
         """Each text's share of new words, and its words as a vector of length 1."""
         is_known = np.unpackbits(np.frombuffer(self.known, np.uint8)).take(
             texts.half[texts.row] * WORD_SLOTS + texts.slots

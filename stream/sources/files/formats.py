@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,7 +25,7 @@ from stream.sources.files.parts import Part, parts_of
 if TYPE_CHECKING:
     import pandas as pd
 
-Rows: TypeAlias = "Path | pa.Table | pd.DataFrame"
+type Rows = Path | pa.Table | pd.DataFrame
 Progress = Callable[[float], None]
 """Told the share of the input that has been read."""
 _BATCH_CELLS = 6_000_000
@@ -108,7 +108,7 @@ def read_table(rows: Rows, picker: ColumnPicker, progress: Progress) -> Iterator
             yield picker.with_constants(table), dropped
 
 
-def _from_pandas(frame: "pd.DataFrame", picker: ColumnPicker) -> pa.Table:
+def _from_pandas(frame: pd.DataFrame, picker: ColumnPicker) -> pa.Table:
     index = {
         str(name): frame.index.get_level_values(level)
         for level, name in enumerate(frame.index.names)

@@ -52,7 +52,7 @@ def _from_document(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
         while (gap := _BETWEEN_OBJECTS.match(text, at)) and (at := gap.end()) < len(text):
             try:
                 _, end = decoder.raw_decode(text, at)
-            except (ValueError, RecursionError):  # most often, the next block holds its end
+            except ValueError, RecursionError:  # most often, the next block holds its end
                 break
             # JSON has line ends only between values, so the row can go on one line.
             rows.append(text[at:end].encode().translate(None, b"\r\n"))
@@ -69,7 +69,7 @@ def parse_json(row: bytes | str | None) -> Any:
     """None if it is not JSON."""
     try:
         return json.loads(row or b"")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

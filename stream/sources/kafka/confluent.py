@@ -66,7 +66,7 @@ class ConfluentBroker:
         admin = ConfluentAdmin(_Client(AdminClient, dict(self._properties), self._login))
         return CheckedConsumer(admin, open_client, group, self._properties)
 
-    def producer(self) -> "ConfluentProducer":
+    def producer(self) -> ConfluentProducer:
         settings = {"enable.idempotence": True, "linger.ms": 20, "message.timeout.ms": 60_000}
         return ConfluentProducer(_Client(ck.Producer, {**settings, **self._properties}, self._login))
 

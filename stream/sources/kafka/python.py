@@ -113,7 +113,7 @@ class PythonBroker:
         admin = PythonAdmin(self)
         return CheckedConsumer(admin, open_client, group, self._properties)
 
-    def producer(self) -> "PythonProducer":
+    def producer(self) -> PythonProducer:
         producer = self.client(kafka.KafkaProducer, linger_ms=20, batch_size=2**18, max_block_ms=_TIMEOUT_MS)
         return PythonProducer(self, producer)
 
@@ -218,7 +218,7 @@ def _describe_group(admin: Any, group: str) -> dict[str, Any]:
             return found
         except GroupIdNotFoundError:
             return {}
-        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError):  # as on a new cluster
+        except CoordinatorNotAvailableError, CoordinatorLoadInProgressError:  # as on a new cluster
             if time.monotonic() > deadline_s:
                 raise
             time.sleep(0.1)
@@ -278,7 +278,7 @@ class PythonConsumer:
                 self._unlisted.pop()
             try:
                 polled = self._consumer.poll(timeout_s * 1000)
-            except (NoOffsetForPartitionError, OffsetOutOfRangeError):
+            except NoOffsetForPartitionError, OffsetOutOfRangeError:
                 self._sought_at = None
                 return {}
         by_topic: dict[str, list[Any]] = {}

@@ -165,7 +165,8 @@ def test_names_stay_in_sight_on_a_phone(table, open_report):
 
 def test_the_dark_theme_reaches_the_charts(episode, open_report):
     tab = open_report(episode)
-    colours = "[getComputedStyle(byId('verdict')).backgroundColor, byId('bins').querySelector('svg').style.background]"
+    colours = "['#verdict', '#bins svg'].map((own) => "
+    colours += "getComputedStyle(document.querySelector(own)).backgroundColor)"
     assert tab.page.evaluate(colours) == ["rgb(255, 255, 255)"] * 2
     tab.page.emulate_media(color_scheme="dark")
     tab.page.wait_for_function(f"() => !{colours}.includes('rgb(255, 255, 255)')")

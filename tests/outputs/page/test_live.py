@@ -100,7 +100,7 @@ def test_every_model_comes_first_and_one_with_no_plan_is_learning(driver, server
         transaction.added_at_ms = driver.now_ms
     tab = visit(serve(server, driver, {"m": model, "credit/web": model}))
     assert tab.page.locator("#models .heading").all_text_contents() == ["credit/web○ Learning", "m✓ OK"]
-    assert "reference is still being gathered" in shows(tab, "learning")
+    assert shows(tab, "learning") == "No event has come yet."
     assert json.loads(get(f"{tab.url}/page/model.json?name=credit%2Fweb"))["plans"] == []
     tab.page.click("#models a:has(b:text-is('m'))")
     tab.page.wait_for_selector("#bins .main-svg")
@@ -150,7 +150,9 @@ def test_a_broker_that_goes_down_turns_the_page_stale(tmp_path, visit):
     kafka = KafkaServer.started(tmp_path)
     # Windows of a day, so that nothing but the broker's silence can make it stale.
     project, hurried = Project(tmp_path, kafka, window="1d"), ROOT / "tests/support/hurried.py"
-    days = (normal_reference()[:400].assign(timestamp=wall_clock_ms() - ago * 86_400_000) for ago in (2, 1, 0.01))
+    days = (
+        normal_reference()[:400].assign(timestamp=wall_clock_ms() - ago * 86_400_000) for ago in (2, 1, 0.01)
+    )
     try:
         kafka.send(
             project.topic, [line for day in days for line in as_messages(day.astype({"timestamp": int}))]

@@ -84,10 +84,11 @@ def test_the_printed_report_opens_with_what_a_committee_needs(unfair, open_repor
     assert all(re.search(rf"^ *{group} ", text, re.MULTILINE) for group in ("young", "old", *"abcdefz"))
     assert "features:" not in text and "See the evidence" not in first + text
     tab.page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    tab.page.screenshot(path='/tmp/s/t.png',full_page=True)
     ticks = "ticks => ticks.map((tick) => tick.getBoundingClientRect()).map((box) => [box.left, box.right])"
     for chart in ("heat", "psi", "performance", "gaps"):
-        edges = np.ravel(tab.page.locator(f"#{chart} .xtick text").evaluate_all(ticks))
+        edges = np.ravel(
+            tab.page.evaluate(f"({ticks})([...byId('{chart}').querySelectorAll('.xtick text')])")
+        )
         assert len(edges) and np.all(np.diff(edges) > 0), chart
 
 

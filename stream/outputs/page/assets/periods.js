@@ -9,8 +9,7 @@ const periodLabel = (period) => (period.kind in PERIOD_TITLES ? `${PERIOD_TITLES
 // The period with that key or, if the plan lacks it, the one that shares most time with it.
 function nearest(plan, key) {
   const [start, end] = (key ?? "").split("..").map((text) => Date.parse(text.includes("T") ? `${text}Z` : text));
-  const until = end || columnsOf(plan).at(-1).end;
-  const likeness = (period) => (Math.min(period.end, until) - Math.max(period.start, start)) / (Math.max(period.end, until) - Math.min(period.start, start));
+  const likeness = (period) => (Math.min(period.end, end) - Math.max(period.start, start)) / (Math.max(period.end, end) - Math.min(period.start, start));
   const sharing = plan.periods.filter((period) => likeness(period) > 0);
   return plan.periods.find((period) => period.key === key) ?? sharing.sort((a, b) => likeness(b) - likeness(a))[0];
 }
@@ -48,7 +47,7 @@ const wasAlerting = (series, at) => Boolean(series?.alerts.includes(at));
 
 // A figure with its interval, for a cell of a table.
 function reading(series, at) {
-  return series ? [spell(series, series.value[at]), wasAlerting(series, at) && [" ", flag("alert")], note(interval(series, at))] : NOTHING;
+  return series ? [spell(series, series.value[at]), wasAlerting(series, at) && [" ", flag("alert")], " ", note(interval(series, at))] : NOTHING;
 }
 
 // The other side's figure, to go under this side's.

@@ -38,7 +38,7 @@ function bandTable(bands, [now, other]) {
     share(bands, "share", now, at),
     whole(bands.labelled[now.labelsAt][at]),
     ...(hasPredictions ? [share(bands, "predicted", now, at)] : []),
-    [share(bands, "rate", now, at), bands.low[now.labelsAt][at] !== null && note(`${share(bands, "low", now, at)} to ${share(bands, "high", now, at)}`)],
+    [share(bands, "rate", now, at), " ", bands.low[now.labelsAt][at] !== null && note(`${share(bands, "low", now, at)} to ${share(bands, "high", now, at)}`)],
     share(theirs, "rate", other, at),
     fixed(bands.lift[now.labelsAt][at], 2),
     share(bands, "captured", now, at),
