@@ -1,7 +1,7 @@
 # Each target sets up what it needs. PYTHON must be 3.14 or later.
 # 3.14 is preferred because lz4, which kafka-python decompresses with, has no wheel for 3.15 yet.
 PYTHON ?= $(firstword $(shell command -v python$$(cat .python-version)) python3)
-# NannyML and MLServer do not install on Python 3.13 or later.
+# NannyML, KServe and MLServer do not install on Python 3.14.
 OLD_PYTHON ?= python3.12
 BIN := .venv/bin
 export OPENBLAS_NUM_THREADS := 1
@@ -70,6 +70,6 @@ $(BIN)/python:
 	touch $@ .venv/installed
 
 $(PEERS)/%/installed: benchmarks/peers/%.txt
-	$(if $(filter drift mlserver,$*),$(OLD_PYTHON),$(PYTHON)) -m venv --clear $(PEERS)/$*
+	$(if $(filter drift kserve mlserver,$*),$(OLD_PYTHON),$(PYTHON)) -m venv --clear $(PEERS)/$*
 	$(PEERS)/$*/bin/python -m pip install --quiet -r $<
 	touch $@
