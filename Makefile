@@ -5,6 +5,8 @@ PYTHON ?= $(firstword $(shell command -v python$$(cat .python-version)) python3)
 OLD_PYTHON ?= python3.12
 BIN := .venv/bin
 export OPENBLAS_NUM_THREADS := 1
+# Tests and benchmarks start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 PEERS := .cache/peers
 
 .PHONY: demo test test-servers lint generate bench bench-service bench-frames chaos mutations scoreboard constraints

@@ -13,8 +13,8 @@ from benchmarks.events import events, model_config
 from tests.support.encoding import avro_bodies, avro_schema_of, json_bodies, register_like
 from tests.support.registry import StandInRegistry, prefixed
 
-SLOW_AVRO = "avro, with a fixed field"
-FORMATS = ("json", "json_schema", "avro", "protobuf", SLOW_AVRO)
+FIXED_BYTES = {f"avro, with a fixed field of {size} bytes": size for size in (16, 2)}
+FORMATS = ("json", "json_schema", "avro", "protobuf", *FIXED_BYTES)
 
 
 def encode(registry: StandInRegistry, form: str, broken: float, table: pa.Table) -> list[bytes]:
@@ -22,12 +22,12 @@ def encode(registry: StandInRegistry, form: str, broken: float, table: pa.Table)
     rows = table.set_column(1, "timestamp", table["timestamp"].cast(pa.int64())).to_pylist()
     if form == "json":
         messages = json_bodies(rows)
-    elif form == SLOW_AVRO:
+    elif size := FIXED_BYTES.get(form):
         schema = avro_schema_of(rows[0])
-        schema["fields"].append({"name": "hash", "type": {"type": "fixed", "name": "Hash", "size": 2}})
+        schema["fields"].append({"name": "hash", "type": {"type": "fixed", "name": "Hash", "size": size}})
         number, bodies = (
             registry.register(schema),
-            avro_bodies(schema, (row | {"hash": b"ab"} for row in rows)),
+            avro_bodies(schema, (row | {"hash": b"a" * size} for row in rows)),
         )
         messages = [prefixed(number, body) for body in bodies]
     else:

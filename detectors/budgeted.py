@@ -9,8 +9,8 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from detectors.arrays import Floats, Ints, Mask, ratio
 from detectors.evidence import HEADROOM, SIDES, Channels, Evidence, arcsine, overshoot_credit, surprise
@@ -101,7 +101,7 @@ class BudgetedPageHinkley:
             np.broadcast_to(channels.is_novel, size),
         )
         self._is_long = self._cadence.weeks > _WEEKS_TOGETHER
-        self._critical_z = -special.ndtri(_DIFFERS_BY_CHANCE / 2 / size)
+        self._critical_z = -scipy.special.ndtri(_DIFFERS_BY_CHANCE / 2 / size)
         self.differs: Mask = np.zeros(size, bool)
         """Whether the newest windows differ by more than sampling and the effect, alert or no alert."""
         self._prepare()

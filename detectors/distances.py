@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import special
+import scipy
 
 from detectors.arrays import Floats, ratio, shares
 from detectors.psi import psi_from_counts
@@ -22,7 +22,7 @@ def js_distance(reference: Floats, current: Floats) -> Floats:
     """
     first, second = shares(reference), shares(current)
     middle = (first + second) / 2
-    nats = (special.rel_entr(first, middle) + special.rel_entr(second, middle)).sum(axis=-1) / 2
+    nats = (scipy.special.rel_entr(first, middle) + scipy.special.rel_entr(second, middle)).sum(axis=-1) / 2
     return np.asarray(np.sqrt(np.maximum(nats, 0) / np.log(2)))
 
 
@@ -34,7 +34,7 @@ def ks_statistic(reference: Floats, current: Floats) -> Floats:
 def ks_p_value(statistic: Floats, rows: Floats, events: Floats) -> Floats:
     """Kolmogorov's limit, with Stephens's correction for small samples."""
     root = np.sqrt(ratio(rows * events, rows + events))
-    return np.asarray(special.kolmogorov(statistic * (root + 0.12 + ratio(0.11, root))))
+    return np.asarray(scipy.special.kolmogorov(statistic * (root + 0.12 + ratio(0.11, root))))
 
 
 def chi_squared_p_value(reference: Floats, current: Floats) -> Floats:
@@ -48,7 +48,7 @@ def chi_squared_p_value(reference: Floats, current: Floats) -> Floats:
     )
     terms = ratio((first * events - second * rows) ** 2, (first + second) * rows * events)
     dof = np.sum(first + second > 0, axis=-1) - 1
-    p_value = np.where(dof > 0, special.chdtrc(np.maximum(dof, 1), np.nansum(terms, axis=-1)), 1)
+    p_value = np.where(dof > 0, scipy.special.chdtrc(np.maximum(dof, 1), np.nansum(terms, axis=-1)), 1)
     return np.asarray(np.where(events[..., 0] > 0, p_value, np.nan))
 
 
@@ -59,7 +59,9 @@ def psi_noise(reference: Floats, events: Floats, unseen_rows: float = 0) -> Floa
     """
     occupied = reference[reference > 0]
     bins, rows = len(occupied), occupied.sum()
-    noise = (ratio(1, events) + 1 / rows) * (special.chdtri(bins - 1, 1 - _NOISE_QUANTILE) if bins > 1 else 0)
+    noise = (ratio(1, events) + 1 / rows) * (
+        scipy.special.chdtri(bins - 1, 1 - _NOISE_QUANTILE) if bins > 1 else 0
+    )
     # Where bins can come out empty, the 0.0001 that fills them makes the tail far heavier than chi-squared.
     thinnest = np.minimum(events, rows) * occupied.min() / rows
     sparse = ((thinnest < _MIN_EXPECTED_FOR_FORMULA) | (unseen_rows > 0)) & (events > 0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy import special
+import scipy
 
 from detectors.arrays import Floats, Ints, Mask, shares
 from detectors.budgeted import State
@@ -109,8 +109,8 @@ class ConceptCheck:
             self.evidence = TOO_FEW_LABELS
         elif not self.evidence >= 0 or (self._untested_rows >= len(rows) / 2 and self._paused > self._pause):
             deviates = np.abs(_deviates(self._plan, self.reference, rows))
-            self.evidence = deviates.max() / -special.ndtri(_ALPHA_TO_CONFIRM / 2 / len(deviates))
-            if was_confirmed and deviates.max() > -special.ndtri(_ALPHA_TO_KEEP / 2 / len(deviates)):
+            self.evidence = deviates.max() / -scipy.special.ndtri(_ALPHA_TO_CONFIRM / 2 / len(deviates))
+            if was_confirmed and deviates.max() > -scipy.special.ndtri(_ALPHA_TO_KEEP / 2 / len(deviates)):
                 self.evidence = max(self.evidence, 1)
             same = was_confirmed == (self.evidence >= 1)
             self._pause = min(1.5 * self._pause + 0.5, _LONGEST_PAUSE_WINDOWS) if same else 0
@@ -161,5 +161,5 @@ def _inputs(
     paired = [scores[axis.field] for axis in labelling.paired if axis.field in scores]
     directions += [first * second for first, second in combinations(paired, 2)]
     if labelling.is_probability:
-        controls.append(special.logit(np.clip(predicted, 1e-5, 1 - 1e-5))[None])
+        controls.append(scipy.special.logit(np.clip(predicted, 1e-5, 1 - 1e-5))[None])
     return np.array(directions).T, np.vstack(controls).T

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy import special
+import scipy
 
 from detectors.arrays import Floats
 from stream.events.casts import Categories
@@ -66,7 +66,7 @@ def _joint_test(watch: Watch, plan: Plan, summary: Floats, moved: set[str]) -> O
     z_scores = (beyond_sd / np.sqrt(1 / events + 1 / plan.reference[EVENTS]))[
         [*map(moved.isdisjoint, watch.explained_by)]
     ]
-    p_value = min(2 * len(z_scores) * special.ndtr(-z_scores.max()), 1) if len(z_scores) else np.nan
+    p_value = min(2 * len(z_scores) * scipy.special.ndtr(-z_scores.max()), 1) if len(z_scores) else np.nan
     return Outcome(watch.key, "pairs of fields", float(p_value))
 
 

@@ -22,7 +22,7 @@ import pyruhvro
 
 from stream.config.parts import Column
 from stream.config.values import DAY_MS
-from stream.events.avro_schema import Node, children, descendants, plain, spelt
+from stream.events.avro_schema import Node, children, descendants, is_whole_words, plain, spelt
 from stream.events.batch import RawBatch
 from stream.events.json_paths import look_up, step_into, steps_of
 from stream.events.nested import EACH, grouped, is_index, item, regrouped, within
@@ -48,7 +48,9 @@ _PYTHON_TYPES = {
     **{"string": str, "bytes": bytes, "array": list, "map": dict},
 }
 # pyruhvro ignores bytes that are left over. A mark after the body shows whether it ended where it should.
-_END_MARK = -1.2345678901234567e-123
+# Zeros are a valid value of every type, so a body that is cut short reads on, and does not fail its batch.
+_AFTER_BODY = bytes(7) + b"\x02" + bytes(64)
+(_END_MARK,) = struct.unpack_from("<d", _AFTER_BODY)
 
 
 class _Step(NamedTuple):
@@ -92,7 +94,9 @@ def _is_plain(node: Node) -> bool:
     kinds = [child["type"] for child in children(node)]
     if node["type"] == "union":
         return len(kinds) > 1 and not {"bytes", "string"} <= set(kinds)
-    return node["type"] != "fixed" and "null" not in kinds and node.get("fields") != []
+    return (
+        (node["type"] != "fixed" or is_whole_words(node)) and "null" not in kinds and node.get("fields") != []
+    )
 
 
 def _routes(node: Node, path: Sequence[str], steps: tuple[_Step, ...]) -> Iterator[_Route]:
@@ -130,8 +134,7 @@ def _columns(routes: _Routes, values_at: Callable[[_Route], pa.Array], rows: int
 
 class _BatchReader:
     def __init__(self, root: Node, routes: _Routes) -> None:
-        # Bytes are written as strings are, and pyruhvro does not look inside a string.
-        fields = [{"name": "body", "type": spelt(root, "string")}, {"name": "end", "type": "double"}]
+        fields = [{"name": "body", "type": spelt(root, for_batches=True)}, {"name": "end", "type": "double"}]
         self._schema = json.dumps({"type": "record", "name": "marked", "fields": fields})
         self._routes = routes
 
@@ -140,7 +143,7 @@ class _BatchReader:
         return attempt(self._parse, pa.array([], pa.binary())) is not None
 
     def read(self, bodies: pa.Array) -> RawBatch:
-        marked = pc.binary_join_element_wise(bodies, struct.pack("<d", _END_MARK), b"")
+        marked = pc.binary_join_element_wise(bodies, _AFTER_BODY, b"")
         batch, rows = read_sound(self._parse, marked)
         is_whole = flags(pc.equal(batch["end"], _END_MARK))
         columns = _columns(self._routes, lambda route: _follow(batch["body"], route.steps), len(rows))
@@ -228,13 +231,20 @@ def _as_logical(values: pa.Array, route: _Route, column: Column) -> pa.Array:
         return times_of(values, _TICKS_PER_DAY[meaning], "UTC" if meaning.startswith("timestamp") else None)
     if kind in _ARROW_TYPES:
         return values.cast(_ARROW_TYPES[kind])
-    values = values.cast(pa.binary())
+    values = _bytes_of(values) if pa.types.is_struct(values.type) else values.cast(pa.binary())
     scale = route.leaf.get("scale", 0) if meaning == "decimal" else column.decimal_scale
     if kind in ("bytes", "fixed") and isinstance(scale, int):
         return decimals_of(values, scale)
     if meaning == "uuid" and route.leaf.get("size") == 16:
         return pa.array([raw and str(UUID(bytes=raw)) for raw in values.to_pylist()], pa.string())
     return text_of(values)
+
+
+def _bytes_of(words: pa.Array) -> pa.Array:
+    """Of a fixed type that was read as floats."""
+    bits = np.column_stack([own.view(pa.uint32()).fill_null(0) for own in words.flatten()]).astype("<u4")
+    fixed = pa.Array.from_buffers(pa.binary(4 * bits.shape[1]), len(bits), [None, pa.py_buffer(bits)])
+    return pc.if_else(words.is_valid(), fixed.cast(pa.binary()), None)
 
 
 def avro_objects(schema: Schema, indexes: tuple[int, ...], bodies: pa.Array) -> dict[int, Any]:

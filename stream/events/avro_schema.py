@@ -17,6 +17,7 @@ _PRIMITIVES = ("null", "boolean", "int", "long", "float", "double", "bytes", "st
 _NAMED = ("record", "error", "enum", "fixed")
 _INNER = {"array": "items", "map": "values"}
 _MAX_TYPES = 50_000
+_MOST_FIXED_BYTES = 64
 _DEPTHS = (16, 4, 2)
 """How often a record may lie inside itself: the first of these that fits in `_MAX_TYPES`."""
 
@@ -56,19 +57,27 @@ def descendants(node: Node) -> Iterator[Node]:
         yield from descendants(child)
 
 
-def spelt(node: Node, bytes_as: str = "bytes") -> Any:
-    """The type as Avro's JSON, with `bytes_as` in place of bytes."""
+def is_whole_words(node: Node) -> bool:
+    """Whether it is a fixed type that some floats would cover, as UUIDs, digests and most decimals are."""
+    return bool(node["type"] == "fixed" and not node["size"] % 4 and node["size"] <= _MOST_FIXED_BYTES)
+
+
+def spelt(node: Node, for_batches: bool = False) -> Any:
+    """The type as Avro's JSON. For batches, types that pyruhvro lacks are spelt as others that read alike."""
     kind = node["type"]
     if kind == "union":
-        return [spelt(branch, bytes_as) for branch in node["branches"]]
+        return [spelt(branch, for_batches) for branch in node["branches"]]
     if kind == "record":
-        fields = [{"name": field["name"], "type": spelt(field["type"], bytes_as)} for field in node["fields"]]
+        fields = [{"name": own["name"], "type": spelt(own["type"], for_batches)} for own in node["fields"]]
         return {"type": kind, "name": node["name"], "fields": fields}
     if kind in _INNER:
-        return {"type": kind, _INNER[kind]: spelt(node[_INNER[kind]], bytes_as)}
+        return {"type": kind, _INNER[kind]: spelt(node[_INNER[kind]], for_batches)}
+    if for_batches and is_whole_words(node):
+        words = [{"name": f"w{at}", "type": "float"} for at in range(node["size"] // 4)]
+        return {"type": "record", "name": node["name"], "fields": words}
     if kind in _NAMED:
         return {key: node[key] for key in ("type", "name", "symbols", "size") if key in node}
-    return bytes_as if kind == "bytes" else kind
+    return "string" if for_batches and kind == "bytes" else kind  # pyruhvro does not look inside a string
 
 
 def _full_name(given: Node, namespace: str) -> str:

@@ -3,8 +3,9 @@
 Every record is exactly one of: an event, refused for a reason, or skipped for a reason.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, reduce
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -75,10 +76,16 @@ class RawBatch:
     """For each row, the position of the record that it came in. A record may hold many rows."""
     dropped: Mapping[str, Ints] = field(default_factory=dict)
     """For each reason, the positions of the records that gave no row."""
-    casts: dict[object, Any] = field(default_factory=dict)
-    """Kept so that the models of one topic cast each column once."""
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     halves: tuple[pa.Table, pa.Table] | None = None
     """Requests and responses that came apart. They give rows once they are paired."""
+
+    def once[T](self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """For what all the models of a topic need alike, such as a column's cast."""
+        if key not in self._shared:
+            self._shared[key] = work_out()
+        found: T = self._shared[key]
+        return found
 
 
 @dataclass(frozen=True)
@@ -139,14 +146,10 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
     """Every row as an event, whether or not its time can be read. `times_ms` overrides the time field."""
 
     def cast(column: Column) -> Any:
-        key = (replace(column, name="", key="", role="feature"), zone)
-        if key not in raw.casts:
-            values = raw.columns[column]
-            if column.type == "time":
-                raw.casts[key] = times.to_times(values, zone, column.format)
-            else:
-                raw.casts[key] = _CASTS[column.type](values)
-        return raw.casts[key]
+        values = raw.columns[column]
+        if column.type == "time":
+            return raw.once((_as_read(column), zone), lambda: times.to_times(values, zone, column.format))
+        return raw.once(_as_read(column), lambda: _CASTS[column.type](values))
 
     label = next((column for column in columns if column.role == "label"), None)
     others = [column for column in columns if column is not label and not column.vector]
@@ -158,12 +161,17 @@ def cast_events(raw: RawBatch, columns: Sequence[Column], zone: str, times_ms: I
         times_ms,
         {column.name: cast(column) for column in by_type["numeric"]},
         {column.name: cast(column) for column in by_type["categorical"]},
-        np.arange(len(raw.records)),
+        raw.once("rows", lambda: np.arange(len(raw.records))),
         next(map(cast, by_type["id"]), None),
         cast(label) if label else None,
         {column.name: cast(column) for column in (*by_type["vector"], *by_type["text"])}
         | {name: _stacked([*map(cast, parts)]) for name, parts in components},
     )
+
+
+@cache
+def _as_read(column: Column) -> Column:
+    return replace(column, name="", key="", role="feature")
 
 
 def _stacked(components: Sequence[Floats]) -> pa.Array:
@@ -175,8 +183,8 @@ def _stacked(components: Sequence[Floats]) -> pa.Array:
 
 def matching(events: Events, where: Mapping[str, tuple[str, ...]]) -> Mask:
     """Which events have one of the listed values in every field of `where`."""
-    tests = [among(events.categories[name], values) for name, values in where.items()]
-    return np.asarray(np.all([np.ones(len(events), bool), *tests], axis=0))
+    tests = (among(events.categories[name], values) for name, values in where.items())
+    return reduce(np.logical_and, tests, np.ones(len(events), bool))
 
 
 def merged(*dropped: Mapping[str, Ints]) -> dict[str, Ints]:
@@ -197,7 +205,8 @@ def end_to_end(parts: Sequence[RawBatch], columns: Iterable[Column]) -> RawBatch
     if len(filled) == 1:
         return RawBatch({column: only for column, (only,) in pieces.items()}, filled[0].records, dropped)
     records = np.concatenate([part.records for part in filled])
+    joined = {column: pa.concat_arrays(own) for column, own in pieces.items()}
+    if np.all(records[:-1] <= records[1:]):
+        return RawBatch(joined, records, dropped)
     order = np.argsort(records, kind="stable")
-    return RawBatch(
-        {column: pa.concat_arrays(own).take(order) for column, own in pieces.items()}, records[order], dropped
-    )
+    return RawBatch({column: own.take(order) for column, own in joined.items()}, records[order], dropped)

@@ -38,7 +38,7 @@ TRUE = ("1", "true")
 FALSE = ("0", "false")
 NO_VALUE = ("NA", "N/A", "<NA>", "NaT", "NULL", "null", "None", "\\N")
 """How R, pandas and databases write a missing value. Each is one, unless the reference has that category."""
-NAN_SPELLINGS = pa.array(["", "NaN", "nan"])
+NAN_SPELLINGS = ("", "NaN", "nan")
 _TWINS = dict((TRUE, FALSE, TRUE[::-1], FALSE[::-1]))
 _FRACTION = r"^-?(0|[1-9]\d*)(\.\d+(e[-+]?\d+)?|e-\d+)$"
 _ROUND_NUMBER = r"^-?[1-9](\.\d+)?e\+(0[5-9]|1[0-4])$"  # R writes 100000 as 1e+05
@@ -181,4 +181,4 @@ def one_spelling(labels: pa.Array, booleans: bool = True) -> pa.Array:
     if booleans:
         lower = pc.utf8_lower(labels)
         labels = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, labels)
-    return pc.if_else(pc.is_in(labels, NAN_SPELLINGS), None, labels)
+    return pc.if_else(pc.is_in(labels, pa.array(NAN_SPELLINGS)), None, labels)

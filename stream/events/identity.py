@@ -48,6 +48,6 @@ def to_ids(raw: pa.Array) -> Hashes:
     data = np.frombuffer(text.buffers()[2] or b"", np.uint8)
     # Most ids are plain ASCII, which `one_spelling` would leave as they are at some cost.
     is_plain = not np.any((data == ord(".")) | (data.view(np.int8) <= ord(" ")))
-    if not is_plain or pc.any(pc.is_in(text, NAN_SPELLINGS)).as_py():
+    if not is_plain or pc.any(pc.is_in(text, pa.array(NAN_SPELLINGS))).as_py():
         text = one_spelling(text, booleans=False)
     return hash_text(text)

@@ -60,7 +60,7 @@ def to_words(raw: pa.Array) -> pa.Array:
     octets = np.frombuffer(text.buffers()[2] or b"", np.uint8)[: bounds[-1]]
     is_symbol = _IS_SYMBOL.take(octets)
     shares = [
-        np.diff(np.append(0, np.cumsum(own, dtype=np.int32))[bounds]) / np.maximum(sizes, 1)
+        np.diff(np.cumulative_sum(own, dtype=np.int32, include_initial=True)[bounds]) / np.maximum(sizes, 1)
         for own in (is_symbol, octets > 127)
     ]
     spaced = pa.py_buffer(np.where(is_symbol, np.uint8(ord(" ")), octets))

@@ -35,7 +35,7 @@ class OfflineRun:
         """Adds a batch of events."""
         admitted = self._intake.admit(raw, self._now_ms)
         self.add(self._alert_set.summariser.by_window(admitted.events))
-        self.add(self._alert_set.summariser.of_skipped(admitted.skipped_ms))
+        self.add(self._alert_set.summariser.of_skipped(*admitted.skipped))
         add_rest(self.transaction, admitted)
 
     def add(self, summaries: Iterable[WindowSummary]) -> None:

@@ -22,6 +22,17 @@ from stream.labels.arrived import Labels, labels_in
 from stream.plan.labelling import Labelling
 
 
+class Skipped(NamedTuple):
+    """How many events `where` skipped in each second. No window starts within a second."""
+
+    seconds_ms: Ints = np.zeros(0, np.int64)
+    counts: Ints = np.zeros(0, np.int64)
+
+    def among(self, keep: Mask) -> Skipped:
+        """Only in those seconds."""
+        return Skipped(self.seconds_ms[keep], self.counts[keep])
+
+
 class Admitted(NamedTuple):
     """What became of a batch."""
 
@@ -33,8 +44,7 @@ class Admitted(NamedTuple):
     """Every row, admitted or not."""
     unsegmented: Counter[str]
     """By field of `segments`, the events whose value has no model of its own."""
-    skipped_ms: Ints = np.zeros(0, np.int64)
-    """The times of the events that `where` skipped, where they have one."""
+    skipped: Skipped = Skipped()
 
 
 class Intake:
@@ -66,17 +76,18 @@ class Intake:
         if is_wanted is not None:
             events = events[is_wanted[raw.records]]
             dropped = {reason: records[is_wanted[records]] for reason, records in dropped.items()}
-        is_ours = matching(events, {} if self._of_labels else model.where)
+        skipped = Skipped()
+        if not (is_ours := matching(events, {} if self._of_labels else model.where)).all():
+            read, events = events, events[is_ours]
+            dropped["filter"] = (raw.records if read is cast else raw.records[read.rows])[~is_ours]
+            skipped = self._skipped(raw, cast, read, events, now_ms)
         faults = {
-            "filter": ~is_ours,
-            "missing_timestamp": is_ours & (events.times_ms == times.MISSING),
-            "invalid_timestamp": is_ours & (events.times_ms == times.INVALID),
-            "ambiguous_timestamp": is_ours & (events.times_ms == times.AMBIGUOUS),
-            "future_timestamp": is_ours & (events.times_ms > now_ms + DAY_MS),
+            "missing_timestamp": events.times_ms == times.MISSING,
+            "invalid_timestamp": events.times_ms == times.INVALID,
+            "ambiguous_timestamp": events.times_ms == times.AMBIGUOUS,
+            "future_timestamp": events.times_ms > now_ms + DAY_MS,
         }
         dropped |= {reason: raw.records[events.rows[rows]] for reason, rows in faults.items() if rows.any()}
-        skipped_ms = events.times_ms[~is_ours & (model.window_size.unit != "rows")]
-        skipped_ms = skipped_ms[(skipped_ms >= times.EARLIEST_MS) & (skipped_ms <= now_ms + DAY_MS)]
         events, labels = events[~np.any(list(faults.values()), axis=0)], None
         if self._of_labels:
             labels, is_label = labels_in(model, events, self._fitted)
@@ -90,7 +101,24 @@ class Intake:
             unsegmented[column.name] = int(
                 np.sum(flags(values.labels.is_valid()).take(values.indices) & ~among(values, known))
             )
-        return Admitted(events, dropped, labels, cast, +unsegmented, skipped_ms)
+        return Admitted(events, dropped, labels, cast, +unsegmented, skipped)
+
+    def _skipped(self, raw: RawBatch, cast: Events, read: Events, ours: Events, now_ms: int) -> Skipped:
+        """All that were read less the model's own, so that a hundred models do not each count the rest."""
+        if self._model.window_size.unit == "rows":
+            return Skipped()
+
+        def by_second() -> tuple[Ints, Ints, Ints]:
+            seconds = np.maximum(cast.times_ms, times.EARLIEST_MS - 1) // 1000
+            return np.unique(seconds * 1000, return_inverse=True, return_counts=True)
+
+        clock = next((column for column in self._own if column.role == "time"), None)
+        seconds_ms, second_of_row, counts = raw.once(("seconds", clock, self._model.timezone), by_second)
+        if read is not cast:
+            counts = np.bincount(second_of_row[read.rows], minlength=len(counts))
+        counts = counts - np.bincount(second_of_row[ours.rows], minlength=len(counts))
+        is_dated = (seconds_ms >= times.EARLIEST_MS) & (seconds_ms <= now_ms + DAY_MS)
+        return Skipped(seconds_ms, counts).among(is_dated & (counts > 0))
 
     def _stand_in_times(self, raw: RawBatch, now_ms: int, record_times_ms: Ints | None) -> Ints | None:
         if any(column.role == "time" for column in self.columns):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
-from scipy import special
+import scipy
 
 from detectors.arrays import Floats, Ints
 from stream.config.model import ModelConfig
@@ -96,7 +96,7 @@ def _log_odds(plan: Plan, labelling: Labelling, codes: Ints, reference: Events) 
     middles = np.convolve([score.edges[0], *score.edges, score.edges[-1]], [0.5, 0.5], "valid")
     means = np.where(rows > 0, np.bincount(codes, scores, len(rows)) / np.maximum(rows, 1), [*middles, 0, 0])
     means[ABSENT] = scores.mean()
-    return np.asarray(special.logit(means.clip(1e-4, 1 - 1e-4)))
+    return np.asarray(scipy.special.logit(means.clip(1e-4, 1 - 1e-4)))
 
 
 def _check_binary(model: ModelConfig, given: Mapping[str, int], labels: Floats) -> None:

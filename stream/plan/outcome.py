@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+import scipy
 from pydantic import ConfigDict
-from scipy import optimize, special
 
 from detectors.arrays import Floats, Ints
 from detectors.trees import LEAVES, Trees
@@ -74,9 +74,11 @@ def calibrated(inputs: Floats, codes: Ints, target: Floats) -> Floats:
     def loss(weights: Floats) -> tuple[float, Floats]:
         logits = basis @ weights
         value = rows @ np.logaddexp(0, logits) - hits @ logits + penalty @ weights**2 / 2
-        return value, (rows * special.expit(logits) - hits) @ basis + penalty * weights
+        return value, (rows * scipy.special.expit(logits) - hits) @ basis + penalty * weights
 
-    return np.asarray(special.expit(basis @ optimize.minimize(loss, np.zeros(len(penalty)), jac=True).x))
+    return np.asarray(
+        scipy.special.expit(basis @ scipy.optimize.minimize(loss, np.zeros(len(penalty)), jac=True).x)
+    )
 
 
 def fair_sample(codes: Sequence[Ints], target: Floats, most: int) -> Ints:

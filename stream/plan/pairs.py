@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+import scipy
 
 from detectors.arrays import Floats, Ints, Mask
 from detectors.evidence import arcsine
@@ -48,7 +48,7 @@ def fit_pairs(axes: Sequence[Axis], codes: Mapping[str, Ints]) -> list[RarePair]
         for first, second in combinations(axes, 2)
         if not (any(first.scores) and any(second.scores))
     ]
-    joined, chosen = DisjointSet(bins), []
+    joined, chosen = scipy.cluster.hierarchy.DisjointSet(bins), []
     for reach_sd, pair in sorted(found, key=lambda own: -own[0]):
         if reach_sd >= _LEAST_REACH_SD and joined.merge(*pair.fields):
             chosen.append(pair)

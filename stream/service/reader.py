@@ -12,10 +12,10 @@ from detectors.arrays import Ints, Mask
 from stream.config.model import ModelConfig
 from stream.config.parts import Feed
 from stream.events.batch import REFUSALS, Events, RawBatch, cast_events
-from stream.events.messages import Messages
+from stream.events.decoded import Decoded
 from stream.events.payloads.pairing import Waiting, paired
 from stream.pipeline.adding import Addition
-from stream.pipeline.intake import Admitted, Intake
+from stream.pipeline.intake import Admitted, Intake, Skipped
 from stream.store.transaction import PlanSpan, SqlTransaction
 from stream.windows.summary import WindowSummary
 from stream.windows.watermark import Arrival, Partition, arrival_of
@@ -59,36 +59,34 @@ class TopicReader:
 
     def take(
         self,
-        messages: Messages,
-        raw: RawBatch,
+        decoded: Decoded,
         partitions: Mapping[int, Partition],
         waiting: Waiting,
         now_ms: int,
     ) -> Batch:
         """Of the messages that lie at or past the partitions' offsets."""
         # Models on one topic share a consumer, which starts at the offset of the one furthest behind.
-        is_unread = ~_lie_before(
-            messages, {number: own.next_offset or 0 for number, own in partitions.items()}
-        )
-        raw = paired(raw, self.columns, waiting, now_ms, is_unread)
-        admitted, repeats = self.intake.admit(raw, now_ms, messages.record_times_ms, is_unread), 0
+        offsets = {number: own.next_offset or 0 for number, own in partitions.items()}
+        is_unread = decoded.raw.once(("unread", *offsets.items()), lambda: _unread(decoded, offsets))
+        raw = paired(decoded.raw, self.columns, waiting, now_ms, is_unread)
+        admitted, repeats = self.intake.admit(raw, now_ms, decoded.record_times_ms, is_unread), 0
         if self._counted_to:
             admitted, repeats = _without_repeats(
-                admitted, raw, _lie_before(messages, self._counted_to), self._again_from_ms
+                admitted, raw, _lie_before(decoded, self._counted_to), self._again_from_ms
             )
-        self._log_refusals(messages, admitted.dropped, now_ms)
+        self._log_refusals(decoded, admitted.dropped, now_ms)
         events = admitted.events
-        numbers = messages.partitions[raw.records[events.rows]]
+        numbers = decoded.partitions[raw.records[events.rows]]
         arrival = arrival_of(events.times_ms, numbers, partitions, self._grace_ms)
-        additions = [*self._additions(raw, events, arrival), *self._skipped(admitted.skipped_ms)]
+        additions = [*self._additions(raw, events, arrival), *self._skipped(admitted.skipped)]
         return Batch(admitted, arrival, additions, repeats)
 
-    def _skipped(self, times_ms: Ints) -> Iterator[Addition]:
+    def _skipped(self, skipped: Skipped) -> Iterator[Addition]:
         for span in self._plans:
-            is_own = times_ms >= span.starts_ms
-            for summary in span.alert_set.summariser.of_skipped(times_ms[is_own]):
+            is_own = skipped.seconds_ms >= span.starts_ms
+            for summary in span.alert_set.summariser.of_skipped(*skipped.among(is_own)):
                 yield Addition(_within(summary, span), span.id)
-            times_ms = times_ms[~is_own]
+            skipped = skipped.among(~is_own)
 
     def _additions(self, raw: RawBatch, events: Events, arrival: Arrival) -> Iterator[Addition]:
         for span in self._plans:
@@ -104,14 +102,14 @@ class TopicReader:
             if not len(events):
                 return
 
-    def _log_refusals(self, messages: Messages, dropped: Mapping[str, Ints], now_ms: int) -> None:
+    def _log_refusals(self, decoded: Decoded, dropped: Mapping[str, Ints], now_ms: int) -> None:
         for reason in dropped.keys() & REFUSALS:
             if len(dropped[reason]) and now_ms >= self._logged_at_ms.get(reason, 0) + _LOG_EVERY_MS:
                 self._logged_at_ms[reason], first = now_ms, dropped[reason][0]
                 log.warning(
                     "%s: refused %d %s as %s, the first at partition %d offset %d: %s",
                     *(self._name, len(dropped[reason]), "labels" if self._of_labels else "events", reason),
-                    *(messages.partitions[first], messages.offsets[first], REFUSALS[reason]),
+                    *(decoded.partitions[first], decoded.offsets[first], REFUSALS[reason]),
                 )
 
 
@@ -121,9 +119,15 @@ def _within(summary: WindowSummary, span: PlanSpan) -> WindowSummary:
     )
 
 
-def _lie_before(messages: Messages, offsets: Mapping[int, int]) -> Mask:
-    by_partition = np.array([offsets.get(number, 0) for number in range(messages.partitions.max() + 1)])
-    return np.asarray(messages.offsets < by_partition[messages.partitions])
+def _unread(decoded: Decoded, offsets: Mapping[int, int]) -> Mask | None:
+    """None if all are."""
+    was_read = _lie_before(decoded, offsets)
+    return ~was_read if was_read.any() else None
+
+
+def _lie_before(decoded: Decoded, offsets: Mapping[int, int]) -> Mask:
+    by_partition = np.array([offsets.get(number, 0) for number in range(decoded.partitions.max() + 1)])
+    return np.asarray(decoded.offsets < by_partition[decoded.partitions])
 
 
 def _without_repeats(
@@ -146,5 +150,5 @@ def _without_repeats(
         labels,
         admitted.cast,
         unsegmented,
-        admitted.skipped_ms[admitted.skipped_ms >= from_ms if was_counted.any() else slice(None)],
+        admitted.skipped.among((admitted.skipped.seconds_ms >= from_ms) | ~was_counted.any()),
     ), int(np.sum(is_repeat & keep))

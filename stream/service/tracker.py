@@ -13,8 +13,8 @@ from stream.config.model import ModelConfig
 from stream.config.parts import Feed
 from stream.config.values import DAY_MS, moment_ms
 from stream.errors import DriftgaugeError
-from stream.events.batch import REFUSALS, RawBatch
-from stream.events.messages import Messages
+from stream.events.batch import REFUSALS
+from stream.events.decoded import Decoded
 from stream.events.payloads.pairing import PARTNER_WAIT_MS, give_up
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.adding import add_rest, add_summaries
@@ -115,9 +115,7 @@ class Tracker:
         log.error(message, self.name, number, stored, cause, nearest)
         return nearest
 
-    def advance(
-        self, decoded: tuple[Messages, RawBatch] | None, readings: Mapping[int, Reading], now_ms: int
-    ) -> None:
+    def advance(self, decoded: Decoded | None, readings: Mapping[int, Reading], now_ms: int) -> None:
         """Counts the batch, if there is one, and judges the windows that are complete."""
         with self._writing(now_ms) as transaction:
             # 1. Check that nobody else has counted these records.
@@ -128,7 +126,7 @@ class Tracker:
             ):
                 raise OvertakenError
             # 2. Add them.
-            batch = self.reader.take(*decoded, self._owned, transaction.waiting, now_ms) if decoded else None
+            batch = self.reader.take(decoded, self._owned, transaction.waiting, now_ms) if decoded else None
             if batch:
                 add_summaries(transaction, batch.additions, now_ms)
                 add_rest(transaction, batch.admitted)
@@ -144,7 +142,7 @@ class Tracker:
                 stored[number].move_to(reading)
             note_arrival(stored, batch.arrival if batch else IN_ORDER, now_ms)
             if decoded and self.feed.shape.payload:
-                note_records(stored, decoded[0].partitions, decoded[0].record_times_ms)
+                note_records(stored, decoded.partitions, decoded.record_times_ms)
             owned = {number: stored[number] for number in self._owned}
             transaction.save_partitions(self.topic, owned)
             # 4. Close windows, unless a partition that is marked idle turns out to have unread records.

@@ -69,11 +69,11 @@ class Summariser:
         else:
             yield from self.by_split(events, split, self.plan.config.labels_come_later)
 
-    def of_skipped(self, times_ms: Ints) -> Iterator[WindowSummary]:
-        """For each window in which `where` skipped events of those times."""
+    def of_skipped(self, times_ms: Ints, counts: Ints) -> Iterator[WindowSummary]:
+        """For each window in which `where` skipped so many events at each of those times."""
         if len(times_ms) and (where := self.plan.layout.parts.get(SKIPPED)):
             split = self.plan.tumbling.split(times_ms)
-            for window, skipped in zip(split.windows, np.diff(split.bounds), strict=True):
+            for window, skipped in zip(split.windows, np.bincount(split.index, counts), strict=True):
                 summary = np.zeros(self.plan.layout.size)
                 summary[where] = skipped
                 yield WindowSummary(window, summary, None)

@@ -1,5 +1,6 @@
 """Avro, Protobuf and JSON Schema, from framed bytes to columns, with a stand-in registry."""
 
+import json
 import random
 import sys
 import uuid
@@ -16,9 +17,10 @@ from google.type import dayofweek_pb2, decimal_pb2, latlng_pb2, money_pb2
 from stream.config.load import load_config
 from stream.config.parts import Column
 from stream.errors import ConfigError, RegistryError
+from stream.events import avro
 from stream.events.batch import REFUSALS, SKIPS, cast_events
 from stream.events.messages import Messages, pack, pack_headers
-from stream.events.registered import MAX_UNKNOWN_IDS
+from stream.events.registered import MAX_UNKNOWN_IDS, Schema
 from stream.events.times import INVALID
 from stream.sources.formats import Formats
 from tests.support.driver import MODEL, START_MS
@@ -195,6 +197,30 @@ def test_avro_fixed_types_and_a_list_as_a_category(registry):
         registry, "avro", values, {"price": "numeric", "key": "categorical", "tags": "categorical"}
     )
     assert found == {"price": [-0.05], "key": [str(uuid.UUID(int=1))], "tags": ['["a","b"]']}
+
+
+def test_avro_fixed_types_of_whole_words_keep_every_bit_in_a_batch(registry):
+    price = logical("fixed", "decimal", name="Price", size=8, precision=18, scale=2)
+    key = logical("fixed", "uuid", name="Key", size=16)
+    # Read as floats, these are NaNs of both kinds and a negative zero.
+    odd = uuid.UUID(bytes=bytes.fromhex("0100807f ffffffff 00000080 0100c07f"))
+    rows = [{"price": Decimal("-0.05"), "key": odd.bytes}, {"price": None, "key": None}]
+    schema = record("Event", price=["null", price], key=["null", "long", key])
+    found, _ = decode(
+        registry, "avro", in_avro(registry, schema, rows), {"price": "numeric", "key": "categorical"}
+    )
+    assert found == {"price": [-0.05, None], "key": [str(odd), None]}
+    assert isinstance(avro.avro_reader(Schema("AVRO", json.dumps(schema), {}), (), ()), avro._BatchReader)
+
+
+def test_an_avro_body_that_is_cut_anywhere_or_too_long_is_refused(registry):
+    schema = record(
+        "Event", x=["null", "double"], note="string", tags={"type": "array", "items": "long"}, y="long"
+    )
+    (good,) = in_avro(registry, schema, [{"x": 1.5, "note": "n" * 100, "tags": [0, 1], "y": 0}])
+    bad = [*(good[:end] for end in range(6, len(good))), *(good + bytes(more) for more in range(1, 20))]
+    found, dropped = decode(registry, "avro", [*bad, good], {"x": "numeric"})
+    assert (found, dropped) == ({"x": [1.5]}, {"invalid_body": list(range(len(bad)))})
 
 
 def test_avro_with_loose_names_or_no_record(registry):

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import ClassVar, Literal, Self
 
 import numpy as np
-from scipy import special
+import scipy
 
 from detectors.arrays import Floats, Ints, Mask
 from detectors.bins import (
@@ -216,7 +216,7 @@ class NumericField(Field):
             field=self.name,
             bin_of_code=[*merged, merged[-1] + 1, merged[-1] + 1],
             size=merged[-1] + 2,
-            scores=[*np.clip(special.ndtri(ranks), -3, 3), 0, 0],
+            scores=[*np.clip(scipy.special.ndtri(ranks), -3, 3), 0, 0],
             widths=[*widths, 0] if is_feature else [],
         )
 
