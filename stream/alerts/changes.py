@@ -152,15 +152,21 @@ def _change(change_id: int, members: list[Incident], severities: Mapping[Cause, 
     if any(own.is_breach for own in standing) and cause not in ("limit", "fairness"):
         severity = min(severity, severities.get("limit", "critical"), key=SEVERITIES.index)  # a policy holds
     field = {"inputs": blame.feature, "model": "", "concept": next(iter(lead.figures.get("along", ())), "")}
-    harm = _harm(standing, cause, lead)
+    # One noisy window can breach a limit at any time, so that does not date another cause.
+    dating = [own for own in standing if own.kind != "limit"] or standing
+    began_ms = min(dating, key=lambda own: (own.raised_ms, -own.began_ms)).began_ms
+    since = [
+        own for own in standing if own.kind != "limit" or (cause != "limit" and own.raised_ms > began_ms)
+    ]
+    harm = _harm(since, cause, lead)
     return Change(
         change_id,
         severity,
         cause,
         field.get(cause, lead.key.field),
         " ".join(filter(None, (*_sentences(standing, cause, lead, blame), harm))),
-        min(standing, key=lambda own: (own.raised_ms, -own.began_ms)).began_ms,
-        standing[0].raised_ms,
+        began_ms,
+        dating[0].raised_ms,
         _as_time(_end_ms(standing)),
         standing[0].is_withdrawn,
         members,

@@ -208,7 +208,7 @@ def _split(mature: JudgedWindows) -> str:
     found = {figure.key.metric: figure.value[-1] for figure in figures}
     for name, subject, spell in (
         ("accuracy", "accuracy", lambda x: f"{points(x)} points"),
-        ("mae", "the mean error", number),
+        ("mae", "the mean absolute error", number),
     ):
         inputs, concept = (found.get(f"{name}_change_from_{cause}", nan) for cause in ("inputs", "concept"))
         if abs(inputs + concept) >= 0:

@@ -96,7 +96,11 @@ class Comparison(Report):
         plan, changed = judged.alert_set.plan, {test.key.field for test in self._tests if test.differs}
         fields = counted(len(plan.fields), "field")
         rows = f"{int(judged.summaries[0, EVENTS]):,} rows against {int(plan.reference[EVENTS]):,}"
-        columns = f" Only one table has {counted(len(self._one_sided), 'column')}." if self._one_sided else ""
+        columns = (
+            f" One table or the other has {counted(len(self._one_sided), 'column')} of its own."
+            if self._one_sided
+            else ""
+        )
         if "" in changed:
             changed.remove("")
             if not changed:
@@ -170,7 +174,11 @@ class Comparison(Report):
         plan, found = judged.alert_set.plan, []
         for incident in sorted(self._found.incidents, key=lambda own: own not in self._one_sided):
             field, p_value = plan.by_name.get(incident.key.field), corrected.get(incident.key)
-            psi = f"{psi_of(plan, field, judged.summaries)[0]:.3f}" if field and p_value is not None else ""
+            psi = (
+                f"{psi_of(plan, field, judged.summaries)[0]:.3f}"
+                if field and incident.key.metric == "psi"
+                else ""
+            )
             chance = "" if p_value is None else "<0.0001" if p_value < 1e-4 else f"{p_value:.4f}"
             found.append(_Difference(incident.key.field, psi, chance, incident.what))
         return found

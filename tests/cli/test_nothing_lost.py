@@ -107,13 +107,13 @@ def test_a_secret_that_breaks_the_config_is_not_printed(tmp_path, setting):
 def test_missing_and_new_columns_are_findings_in_every_output(tmp_path):
     report = stream.compare(loans(), loans().drop(columns=["zip", "notes"]).assign(extra=1))
     expected = {("missing_column", "zip"), ("missing_column", "notes"), ("new_column", "extra")}
-    assert report.differs and "Only one table has 3 columns" in report.verdict
+    assert report.differs and "has 3 columns of its own" in report.verdict
     for found in (report.incidents, report.results.query("alert != ''")):
         assert set(found[["metric", "field"]].itertuples(False)) == expected
     assert set(report.tests.query("differs")["field"]) == {"zip", "notes", "extra"}
     report.save(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert '"status":"alerting"' in page and "Not compared (a time): decided_at" in page
+    assert '"status":"differs"' in page and "Not compared (a time): decided_at" in page
     assert all("zip has values only in the first table" in each for each in (page, str(report)))
 
 

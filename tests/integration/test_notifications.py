@@ -94,9 +94,8 @@ def published(project, topic):
 
 
 @pytest.mark.parametrize("client", ["confluent", "kafka-python"])
-def test_no_change_is_lost_through_a_kill_or_while_its_topic_is_missing(tmp_path, kafka, client, random):
-    topic = f"changes-{client}"
-    settings = {"publish": {"topic": topic}}
+def test_no_change_is_lost_through_a_kill_or_while_its_topic_refuses_it(tmp_path, kafka, client, random):
+    settings = {"publish": {"topic": kafka.topic(settings={"max.message.bytes": "20"})}}
     project = Project(tmp_path, kafka, client, reference=rows(random, 10_000), settings=settings, **MODEL)
     kafka.send(
         project.topic,
@@ -106,7 +105,8 @@ def test_no_change_is_lost_through_a_kill_or_while_its_topic_is_missing(tmp_path
         wait_for(lambda: get(f"{project.url}/-/healthy"), what="driftgauge")
         project.scrape_when(lambda scrape: scrape("unpublished_events") == 3 and scrape.find("change_info"))
         service.kill()
-    kafka.topic(1, name=topic)
+    project.config["publish"] = {"topic": (topic := kafka.topic())}
+    project.write_config()
     stored = (tmp_path / "driftgauge.db", tmp_path / "driftgauge.db-wal")
     before = [path.read_bytes() for path in stored]
     project.run("run", "--once")

@@ -144,7 +144,7 @@ def model_for(query, opening):
     """The lender must fill every panel but those of another task."""
     if re.search(r"driftgauge_(estimated_)?(mae|rmse|bias)", query.expr):
         return "regression"
-    return "multiclass" if "driftgauge_macro_f1" in query.expr else opening
+    return "multiclass" if re.search('driftgauge_macro_f1|field="label"', query.expr) else opening
 
 
 def shown(server, title, label):

@@ -78,7 +78,12 @@ def test_an_alert_says_what_moved_since_when_and_its_incident(tmp_path, provisio
     link = "http://localhost:3000/d/driftgauge-model?var-model=m"
     alert = {
         "exp_labels": labels | {"severity": "info", "scope": "incident"},
-        "exp_annotations": rule["annotations"] | {"description": words, "dashboard_url": link},
+        "exp_annotations": rule["annotations"]
+        | {
+            "description": words,
+            "dashboard_url": link,
+            "page_url": "http://localhost:19837/#model=m&incident=7",
+        },
     }
     series = [{"series": sample("incident_began_timestamp_seconds", **labels), "values": "1772323200x5"}]
     check = {"eval_time": "2m", "alertname": DATA.rule, "exp_alerts": [alert]}
@@ -93,6 +98,7 @@ def test_a_change_has_its_words_its_team_and_a_link_to_its_field_and_period(tmp_
         "description": "m, change 7, cause inputs, since 2026-03-01 00:00:00 +0000 UTC: x: 1% → 9%. Ask.",
         "dashboard_url": "http://localhost:3000/d/driftgauge-model?var-model=m&from=1772323200000&to=now"
         "&var-field=a+%26+b",
+        "page_url": "http://localhost:19837/#model=m&change=7",
     }
     series = [
         {"series": sample(name, **own, instance=instance), "values": "1772323200x5"}

@@ -104,9 +104,9 @@ class KafkaServer:
         self._admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
         return self._admin
 
-    def topic(self, partitions=1, name=None):
+    def topic(self, partitions=1, name=None, settings=None):
         name, admin = name or f"test-{uuid.uuid4().hex[:10]}", self.admin()
-        admin.create_topics([NewTopic(name, partitions, 1)])[name].result(60)
+        admin.create_topics([NewTopic(name, partitions, 1, config=settings or {})])[name].result(60)
         wait_for(lambda: name in admin.list_topics(timeout=10).topics)
         return name
 

@@ -12,6 +12,7 @@ from stream.metrics import rates
 from stream.metrics.declaration import Family, Figure, Metric, says
 from stream.metrics.keys import Key
 from stream.metrics.means import mean_figure, mean_watch, scored_mean
+from stream.metrics.rates import FEWEST_EVENTS
 from stream.metrics.watch import FALL, RISE, Watch
 from stream.plan.fields.base import VALUES
 from stream.plan.fields.numeric import NumericField
@@ -43,9 +44,11 @@ def _area_under_curve(plan: Plan, score: NumericField, summaries: Floats) -> tup
     return np.where(is_sure, auc(*both), np.nan)[:-1], both[0][:-1].sum(axis=1), both[1][:-1].sum(axis=1)
 
 
-def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
+def _figures(plan: Plan, summaries: Floats, is_public: bool) -> Iterator[Figure]:
     if plan.config.task == "binary" and plan.roles.score and plan.labelling:
         area, negatives, positives = _area_under_curve(plan, plan.roles.score, summaries)
+        if is_public:  # with one or two of a label, it is only those events' rank
+            area = np.where(np.minimum(negatives, positives) < FEWEST_EVENTS, np.nan, area)
         events, (low, high) = negatives + positives, auc_interval(area, negatives, positives)
         yield Figure(Key("auc"), events, area, (low, high))
         yield Figure(Key("gini"), events, 2 * area - 1, (2 * low - 1, 2 * high - 1))

@@ -39,46 +39,45 @@ def _most_telling(change: Change) -> list[Incident]:
 
 def periods_of(changes: Sequence[Listed]) -> Iterator[Window]:
     """The changes' own, and then their incidents'."""
-    yield from (_building(change) for change, _ in changes)
+    yield from (_until_raised(change.lead) for change, _ in changes)
     yield from (_until_raised(incident) for _, incidents in changes for incident in incidents)
 
 
 def described(plan: Plan, change: Change, incidents: Sequence[Incident]) -> Json:
     """Ready to draw."""
-    is_open, subject = change.cleared_ms is None, _subject(plan, change.lead)
-    if change.cause == "inputs" and change.field in plan.by_name and change.lead.key.field:
-        subject = {"section": "fields", "field": change.field}
+    is_open = change.cleared_ms is None
     return {
         **_times(plan, change),
         "severity": change.severity,
         "cause": CAUSES[change.cause],
         "what": change.what.removesuffix(change.harm).strip(),
         "harm": change.harm,
-        "nextStep": _next_step(change) if is_open and change.severity != "info" else None,
-        "view": subject | {"period": key_of(_building(change))},
+        "nextStep": next_step(change) if is_open and change.severity != "info" else None,
+        "view": _view(plan, change.lead),
         "incidents": [_incident(plan, incident) for incident in incidents],
         "incidentCount": len(change.incidents),
     }
 
 
-def _next_step(change: Change) -> str:
+def next_step(change: Change) -> str:
+    """For an open change."""
     if any(own.cleared_ms is None and cause_of(own) == change.cause for own in change.incidents):
         return NEXT_STEPS[change.cause]
-    return "The cause has passed, but not all that came with it. Look at the incidents that are still open."
+    return "Its first cause has cleared. Look at the incidents that are still open."
 
 
 def _incident(plan: Plan, incident: Incident) -> Json:
     remarks = {
         f"accepted: {incident.note}": incident.note,
         WITHDRAWN: incident.is_withdrawn,
-        "raised while cycles were still being learnt": incident.is_provisional,
+        "raised in the first weeks, before daily and weekly cycles were known": incident.is_provisional,
     }
     return {
         **_times(plan, incident),
         "kind": incident.kind,
         "what": incident.what,
         "remarks": [remark for remark, applies in remarks.items() if applies],
-        "view": _subject(plan, incident) | {"period": key_of(_until_raised(incident))},
+        "view": _view(plan, incident),
     }
 
 
@@ -94,9 +93,9 @@ def _times(plan: Plan, own: Change | Incident) -> Json:
     }
 
 
-def _building(change: Change) -> Window:
-    """Until its last incident was raised. The windows in which it was fading would thin its evidence."""
-    return Window(change.began_ms, max(own.raised_ms for own in change.incidents))
+def _view(plan: Plan, incident: Incident) -> dict[str, str]:
+    """It shows the figures that the incident's sentence quotes."""
+    return _subject(plan, incident) | {"period": key_of(_until_raised(incident))}
 
 
 def _until_raised(incident: Incident) -> Window:

@@ -111,7 +111,7 @@ def _watches(periods: Periods) -> list[Json]:
 
 
 def _by_window(periods: Periods, figure: Figure) -> Figure:
-    """Periods hold different numbers of windows, so their volumes are given for one."""
+    """Periods hold different numbers of windows, so their volumes are given for one that has events."""
     if figure.key.metric != "volume":
         return figure
     windows = [own.windows.stop - own.windows.start for own in periods.outline.periods]

@@ -50,7 +50,7 @@ def _field(periods: Periods, field: Field, pairs: list[int]) -> Json:
     return {
         "name": field.name,
         "label": one_line(field.name),
-        "psi": plain(np.where(few, np.nan, psi_of(plan, field, periods.summaries)), 4),
+        "psi": plain(np.where(few, np.nan, psi_of(plan, field, periods.summaries)), 5),
         "noise": plain(np.where(few, np.nan, noise_of(plan, field, periods.summaries)), 4),
         "between": plain(np.where(few[pairs] | few[pairs, None], np.nan, between), 3),
         "floor": plain(floor_sd, 2)[0],

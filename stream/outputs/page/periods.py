@@ -43,14 +43,18 @@ class Periods:
 
     def _described(self, period: Period) -> Json:
         outline, windows = self.outline, period.windows
-        marks = {"reference period": outline.is_reference, "partial": outline.is_partial}
+        marks = {
+            "reference period": outline.is_reference[windows].all(),
+            "partly the reference": outline.is_reference[windows].any(),
+            "partial": outline.is_partial[windows].all(),
+        }
         is_young = period.kind == "now" and not outline.is_mature[windows].any()
         return {
             "key": period.key,
             "kind": period.kind,
             "name": period.name,
             **dict(zip(("start", "end"), map(int, outline.span(windows)), strict=True)),
-            "mark": next((mark for mark, is_so in marks.items() if is_so[windows].all()), None),
+            "mark": next((mark for mark, is_so in marks.items() if is_so), None),
             "isMature": bool(outline.is_mature[windows].all()),
             "labelsAt": self.place.get("labelled") if is_young else None,
         }

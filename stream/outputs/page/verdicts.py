@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stream.alerts.changes import SEVERITIES, Change
+from stream.alerts.changes import SEVERITIES, Change, cause_of
 from stream.alerts.diagnosis import DIAGNOSES, Diagnosis, diagnosis_now, diagnosis_of
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
 from stream.alerts.status import STATUSES, Snapshot, Status, Unplanned
 from stream.events.batch import REFUSALS, SKIPS
 from stream.events.tally import Tally
+from stream.metrics.catalogue import METRICS, subject_of
+from stream.outputs.page.changes import next_step
 from stream.outputs.page.outline import moment_name
 from stream.outputs.page.periods import Json
 from stream.outputs.text import losses, warmup_line
 from stream.wording import category, counted, when
 
-_NAMED_GROUPS = 3
+_NAMED = 3
 _CHECK_THE_FEED = "Check that the model is sending events, and that the monitor reads and accepts them."
 
 
@@ -104,15 +106,29 @@ def _diagnosed(
     evidence = (
         f"As of {moment_name(plan, newest.whole.windows[-1].end_ms, is_end=True)}. {diagnosis.evidence}"
     )
-    unfair = (own.key for own in still_open if own.kind == "fairness")
-    if groups := list(dict.fromkeys(f"{key.field} {category(key.group)}" for key in unfair)):
-        more = f" and {len(groups) - _NAMED_GROUPS} more" * (len(groups) > _NAMED_GROUPS)
-        evidence += f" Fairness alerts are open for {', '.join(groups[:_NAMED_GROUPS])}{more}."
+    named = {
+        "The feed has open alerts on": [
+            subject_of(own.key) for own in still_open if cause_of(own) == "pipeline"
+        ]
+        * (diagnosis.state != "pipeline_fault"),
+        "Limits are breached for": [
+            METRICS[own.key.metric].title for own in still_open if own.kind == "limit"
+        ],
+        "Fairness alerts are open for": [
+            f"{own.key.field} {category(own.key.group)}" for own in still_open if own.kind == "fairness"
+        ],
+    }
+    for words, names in named.items():
+        if distinct := list(dict.fromkeys(names)):
+            more = f" and {len(distinct) - _NAMED} more" * (len(distinct) > _NAMED)
+            evidence += f" {words} {', '.join(distinct[:_NAMED])}{more}."
     if not changes:
         return Words(f"{kind}, and no open alert.", evidence, diagnosis.next_step)
     link, since = "but" if diagnosis.state == "no_drift" else "with", min(own.began_ms for own in changes)
     headline = f"{kind}, {link} {counted(len(changes), 'open change')} since {moment_name(plan, since)}."
-    return Words(headline, evidence, diagnosis.next_step)
+    # The verdict must not advise against the change that is listed first under it.
+    is_of_drift = diagnosis.state not in ("no_drift", "undecided") and changes[0].cause != "pipeline"
+    return Words(headline, evidence, diagnosis.next_step if is_of_drift else next_step(changes[0]))
 
 
 def _without_events(snapshot: Snapshot | Unplanned) -> Words:

@@ -132,6 +132,23 @@ def test_a_champion_is_set_against_its_challenger(open_report):
     tab.assert_clean()
 
 
+@pytest.mark.parametrize("pick", ["model=nobody", "period=2031-01-01..2031-04-01", "change=99"])
+def test_an_address_that_asks_for_what_is_not_there_says_so(episode, open_report, pick):
+    tab = open_report(episode)
+    tab.page.evaluate(f"location.hash = '{pick}'")
+    tab.page.wait_for_selector(f"#focus:has-text('does not hold the {pick.partition('=')[0]}')")
+
+
+def test_a_feed_that_stopped_is_drawn_at_zero_and_the_verdict_agrees_with_it(table, open_report):
+    tab = open_report(report_of("bank_marketing", table("bank_marketing"), limits={"auc": {"min": 0.97}}))
+    first = tab.texts("#changes > li")[0]
+    assert "the feed is broken" in first and "Began 2008-10-01" in first
+    assert tab.text("#verdict .step").removeprefix("Next step ") in first
+    tab.page.click("#changes .evidence >> nth=0")
+    drawn = tab.page.evaluate("byId('watch-chart').data.find((trace) => trace.mode === 'lines+markers')")
+    assert [y for x, y in zip(drawn["x"], drawn["y"], strict=True) if x.startswith("2008-09")] == [0]
+
+
 def test_long_names_are_whole_and_can_be_searched(random, open_report):
     names = [f"{'customer_transaction_history_' * 2}rolling_mean_days_{at:04}" for at in range(150)]
     reference = pd.DataFrame(random.normal(size=(2000, 150)), columns=names)

@@ -27,7 +27,7 @@ def shifted(shifts, **settings):
 def test_a_public_table_is_drawn_wide_narrow_and_in_print(table, open_report, name):
     report = report_of(name, table(name))
     tab = open_report(report)
-    assert tab.text("#verdict .step").endswith(report.diagnosis["m"].next_step)
+    assert report.diagnosis["m"].evidence in tab.text("#verdict")
     for viewport in (WIDE, NARROW):
         tab.page.set_viewport_size(viewport)
         tab.page.wait_for_function(f"() => {CHARTS_FIT}.every(Boolean)")

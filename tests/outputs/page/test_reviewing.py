@@ -54,7 +54,7 @@ def test_flights_have_figures_by_class_and_their_busiest_airports_by_name(table,
 @in_both
 def test_the_worst_group_comes_first_and_is_marked_only_in_its_own_period(unfair, open_report):
     tab = open_report(unfair)
-    assert "Fairness alerts are open for region z" in tab.text("#verdict")
+    assert "breached for Impact ratio. Fairness alerts are open for region z" in tab.text("#verdict")
     assert tab.chosen("#attribute") == "region" and tab.texts("#gaps-legend span")[0] == "z"
     assert "alert" in tab.texts("#groups tbody tr")[0] and tab.texts("#groups tbody th")[0] == "z"
     tab.page.select_option("#period", "2025-12-29..2026-01-05")
@@ -79,6 +79,9 @@ def test_the_printed_report_opens_with_what_a_committee_needs(unfair, open_repor
     tab.page.pdf(path=tmp_path / "report.pdf", prefer_css_page_size=True)
     first, *rest = run_program("pdftotext", "-layout", tmp_path / "report.pdf", "-").split("\f")
     assert re.search(r"Model +m\n+ *Period +2025-12-29 to 2026-02-01.*\n+ *Reference +20,000 rows", first)
+    assert re.search(
+        r"Findings +1 change in this period, 1 of them critical.*Impact\s+ratio", first, re.DOTALL
+    )
     assert "Changes" in first and "Next step" in first
     text = "".join(rest)
     assert all(re.search(rf"^ *{group} ", text, re.MULTILINE) for group in ("young", "old", *"abcdefz"))

@@ -14,7 +14,11 @@ function chosenEvidence(changes) {
   return named(changes.flatMap((change) => change.incidents), "incident") ?? named(changes, "change");
 }
 
-function showChanges({ changes, moreChanges }, evidence) {
+const wasOpenIn = (period) => (change) => change.began < period.end && (change.cleared ?? Infinity) > period.start;
+
+// On paper, only those of the period that is reported.
+function showChanges({ changes: all, moreChanges }, evidence, { period }) {
+  const changes = view.isPrinting ? all.filter(wasOpenIn(period)) : all;
   if (!show("changes-card", changes.length)) return;
   const [few, more] = folded("changes", changes, FEW_CHANGES, "changes");
   const listed = changes.filter((change) => few.includes(change) || [change, ...change.incidents].includes(evidence));
@@ -41,10 +45,17 @@ function incidentsOf(change, evidence) {
   ];
 }
 
-function showFocus(evidence, { period }) {
-  const isMissing = !evidence && (view.chosen.has("change") || view.chosen.has("incident"));
-  if (!show("focus", evidence || isMissing)) return;
-  fill("focus", isMissing ? "That change or incident is not among those that this page holds." : [
+// What the address asks for and the page does not hold, if anything.
+function missingPick(evidence, { plan }) {
+  if (view.get("model") && !models.some((model) => model.name === view.get("model"))) return "model";
+  if (view.get("period") && !nearest(plan, view.get("period"))) return "period";
+  return ["change", "incident"].find((name) => view.chosen.has(name) && !evidence);
+}
+
+function showFocus(evidence, side) {
+  const [missing, { period }] = [missingPick(evidence, side), side];
+  if (!show("focus", evidence || missing)) return;
+  fill("focus", missing ? `This page does not hold the ${missing} that its address asks for, so it shows another view.` : [
     bold(`${evidence.incidents ? "Change" : "Incident"} #${evidence.id}: `), evidence.what, " ",
     period.kind === "now" ? link({ period: "" }, {}, "See its own period") : link({ period: "now" }, {}, "See now"), " · ",
     evidenceLink({}, {}, "Close"),
@@ -54,7 +65,7 @@ function showFocus(evidence, { period }) {
 function showTimeline(side, changes) {
   const { plan } = side;
   const [{ start }, { end }] = [plan.periods[0], columnsOf(plan).at(-1)];
-  const lanes = changes.filter((each) => each.began < end && (each.cleared ?? end) > start).slice(0, MOST_LANES);
+  const lanes = changes.filter(wasOpenIn({ start, end })).slice(0, MOST_LANES);
   if (!show("timeline-figure", lanes.length)) return;
   const bars = (some, from, to, color) => ({
     x: some.flatMap((each) => [position(plan, from(each)), position(plan, to(each)), null]),

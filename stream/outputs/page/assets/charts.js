@@ -60,17 +60,18 @@ function drawOverTime(id, side, height, traces, { shapes = [], ...layout }) {
   draw(id, height, traces, { xaxis: timeAxis(side.plan, id), shapes: [...periodShapes(side), ...shapes], ...layout });
 }
 
-// Whether more time without events comes before a column than the column itself spans.
+// Whether a time without events comes before a column, and is at least half as long as the column.
 function followsGap(columns, at) {
-  return at > 0 && columns[at].start - columns[at - 1].end >= columns[at].end - columns[at].start;
+  return at > 0 && columns[at].start - columns[at - 1].end >= (columns[at].end - columns[at].start) / 2;
 }
 
-function line(plan, values, say, style, { symbol = [], ...marker } = {}) {
+// `inGaps` is its value where there were no events. By default it has none there.
+function line(plan, values, say, style, { symbol = [], inGaps = null, ...marker } = {}) {
   const columns = columnsOf(plan);
-  const withGaps = (each) => columns.flatMap((_, at) => (followsGap(columns, at) ? [null, each[at]] : [each[at]]));
+  const withGaps = (each, gap = () => null) => columns.flatMap((_, at) => (followsGap(columns, at) ? [gap(at), each[at]] : [each[at]]));
   return {
-    x: withGaps(middles(plan)),
-    y: withGaps(values),
+    x: withGaps(middles(plan), (at) => position(plan, (columns[at - 1].end + columns[at].start) / 2)),
+    y: withGaps(values, () => inGaps),
     hovertext: withGaps(columns.map((column, at) => hover(say(at), periodName(column)))),
     mode: "lines+markers",
     line: { width: 2, ...style },
@@ -141,8 +142,9 @@ function drawEvidence(id, side, watch, height) {
 function drawSeries(id, [now, other], series, otherValue, more = []) {
   const symbol = columnsOf(now.plan).map((column) => (column.mark === "partial" || (series.needsLabels && !column.isMature) ? "circle-open" : "circle"));
   const guide = other.period.kind === "reference" ? "reference" : "compared";
-  drawOverTime(id, now, 220, [...more, ...banded(now.plan, series, series.title, { color: colour("current") }, { symbol })], {
+  drawOverTime(id, now, 220, [...more, ...banded(now.plan, series, series.title, { color: colour("current") }, { symbol, inGaps: series.metric === "volume" ? 0 : null })], {
     yaxis: series.unit === "share" ? { tickformat: "~%" } : {},
+    margin: { r: 62 },
     ...((otherValue ?? null) === null ? {} : level(otherValue, guide, colour("soft"))),
   });
 }

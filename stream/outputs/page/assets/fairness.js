@@ -19,7 +19,7 @@ function showFairness(sides) {
   const worst = (attribute) => Math.max(...attribute.groups.map((group) => concern(group, now)));
   const attributes = [...now.plan.attributes].sort((a, b) => worst(b) - worst(a));
   const attribute = choose("attribute", attributes, (each) => each.name, attributes[0], (each) => each.label);
-  fill("fairness-note", `For ${now.name}, worst first, with 95% intervals.`, labelsNote(now), " This is monitoring evidence, not a finding of compliance.");
+  fill("fairness-note", `For ${now.name}, worst first, with 95% intervals.`, labelsNote(now), " A dash is a figure of too few events, or one that is withheld because it would give such a figure away. This is monitoring evidence, not a finding of compliance.");
   fill("groups", (view.isPrinting ? attributes : [attribute]).map((each) => groupTable(each, sides)));
   const measures = new Map(attribute.groups.flatMap((group) => Object.entries(group.series)));
   const measure = choose("gap", [...measures.values()], (each) => each.metric, measures.get("impact_ratio"), (each) => each.title);

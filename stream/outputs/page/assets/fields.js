@@ -154,7 +154,7 @@ function showWatches(sides) {
   const watch = choose("watch", watches, (each) => each.name, watches[0], (each) => each.label);
   const theirs = other.plan.watches.find((each) => each.name === watch.name)?.value?.[other.at];
   fill("watch-note", watch.value && [
-    `${watch.help}. It is ${spell(watch, watch.value[now.at])} in ${now.name}`, Number.isFinite(theirs) && `, and ${spell(watch, theirs)} in ${other.name}`, "."]);
+    `${watch.help}. It is ${spell(watch, watch.value[now.at])} in ${now.name}`, watch.metric === "volume" && ", on average over the windows that had any", Number.isFinite(theirs) && `, and ${spell(watch, theirs)} in ${other.name}`, "."]);
   if (show("watch-figure", watch.value)) drawSeries("watch-chart", sides, watch, theirs);
   drawEvidence("evidence", now, watch, 150);
 }

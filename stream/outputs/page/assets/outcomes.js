@@ -20,7 +20,7 @@ function showPerformance(sides) {
   const chosen = measured.find((series) => series.metric === view.get("metric")?.replace(ESTIMATED, "")) ?? measured[0];
   const hasEstimates = now.plan.performance.some(isEstimate);
   fill("performance-note", "With 95% intervals.", labelsNote(now), hasEstimates && " An estimate needs no labels, and so cannot see concept drift.");
-  fill("measures", table(["Measure", capital(now.name), capital(other.name), ...(hasEstimates ? ["Estimated without labels"] : [])], measured.map((series) => {
+  fill("measures", table(["Measure", capital(now.name), capital(other.name), ...(hasEstimates ? [`Estimated without labels, for ${now.name}`] : [])], measured.map((series) => {
     const estimate = seriesOf(now.plan, ESTIMATED + series.metric);
     return [
       now.plan.columns < 2 ? series.title : link({ metric: series.metric }, { title: series.help, "aria-current": series === chosen }, series.title),
@@ -72,7 +72,7 @@ function showSegments(model, now) {
     const plan = planOf(details.get(each.name));
     const period = nearest(plan, now.period.key);
     const side = period && sideOf(plan, period);
-    const breached = side && plan.limits.filter((limit) => limit.states[side.at] === "breached").map((limit) => limit.title);
+    const breached = side && breachedLimits(side);
     return [
       link({ model: each.name, versus: "" }, {}, each.name), badge(each), side ? whole(period.events) : NOTHING,
       ...metrics.map(({ metric }) => (side ? reading(seriesOf(plan, metric), side.labelsAt) : NOTHING)),

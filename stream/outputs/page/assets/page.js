@@ -10,7 +10,7 @@ let isSeeking = true;
 function chosenModel() {
   const named = models.find((model) => model.name === view.get("model"));
   const model = named ?? worstFirst(models)[0];
-  if (!named && model.name) go(changed({ model: model.name }), false);
+  if (!view.get("model") && model.name) go(changed({ model: model.name }), false);
   return model;
 }
 
@@ -49,9 +49,9 @@ function render() {
   document.body.classList.toggle("single", plan.columns < 2);
   document.body.classList.toggle("comparison", "differences" in detail);
   const sides = chosenSides(model, plan);
-  showCover(model, sides);
+  showCover(model, sides, detail.changes);
   showDifferences(detail, plan);
-  showChanges(detail, evidence);
+  showChanges(detail, evidence, sides[0]);
   showFocus(evidence, sides[0]);
   showScope(plan, detail.notes);
   showTimeline(sides[0], detail.changes);

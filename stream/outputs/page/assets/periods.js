@@ -1,6 +1,6 @@
 // Every section sets two sides against each other. A side is one period of one model's plan.
 
-const PERIOD_GROUPS = new Map([["now", ""], ["all", ""], ["reference", ""], ["labelled", ""], ["calendar", "By the calendar"], ["column", "As in the charts"], ["evidence", "Of changes and incidents"]]);
+const PERIOD_GROUPS = new Map([["now", ""], ["all", ""], ["reference", ""], ["labelled", ""], ["calendar", "By the calendar"], ["column", "As in the charts"], ["evidence", "Of the change or incident"]]);
 const PERIOD_TITLES = { now: "the latest", all: "the whole period", labelled: "the latest with labels" };
 
 const periodName = (period) => period.name + (period.mark ? ` (${period.mark})` : "");
@@ -27,9 +27,11 @@ function sideOf(plan, period, model) {
 
 function choosePeriod(id, plan, fallbackKey) {
   const kinds = [...PERIOD_GROUPS.keys()];
-  const periods = plan.periods.filter((period) => id === "against" || period.kind !== "reference");
-  periods.sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
   const fallback = nearest(plan, view.get(id)) ?? nearest(plan, fallbackKey) ?? nearest(plan, "all");
+  const now = plan.periods.find((period) => period.kind === "now");
+  const isOffered = (period) => ({ reference: id === "against", evidence: false, labelled: period.end !== now.end })[period.kind] ?? true;
+  const periods = plan.periods.filter((period) => period === fallback || isOffered(period));
+  periods.sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
   return choose(id, periods, (period) => period.key, fallback, periodLabel, (period) => PERIOD_GROUPS.get(period.kind));
 }
 

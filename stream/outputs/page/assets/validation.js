@@ -2,10 +2,12 @@
 
 const LIMIT_MARKS = { passed: "✓", breached: "◆", "not measurable": "○" };
 
+const breachedLimits = ({ plan, at }) => plan.limits.filter((limit) => limit.states[at] === "breached").map((limit) => limit.title);
+
 function showLimits([now, other]) {
   if (!show("limits-card", now.plan.limits.length)) return;
   const standing = (limit, side) => {
-    if (!limit) return NOTHING;
+    if (!limit) return note("no such limit");
     const at = limit.value[side.at] === null ? side.labelsAt : side.at;
     return [
       el("span", { "data-state": limit.states[at] }, `${LIMIT_MARKS[limit.states[at]]} ${limit.states[at]}`),
@@ -39,11 +41,11 @@ function bandTable(bands, [now, other]) {
     whole(bands.labelled[now.labelsAt][at]),
     ...(hasPredictions ? [share(bands, "predicted", now, at)] : []),
     [share(bands, "rate", now, at), " ", bands.low[now.labelsAt][at] !== null && note(`${share(bands, "low", now, at)} to ${share(bands, "high", now, at)}`)],
-    share(theirs, "rate", other, at),
+    ...(theirs ? [share(theirs, "rate", other, at)] : []),
     fixed(bands.lift[now.labelsAt][at], 2),
     share(bands, "captured", now, at),
   ]);
-  const headings = [`Score, by ${bands.kind}`, "Of events", "Labels", ...(hasPredictions ? ["Predicted"] : []), "Label rate", `Label rate in ${other.name}`, "Lift", "Label 1 found so far"];
+  const headings = [`Score, by ${bands.kind}`, "Of events", "Labels", ...(hasPredictions ? ["Predicted"] : []), "Label rate", ...(theirs ? [`Label rate in ${other.name}`] : []), "Lift", "Label 1 found so far"];
   return el("div", { class: "bands" }, table(headings, rows));
 }
 
@@ -53,7 +55,7 @@ function drawCalibration(bands, [now, other]) {
     const hovertext = own.names.map((name, at) => hover(`score ${name}`, `${figure(x[at], "share")} predicted, ${figure(y[at], "share")} actual`));
     return { x, y, hovertext, mode: "lines+markers", connectgaps: true, line: { color: colour(color), width: 2 }, cliponaxis: false };
   };
-  const theirs = other.plan.bands.find((each) => each.kind === bands.kind);
+  const theirs = other.plan.bands.find((each) => each.kind === bands.kind) ?? other.plan.bands[0];
   const traces = present([theirs && trace(theirs, other, "reference"), trace(bands, now, "current")]);
   const top = Math.min(1.08 * Math.max(...traces.flatMap(({ x, y }) => [...x, ...y])), 1);
   const axis = (text) => ({ range: [0, top], tickformat: "~%", title: { text, standoff: 6 } });

@@ -43,14 +43,22 @@ function showVerdict(model) {
 }
 
 // What a printed report opens with.
-function showCover(model, [now, other]) {
+function showCover(model, [now, other], changes) {
+  const during = changes.filter(wasOpenIn(now.period));
+  const critical = during.filter((change) => change.severity === "critical");
+  const breached = breachedLimits(now);
+  const findings = [
+    `${counted(during.length, "change")} in this period`, critical.length > 0 && `, ${critical.length} of them critical`, ".",
+    now.plan.limits.length > 0 && ` Limits breached over the period as a whole: ${breached.join(", ") || "none"}.`,
+  ];
   const lines = [
     ["Model", model.name],
     ["Period", `${periodLabel(now.period).replace(/^the .*?: /, "")}; ${counted(now.period.events, "event")}`],
     ["Reference", now.plan.reference],
+    ["Findings", findings],
     other.period.kind !== "reference" && ["Compared with", other.name],
   ];
-  fill("cover", el("h1", {}, "Model monitoring report"), el("dl", {}, lines.filter(Boolean).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])));
+  fill("cover", el("h1", {}, "Model monitoring report"), el("dl", {}, lines.filter(Boolean).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])), el("h2", {}, "Status when this report was made"));
 }
 
 // What `compare` found, in the order of the terminal.
