@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +27,7 @@ class Case(NamedTuple):
     reference: np.ndarray
 
     @classmethod
-    def of(cls, name: str, number: int) -> Case:
+    def of(cls, name: str, number: int) -> Self:
         random, topics = np.random.default_rng(number), np.array(corpus(name)["topic"].to_pylist())
         names, counts = np.unique(topics, return_counts=True)
         new, *usual = random.permutation(names[counts >= _FEWEST_TEXTS])[: _USUAL_TOPICS + 1]

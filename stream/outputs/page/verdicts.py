@@ -111,7 +111,7 @@ def _diagnosed(
             subject_of(own.key) for own in still_open if cause_of(own) == "pipeline"
         ]
         * (diagnosis.state != "pipeline_fault"),
-        "Limits are breached for": [
+        "The latest window breaches the limit on": [
             METRICS[own.key.metric].title for own in still_open if own.kind == "limit"
         ],
         "Fairness alerts are open for": [

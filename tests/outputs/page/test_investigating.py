@@ -146,7 +146,7 @@ def test_a_feed_that_stopped_is_drawn_at_zero_and_the_verdict_agrees_with_it(tab
     assert tab.text("#verdict .step").removeprefix("Next step ") in first
     tab.page.click("#changes .evidence >> nth=0")
     drawn = tab.page.evaluate("byId('watch-chart').data.find((trace) => trace.mode === 'lines+markers')")
-    assert [y for x, y in zip(drawn["x"], drawn["y"], strict=True) if x.startswith("2008-09")] == [0]
+    assert [y for x, y in zip(drawn["x"], drawn["y"], strict=True) if x.startswith("2008-09")] == [0, 0]
 
 
 def test_long_names_are_whole_and_can_be_searched(random, open_report):

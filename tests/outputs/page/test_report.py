@@ -48,7 +48,7 @@ def test_the_figures_are_those_of_the_results_table(table, open_report):
     tab.page.select_option("#period", "now")
     for name, psi in GERMAN_PSI.items():
         tab.page.fill("#find", name)
-        tab.page.click(f"#gallery a:has(b:text-is('{name}'))")
+        tab.page.click(f"#gallery a[href*='field={name}']")
         assert tab.text("#field-note").startswith(f"PSI {psi:.3f}")
         assert sum(tab.page.evaluate("byId('bins').data[2].x")) == pytest.approx(psi, abs=0.001)
     young = next(cells for name, cells in tab.rows("#groups").items() if name.startswith("<30"))

@@ -54,9 +54,12 @@ def test_flights_have_figures_by_class_and_their_busiest_airports_by_name(table,
 @in_both
 def test_the_worst_group_comes_first_and_is_marked_only_in_its_own_period(unfair, open_report):
     tab = open_report(unfair)
-    assert "breached for Impact ratio. Fairness alerts are open for region z" in tab.text("#verdict")
+    assert "breaches the limit on Impact ratio. Fairness alerts are open for region z" in tab.text("#verdict")
     assert tab.chosen("#attribute") == "region" and tab.texts("#gaps-legend span")[0] == "z"
-    assert "alert" in tab.texts("#groups tbody tr")[0] and tab.texts("#groups tbody th")[0] == "z"
+    assert "alert" in tab.texts("#groups tbody tr")[0] and tab.rows("#groups").keys() >= {
+        "z\nunder the limit"
+    }
+    assert tab.texts("#groups tbody th")[0].startswith("z")
     tab.page.select_option("#period", "2025-12-29..2026-01-05")
     assert "alert" not in tab.text("#groups tbody")
     tab.assert_clean()

@@ -68,10 +68,10 @@ function followsGap(columns, at) {
 // `inGaps` is its value where there were no events. By default it has none there.
 function line(plan, values, say, style, { symbol = [], inGaps = null, ...marker } = {}) {
   const columns = columnsOf(plan);
-  const withGaps = (each, gap = () => null) => columns.flatMap((_, at) => (followsGap(columns, at) ? [gap(at), each[at]] : [each[at]]));
+  const withGaps = (each, gap = () => [null, null]) => columns.flatMap((_, at) => (followsGap(columns, at) ? [...gap(at), each[at]] : [each[at]]));
   return {
-    x: withGaps(middles(plan), (at) => position(plan, (columns[at - 1].end + columns[at].start) / 2)),
-    y: withGaps(values, () => inGaps),
+    x: withGaps(middles(plan), (at) => [columns[at - 1].end, columns[at].start - 1].map((ms) => position(plan, ms))),
+    y: withGaps(values, () => [inGaps, inGaps]),
     hovertext: withGaps(columns.map((column, at) => hover(say(at), periodName(column)))),
     mode: "lines+markers",
     line: { width: 2, ...style },

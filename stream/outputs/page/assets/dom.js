@@ -13,6 +13,8 @@ function el(tag, attributes, ...children) {
 const note = (...children) => el("span", { class: "note" }, children);
 const flag = (text) => el("span", { class: "flag" }, text);
 const bold = (...children) => el("b", {}, children);
+// A long name may wrap at its own punctuation.
+const breakable = (name) => name.split(/(?<=[_/=])/).flatMap((part) => [part, el("wbr", {})]).slice(0, -1);
 
 // Changes only what differs, so that a refresh keeps focus, selected text and open menus.
 function fill(id, ...children) {

@@ -5,10 +5,13 @@ const LABEL_GAPS = ["tpr_gap", "fpr_gap", "label_rate_gap"];
 
 const periodFor = (metric, side) => (LABEL_GAPS.includes(metric) ? side.labelsAt : side.at);
 
-// An alert in the period is worst. After that, a group that is large enough to judge and has a low impact ratio.
+const isUnderLimit = (group, { plan, at }) => (group.series.impact_ratio?.high[at] ?? 1) < plan.limit;
+
+// An alert in the period is worst, with a ratio that is surely under the limit.
+// After that comes a group that is large enough to judge and has a low impact ratio.
 function concern(group, side) {
   const isAlerting = Object.values(group.series).some((series) => wasAlerting(series, side.at));
-  return 100 * isAlerting + 10 * !group.small.includes(side.at) - (group.series.impact_ratio?.value[side.at] ?? 5);
+  return 100 * (isAlerting + isUnderLimit(group, side)) + 10 * !group.small.includes(side.at) - (group.series.impact_ratio?.value[side.at] ?? 5);
 }
 
 const worstGroups = (attribute, side) => [...attribute.groups].sort((a, b) => concern(b, side) - concern(a, side));
@@ -35,7 +38,7 @@ function groupTable(attribute, [now, other]) {
     return series && [reading(series, periodFor(metric, now)), otherReading(series, before?.value[periodFor(metric, other)])];
   };
   const rows = worstGroups(attribute, now).map((group) => [
-    [group.name, group.isBaseline && note("baseline"), group.small.includes(now.at) && note("too few to judge the limit")],
+    [group.name, group.isBaseline && note("baseline"), group.small.includes(now.at) && note("too few to judge the limit"), isUnderLimit(group, now) && flag("under the limit")],
     whole(group.events[now.at]),
     ...metrics.map((metric) => cell(group, metric)),
   ]);

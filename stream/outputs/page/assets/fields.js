@@ -85,7 +85,7 @@ function showFields(sides) {
   fill("fields-note", `${capital(now.name)}, with ${counted(now.period.events, "event")}, is in blue. ${capital(other.name)} is in grey.`);
   show("find", ranked.length > FEW_CARDS / 2);
   const [fields, more] = folded("fields", found("find", ranked, (field) => field.label), FEW_CARDS, "fields");
-  fill("gallery", fields.map((field) => choice({ field: field.name }, field === chosen, bold(field.label), spark(field, sides), psiNote(field, sides))));
+  fill("gallery", fields.map((field) => choice({ field: field.name }, field === chosen, bold(breakable(field.label)), spark(field, sides), psiNote(field, sides))));
   fill("gallery-more", more, !fields.length && note("No field has that in its name."));
   showField(chosen, sides);
 }

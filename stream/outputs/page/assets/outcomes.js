@@ -74,7 +74,7 @@ function showSegments(model, now) {
     const side = period && sideOf(plan, period);
     const breached = side && breachedLimits(side);
     return [
-      link({ model: each.name, versus: "" }, {}, each.name), badge(each), side ? whole(period.events) : NOTHING,
+      link({ model: each.name, versus: "" }, {}, breakable(each.name)), badge(each), side ? whole(period.events) : NOTHING,
       ...metrics.map(({ metric }) => (side ? reading(seriesOf(plan, metric), side.labelsAt) : NOTHING)),
       ...(now.plan.limits.length ? [breached?.join(", ") || "none"] : []),
     ];
