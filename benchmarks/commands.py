@@ -29,6 +29,7 @@ COMMANDS = (
     "history -o out.parquet",
     "history -o out.html",
     "incidents",
+    "changes",
 )
 
 

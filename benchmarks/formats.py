@@ -14,10 +14,11 @@ from tests.support.encoding import avro_bodies, avro_schema_of, json_bodies, reg
 from tests.support.registry import StandInRegistry, prefixed
 
 FIXED_BYTES = {f"avro, with a fixed field of {size} bytes": size for size in (16, 2)}
-FORMATS = ("json", "json_schema", "avro", "protobuf", *FIXED_BYTES)
+BROKEN = {f"{form}, 1% cut short": 0.01 for form in ("avro", "protobuf")}
+FORMATS = ("json", "json_schema", "avro", "protobuf", *FIXED_BYTES, *BROKEN)
 
 
-def encode(registry: StandInRegistry, form: str, broken: float, table: pa.Table) -> list[bytes]:
+def encode(registry: StandInRegistry, form: str, table: pa.Table) -> list[bytes]:
     """Each call registers a new schema, so the topic holds many, and some batches mix them."""
     rows = table.set_column(1, "timestamp", table["timestamp"].cast(pa.int64())).to_pylist()
     if form == "json":
@@ -31,9 +32,9 @@ def encode(registry: StandInRegistry, form: str, broken: float, table: pa.Table)
         )
         messages = [prefixed(number, body) for body in bodies]
     else:
-        number, indexes, write = register_like(registry, form, rows[0])
+        number, indexes, write = register_like(registry, form.split(",")[0], rows[0])
         messages = [prefixed(number, body, indexes) for body in write(rows)]
-    for row in range(0, len(messages), round(1 / broken)) if broken else ():
+    for row in range(0, len(messages), round(1 / BROKEN[form])) if form in BROKEN else ():
         messages[row] = messages[row][:-1]
     return messages
 
@@ -43,13 +44,11 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=500_000)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--client", default="confluent")
-    parser.add_argument("--broken", type=float, default=0, help="the share of messages that are cut short")
     options = parser.parse_args()
     rates: dict[str, list[float]] = {form: [] for form in FORMATS}
     with race.broker() as kafka, closing(StandInRegistry()) as registry:
         topics = {
-            form: race.fill(kafka, options.events, encode=partial(encode, registry, form, options.broken))
-            for form in FORMATS
+            form: race.fill(kafka, options.events, encode=partial(encode, registry, form)) for form in FORMATS
         }
         shared = {
             "kafka": {"bootstrap.servers": kafka.address},

@@ -25,7 +25,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python of the peers' environment")
     peers = parser.parse_args().peers
-    race.heading("Rows", "Features", "Windows", "CPU-seconds", "NannyML takes", "Evidently takes")
+    contestants = [
+        (python, f"{library}{work}")
+        for work in ("", "_estimating")
+        for python, library in ((sys.executable, "driftgauge"), (peers, "nannyml"))
+    ]
+    race.heading(
+        "Rows", "Features", "Windows", "CPU-seconds", "NannyML takes", "With estimates", "Evidently takes"
+    )
     for shape in SHAPES:
         with TemporaryDirectory() as name:
             job = {"events": shape.events, "per_window": shape.per_window, "features": shape.types}
@@ -35,18 +42,17 @@ def main() -> None:
             rounds = [
                 [
                     race.measure("frames", Path(name), job, python, library)["rate"]
-                    for python, library in ((sys.executable, "driftgauge"), (peers, "nannyml"))
+                    for python, library in contestants
                 ]
                 for _ in range(_ROUNDS)
             ]
-            ours, nannyml = map(median, zip(*rounds, strict=True))
+            ours, nannyml, estimating, its_estimating = map(median, zip(*rounds, strict=True))
             # Evidently makes a report for each window, so a few give its rate. All would take an hour.
             few = job | {"events": _EVIDENTLY_WINDOWS * shape.per_window}
             evidently = race.measure("frames", Path(name), few, peers, "evidently")["rate"]
         sizes = (f"{each:,}" for each in (shape.events, shape.features, shape.windows))
-        race.row(
-            *sizes, f"{shape.events / ours:.3f}", *(f"{ours / each:.1f}x" for each in (nannyml, evidently))
-        )
+        ratios = ours / nannyml, estimating / its_estimating, ours / evidently
+        race.row(*sizes, f"{shape.events / ours:.3f}", *(f"{each:.1f}x" for each in ratios))
 
 
 if __name__ == "__main__":

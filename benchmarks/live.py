@@ -1,6 +1,7 @@
 """A running service with little to do: its CPU, how soon a window is on /metrics, and what a scrape takes."""
 
 import os
+import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from benchmarks import race
 from benchmarks.shapes import Shape
 from stream.sources.files.as_json import to_json
 from stream.store.database import Store
+from stream.windows.life import JUDGED
 from tests.support.processes import DRIFTGAUGE, Scrape, free_port, get, running, status_of, wait_for
 
 WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 20
@@ -21,8 +23,8 @@ CASES = (
     ("1 model", Shape(), "confluent"),
     ("1 model, kafka-python", Shape(), "kafka-python"),
     ("1 model, 500 features", Shape(features=500), "confluent"),
-    ("26 models", Shape(models=26), "confluent"),
     ("100 models", Shape(models=100), "confluent"),
+    ("500 models", Shape(models=500), "confluent"),
 )
 
 
@@ -54,7 +56,7 @@ def next_delay_s(url: str, store: Store, model: str) -> tuple[float, float]:
 
     def is_judged() -> bool:
         with store.read(model) as transaction:
-            return transaction.windows.newest_judged().windows[-1].end_ms >= 1000 * end_s
+            return transaction.windows.newest(JUDGED).window.end_ms >= 1000 * end_s
 
     end_s = (time.time() - GRACE_S) // WINDOW_S * WINDOW_S + WINDOW_S
     time.sleep(end_s + GRACE_S - time.time())
@@ -77,7 +79,12 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
     with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
         race.write_project(Path(folder), config, shape.reference())
         with running([*DRIFTGAUGE, "run"], folder, stderr=subprocess.DEVNULL) as service:
-            wait_for(lambda: status_of(f"{url}/-/ready") == 200)
+            wait_for(lambda: status_of(f"{url}/-/ready") == 200, 600)
+            wait_for(
+                lambda: len(Scrape(get(f"{url}/metrics")).find("reference_rows")) == len(models),
+                600,
+                every_s=5,
+            )
             threads.submit(trickle, kafka, topic, shape, stop)
             try:
                 busy = share_of_a_core(service.pid)
@@ -88,8 +95,17 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
                 stop.set()
             time.sleep(WINDOW_S + GRACE_S + 2)  # the last window closes
             idle, series = share_of_a_core(service.pid), get(f"{url}/metrics").count("\ndriftgauge_")
+            peak_kb = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{service.pid}/status").read_text())[1])
     delay_s, first_s = map(median, zip(*closings, strict=True))
-    return [idle, busy, f"{delay_s:.2f} s", f"{series:,}", f"{first_s:.2f} s", f"{scraped_s:.2f} s"]
+    return [
+        idle,
+        busy,
+        f"{delay_s:.2f} s",
+        f"{series:,}",
+        f"{first_s:.2f} s",
+        f"{scraped_s:.2f} s",
+        f"{peak_kb / 1024:.0f} MB",
+    ]
 
 
 def main() -> None:
@@ -102,6 +118,7 @@ def main() -> None:
         "Series",
         "Its first scrape",
         "Later ones",
+        "Memory",
     )
     with race.broker() as kafka:
         for name, (shape, client) in cases.items():

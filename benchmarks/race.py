@@ -25,7 +25,8 @@ _TIME_A_CHILD = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
 # Every contestant gets the allocator settings that driftgauge gives itself.
 _LIKE_DRIFTGAUGE = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
@@ -43,10 +44,14 @@ def config_for(kafka, models: dict, **settings) -> dict:
     return {"kafka": {"bootstrap.servers": kafka.address}, "models": models, **settings}
 
 
-def run_shape(kafka, shape: Shape, encode=to_json) -> dict:
+def config_of_shape(kafka, shape: Shape) -> dict:
+    """For a new topic that holds its events."""
     step = min(2_000_000 // shape.features, 50_000_000 // (shape.padding + 1))
-    config = config_for(kafka, shape.configs(fill(kafka, shape.events, shape.table, encode, step)))
-    return run("service", {"events": shape.events}, config, shape.reference())
+    return config_for(kafka, shape.configs(fill(kafka, shape.events, shape.table, to_json, step)))
+
+
+def run_shape(kafka, shape: Shape) -> dict:
+    return run("service", {"events": shape.events}, config_of_shape(kafka, shape), shape.reference())
 
 
 def job_for(kafka, topic: str, events: int, **model) -> tuple[dict, dict]:
@@ -80,6 +85,7 @@ def measure(contestant: str, folder: Path, job: dict, python: str = sys.executab
 
 class Cost(NamedTuple):
     wall_s: float
+    cpu_s: float
     peak_mb: float
 
 
@@ -88,7 +94,7 @@ def command(folder: Path, *arguments: str) -> Cost:
     wrapped = [sys.executable, "-c", _TIME_A_CHILD, *DRIFTGAUGE, *arguments]
     done = subprocess.run(wrapped, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return Cost(*map(float, done.stdout.split()[-2:]))
+    return Cost(*map(float, done.stdout.split()[-3:]))
 
 
 def chosen(cases: dict, description: str) -> dict:

@@ -12,6 +12,7 @@ RATIOS = [
     (FAST, "bare loop"),
     (FAST, "Quix Streams + River"),
     (FAST, "floor: client and decoder"),
+    (PLAIN, "Quix Streams + River"),
     (PLAIN, "kafka-python alone"),
 ]
 

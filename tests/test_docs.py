@@ -77,7 +77,9 @@ def test_the_readmes_commands_and_python_find_that_incomes_fell(folder):
 
 
 def test_the_first_run_finds_that_incomes_fell_and_its_config_can_become_a_services(folder):
-    _, checked, replayed = run_on_files(GETTING_STARTED, folder, "init", "check", "replay")
+    inferred, checked, replayed = run_on_files(GETTING_STARTED, folder, "init", "check", "replay")
+    of_init, of_replay = blocks(GETTING_STARTED, "text")
+    assert of_init in inferred and of_replay in replayed
     assert "2,750 events" in checked and "0 problems" in checked
     assert "Data drift." in replayed and "income under" in replayed
 
@@ -98,7 +100,9 @@ def test_compare_gives_one_verdict_in_the_shell_and_in_python(folder):
 @pytest.mark.parametrize("page", [README, GETTING_STARTED])
 def test_every_command_parses_even_if_it_needs_a_broker(page):
     known = typer.main.get_command(app).commands
-    left_over = [known[name].make_context(name, arguments).args for name, *arguments in commands(page)]
+    known = {**known, **{f"export {name}": own for name, own in known["export"].commands.items()}}
+    typed = [[" ".join(words[:2]), *words[2:]] if words[0] == "export" else words for words in commands(page)]
+    left_over = [known[name].make_context(name, arguments).args for name, *arguments in typed]
     assert left_over and not any(left_over)
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from benchmarks.meter import Meter
 
 warnings.simplefilter("ignore")
+_OUTPUTS = ("score", "decision", "label")
 
 
 def driftgauge(reference, frame, features, per_window):
@@ -32,6 +33,34 @@ def nannyml(reference, frame, features, per_window):
         chunk_size=per_window,
     )
     return calculator.fit(reference).calculate(frame).to_df()
+
+
+def driftgauge_estimating(reference, frame, features, per_window):
+    import stream
+
+    model = {
+        "window": f"{per_window} rows",
+        "features": features,
+        "fields": {name: name for name in _OUTPUTS},
+    }
+    report = stream.replay(frame.assign(label=float("nan")), {"models": {"m": model}}, reference=reference)
+    return report.results, report.incidents
+
+
+def nannyml_estimating(reference, frame, features, per_window):
+    """The figures that driftgauge estimates, and the drift of the score and the decision too."""
+    from nannyml import CBPE
+
+    estimator = CBPE(
+        metrics=["accuracy", "precision", "recall", "roc_auc"],
+        y_pred_proba="score",
+        y_pred="decision",
+        y_true="label",
+        problem_type="classification_binary",
+        chunk_size=per_window,
+    )
+    drift = nannyml(reference, frame, features | {"score": "numeric", "decision": "categorical"}, per_window)
+    return drift, estimator.fit(reference).estimate(frame.drop(columns="label")).to_df()
 
 
 def evidently(reference, frame, features, per_window):
@@ -55,7 +84,8 @@ def _of_type(features, kind):
 def main():
     meter = Meter()
     job, run = meter.job, globals()[sys.argv[2]]
-    reference, frame = (pd.read_parquet(job[name])[list(job["features"])] for name in ("reference", "frame"))
+    columns = [*job["features"], *_OUTPUTS * sys.argv[2].endswith("estimating")]
+    reference, frame = (pd.read_parquet(job[name])[columns] for name in ("reference", "frame"))
     # This imports, on other rows, so that nothing that it works out can be used again.
     run(reference[:777], frame[:777], job["features"], 777)
     frame = frame[: job["events"]]
