@@ -31,20 +31,20 @@ def fit_plan(model: ModelConfig, reference: Events, kept: Mapping[str, StoredFie
     """A plan that is yet to get the reference's summary. The fields in `kept` keep their bins."""
     fields = [kept.get(column.name) or fit_field(model, column, reference) for column in model.watched]
     plan = Plan(config=model, fields=fields)
-    codes = {field.name: field.codes(reference) for field in plan.fields}
-    features = [plan.by_name[name] for name in model.features]
-    ranks = _centred_ranks(features, codes)
     dated_ms, decision = reference.times_ms[reference.times_ms >= EARLIEST_MS], plan.roles.decision
     plan = plan.replace(
         favourable=_decisions(decision, "favourable", model.favourable) if decision else [],
         positive=_positive(model, decision) if decision else [],
         attributes=fit_attributes(model, reference),
-        labelling=fit_labelling(plan, codes, reference) if model.has_labels else None,
         reference_span_ms=(dated_ms.min(), dated_ms.max()) if len(dated_ms) else None,
+    )
+    codes, features = plan.codes(reference), [plan.by_name[name] for name in model.features]
+    ranks = _centred_ranks(features, codes)
+    plan = plan.replace(
+        labelling=fit_labelling(plan, codes, reference) if model.has_labels else None,
         centred_ranks={name: by_code.tolist() for name, by_code in ranks.items()},
         product_variances=_product_variances([by_code.take(codes[name]) for name, by_code in ranks.items()]),
     )
-    codes = plan.codes(reference)
     paired = features[:MAX_PAIRED_FEATURES] if not all(field.is_ordered for field in features) else []
     return plan.replace(
         labelling=with_outcome_model(plan, codes, reference),
