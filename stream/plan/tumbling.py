@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.arrays import Ints
+from detectors.arrays import Floats, Ints
 from stream.config.values import DAY_MS, HOUR_MS, WEEK_MS, WindowSize
 from stream.moments import MILLISECOND, epoch_ms, moment
 
@@ -40,6 +40,12 @@ class Split:
     def in_order(self, values: NDArray[Any]) -> NDArray[Any]:
         """Sorted by window, along the last axis."""
         return values if isinstance(self.order, slice) else values.take(self.order, axis=-1)
+
+    def totals(self, cells: Ints, size: int, amounts: NDArray[Any] | None = None) -> Floats:
+        """By window and cell, of which there are `size`: the rows' amounts, or else how many there are."""
+        windows = len(self.windows)
+        cells = self.index * size + cells if windows > 1 else cells
+        return 1.0 * np.bincount(cells, amounts, windows * size).reshape(-1, size)
 
 
 class Tumbling:

@@ -133,15 +133,9 @@ def _summarise_decisions(plan: Plan, events: Events, codes: Mapping[str, Ints], 
     layout = plan.layout
     summaries = np.zeros((len(split.windows), layout.size))
     summaries[:, EVENTS] = np.diff(split.bounds)
-
-    def count(where: slice, cells: Ints) -> Floats:
-        size = where.stop - where.start
-        cells = split.index * size + cells if len(summaries) > 1 else cells
-        summaries[:, where] = np.bincount(cells, minlength=len(summaries) * size).reshape(-1, size)
-        return summaries[:, where]
-
     for field in plan.fields:
-        counts = count(layout.counts[field.name], codes[field.name])
+        counts = split.totals(codes[field.name], field.value_bins + 2)
+        summaries[:, layout.counts[field.name]] = counts
         if field.is_ordered:
             values = events.numbers[field.name]
             values = np.where(np.isfinite(values), values, 0) if counts[:, ABSENT].any() else values
@@ -149,5 +143,6 @@ def _summarise_decisions(plan: Plan, events: Events, codes: Mapping[str, Ints], 
                 sums = np.add.reduceat(split.in_order(values), split.bounds[:-1])
             summaries[:, layout.sums[field.name]] = sums
     for name, where in layout.decided.items():
-        count(where, codes[STATE] + (codes[f"({name})"] * np.uint16(DECISION_STATES) if name else 0))
+        cells = codes[STATE] + (codes[f"({name})"] * np.uint16(DECISION_STATES) if name else 0)
+        summaries[:, where] = split.totals(cells, where.stop - where.start)
     return summaries

@@ -64,13 +64,10 @@ def _summarise(plan: Plan, binned: Binned) -> Floats:
         "by_state": (codes[STATE], eligible, predicted),
         "by_score": (leading, eligible, predicted),
     }
-    sums = []
+    sums: list[Floats] = []
     for name, size in _tables(plan, labelling).items():
         cells, counted, values = tables[name]
-        for amounts in (counted, counted * values):
-            sums.append(
-                np.bincount(split.index * size + cells, amounts, len(split.windows) * size).reshape(-1, size)
-            )
+        sums += [split.totals(cells, size, counted), split.totals(cells, size, counted * values)]
     return np.hstack(sums)
 
 

@@ -41,14 +41,10 @@ _GROUP_FALLS_TO = (1 / 2, 1 / 10)  # of its share: what counts as no change, and
 
 def _parts(plan: Plan) -> Iterator[SummaryPart]:
     def id_buckets(binned: Binned) -> Floats:
-        ids, windows = binned.events.ids, len(binned.split.windows)
-        if ids is None:
-            return np.zeros((windows, ID_BUCKETS))
+        if (ids := binned.events.ids) is None:
+            return np.zeros((len(binned.split.windows), ID_BUCKETS))
         buckets, entries = id_entries(ids)
-        sums = np.bincount(
-            binned.split.index * ID_BUCKETS + buckets, entries * (ids != NO_ID), windows * ID_BUCKETS
-        )
-        return 1.0 * sums.reshape(windows, -1)
+        return binned.split.totals(buckets, ID_BUCKETS, entries * (ids != NO_ID))
 
     if plan.config.fields.id:
         yield SummaryPart(_IDS, ID_BUCKETS, id_buckets)

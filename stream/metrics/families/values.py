@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from detectors.arrays import Floats, Ints, ratio, shares
+from detectors.arrays import Floats, ratio, shares
 from detectors.evidence import Baseline
 from detectors.sketches import VALUE_CELLS, commonest_share, value_slots
 from stream.metrics.declaration import Family, Figure, Metric, movement
@@ -56,18 +56,13 @@ def _range_of(plan: Plan, field: Field) -> tuple[float, float] | None:
 
 
 def _parts(plan: Plan) -> Iterator[SummaryPart]:
-    def by_window(binned: Binned, cells: Ints, size: int) -> Floats:
-        windows = len(binned.split.windows)
-        cells = binned.split.index * size + cells if windows > 1 else cells
-        return 1.0 * np.bincount(cells, minlength=windows * size).reshape(-1, size)
-
     def in_cells(field: NumericField, binned: Binned) -> Floats:
         """Drift brings new values to a field's ends, so only those in its middle count as new."""
         codes, size = binned.codes[field.name], 2 * VALUE_CELLS
         cells = field.cell_of_slot.take(value_slots(binned.events.numbers[field.name]))
         cells[(codes < _END_BINS) | (codes >= field.value_bins - _END_BINS)] %= VALUE_CELLS
         cells[codes >= field.value_bins] = size
-        return by_window(binned, cells, size + 1)[:, :-1]
+        return binned.split.totals(cells, size + 1)[:, :-1]
 
     def out_of_range(name: str, low: float, high: float, binned: Binned) -> Floats:
         values = binned.events.numbers[name]
