@@ -9,7 +9,7 @@ from stream.alerts.findings import Findings
 from stream.metrics import rates
 from stream.metrics.by_group import group_figures
 from stream.metrics.keys import Key
-from stream.plan.layout import EVENTS, Sum
+from stream.plan.layout import EVENTS
 from stream.wording import category, counted, percent
 
 _LISTED = 6
@@ -59,7 +59,7 @@ def blind_spots(found: Findings, windows_each: Ints | int = 1) -> Iterator[str]:
         yield "There are no labels, so performance and concept drift are not watched."
         return
     total = last.summaries.sum(axis=0, keepdims=True)
-    coverage = float(np.nan_to_num(ratio(plan.label_sum(total, Sum.ROWS), total[:, plan.layout.eligible]))[0])
+    coverage = float(np.nan_to_num(ratio(*rates.coverage(plan, total)))[0])
     for is_sound, flaw in _FLAWS:
         if flawed := int(np.sum(~is_sound(plan, last.summaries) * windows_each)):
             yield f"In {counted(flawed, 'window')} {flaw}"

@@ -60,6 +60,18 @@ def accuracy(plan: Plan, summaries: Floats, attribute: str = EVERYONE) -> Counts
     return scale * np.maximum(events - wrong, 0), scale * events
 
 
+def group_share(plan: Plan, attribute: str, group: int, summaries: Floats) -> Counts:
+    """One group's events, of all events. It is by window alone."""
+    sizes = plan.decided(summaries, attribute).sum(axis=-1)
+    return sizes[:, group], sizes.sum(axis=1)
+
+
+def coverage(plan: Plan, summaries: Floats) -> Counts:
+    """Labelled decisions, of those that can get a label. It is by window alone."""
+    eligible = summaries[:, plan.layout.eligible]
+    return np.minimum(plan.label_sum(summaries, Sum.ROWS), eligible), eligible
+
+
 def sample_scale(plan: Plan, summaries: Floats) -> Floats:
     """Turns weighted counts into the events that they are worth; 1 unless decisions were sampled."""
     scale = ratio(plan.label_sum(summaries, Sum.ROWS), plan.label_sum(summaries, Sum.SQUARED_WEIGHT))

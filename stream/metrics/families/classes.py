@@ -15,7 +15,7 @@ from stream.metrics.keys import Key
 from stream.metrics.watch import FALL, Change, Watch, moved, quotable, rate_effect_sd, rate_watch
 from stream.plan.fields.base import PRIOR_COUNT, Figures, distance
 from stream.plan.labelling import Labelling
-from stream.plan.layout import EVERYONE, Sum
+from stream.plan.layout import EVERYONE
 from stream.plan.plan import Plan
 from stream.wording import category, percent
 
@@ -40,9 +40,8 @@ def _confusion(plan: Plan, summaries: Floats) -> Floats:
 
 
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
-    eligible = summaries[:, plan.layout.eligible]
-    coverage = np.minimum(ratio(plan.label_sum(summaries, Sum.ROWS), eligible), 1)
-    yield Figure(Key("label_coverage"), eligible, coverage)
+    labelled, eligible = rates.coverage(plan, summaries)
+    yield Figure(Key("label_coverage"), eligible, ratio(labelled, eligible))
     for metric, rate in _rates(plan).items():
         hits, events = rate(plan, summaries, EVERYONE)
         yield rate_figure(Key(metric), hits[:, 0], events[:, 0])

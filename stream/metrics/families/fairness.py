@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -103,11 +104,7 @@ def _gap_watch(
 
 def _share_watch(plan: Plan, attribute: Attribute, group: int) -> Watch:
     """An attribute that stops coming, or comes spelt anew, would otherwise hide its groups in silence."""
-
-    def count(summaries: Floats) -> tuple[Floats, Floats]:
-        sizes = plan.decided(summaries, attribute.name).sum(axis=-1)
-        return sizes[:, group], sizes.sum(axis=1)
-
+    count = partial(rates.group_share, plan, attribute.name, group)
     key = Key("share", attribute.name, attribute.groups[group])
     return replace(tolerating_small_categories(fault_watch(key, count, plan.reference)), breaks_above=np.inf)
 

@@ -10,6 +10,7 @@ from detectors.arrays import Floats, ratio
 from detectors.evidence import Baseline, arcsine
 from detectors.sketches import ID_BUCKETS, id_entries, sampled_repeats
 from stream.events.identity import NO_ID
+from stream.metrics import rates
 from stream.metrics.declaration import Family, Figure, Metric, rate_figure, says
 from stream.metrics.keys import Key
 from stream.metrics.watch import (
@@ -25,7 +26,7 @@ from stream.metrics.watch import (
     rate_watch,
 )
 from stream.plan.fields.base import Figures, direction_of
-from stream.plan.layout import EVENTS, SKIPPED, Sum
+from stream.plan.layout import EVENTS, SKIPPED
 from stream.plan.plan import Plan
 from stream.windows.summary import Binned, SummaryPart
 
@@ -61,11 +62,6 @@ def _skipped(plan: Plan, summaries: Floats) -> tuple[Floats, Floats]:
     return skipped, summaries[:, EVENTS] + np.nan_to_num(skipped)
 
 
-def _labelled(plan: Plan, summaries: Floats) -> tuple[Floats, Floats]:
-    eligible = summaries[:, plan.layout.eligible]
-    return np.minimum(plan.label_sum(summaries, Sum.ROWS), eligible), eligible
-
-
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
     yield Figure(VOLUME, summaries[:, EVENTS], summaries[:, EVENTS])
     if plan.config.fields.id:
@@ -92,7 +88,7 @@ def _watches(plan: Plan) -> Iterator[Watch]:
 
 
 def _label_watches(plan: Plan) -> Iterator[Watch]:
-    yield _own_level_watch(Key("label_coverage"), partial(_labelled, plan), FALL, *_COVERAGE)
+    yield _own_level_watch(Key("label_coverage"), partial(rates.coverage, plan), FALL, *_COVERAGE)
 
 
 def _own_level_watch(
@@ -117,12 +113,7 @@ def _own_level_watch(
 
 def _group_watch(plan: Plan, key: Key, group: int) -> Watch:
     """A group that vanishes would otherwise take its fairness alerts with it, in silence."""
-
-    def count(summaries: Floats) -> tuple[Floats, Floats]:
-        sizes = plan.decided(summaries, key.field).sum(axis=-1)
-        return sizes[:, group], sizes.sum(axis=1)
-
-    watch = rate_watch(key, "quality", count, plan.reference)
+    watch = rate_watch(key, "quality", partial(rates.group_share, plan, key.field, group), plan.reference)
     usual, same, fallen = arcsine(np.outer([1, *_GROUP_FALLS_TO], watch.reference.mean))
     return replace(watch, tolerance_sd=usual - same, effect_sd=same - fallen, sides=FALL, weight=FAULT_WEIGHT)
 
