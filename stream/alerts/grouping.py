@@ -81,7 +81,7 @@ def _began_together(incident: Incident, members: list[Incident], window_ms: int)
 
 
 def _open_causes(members: list[Incident], incident: Incident) -> list[Incident]:
-    return [own for own in causes_among(members) if _any_open([own], incident.raised_ms - 1)]
+    return [own for own in causes_among(members) if own.outlasts(incident.raised_ms - 1)]
 
 
 def _has_its_field(members: list[Incident], incident: Incident) -> bool:
@@ -108,8 +108,8 @@ def _could_bring_about(members: list[Incident], incident: Incident) -> bool:
 
 
 def _has_open_concept(members: list[Incident], incident: Incident) -> bool:
-    return _any_open((own for own in members if own.kind == "concept"), incident.raised_ms - 1)
+    return any(own.kind == "concept" and own.outlasts(incident.raised_ms - 1) for own in members)
 
 
 def _any_open(incidents: Iterable[Incident], after_ms: int) -> bool:
-    return any(own.cleared_ms is None or own.cleared_ms > after_ms for own in incidents)
+    return any(own.outlasts(after_ms) for own in incidents)

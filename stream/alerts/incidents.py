@@ -69,6 +69,10 @@ class Incident:
         """Whether a figure is past a limit that a policy sets, as an impact ratio's is."""
         return self.kind == "limit" or self.key.metric == "impact_ratio"
 
+    def outlasts(self, time_ms: int) -> bool:
+        """Whether it had not cleared by then."""
+        return self.cleared_ms is None or self.cleared_ms > time_ms
+
     def withdraw(self) -> None:
         """Takes it back."""
         self.is_withdrawn, self.cleared_ms = True, self.raised_ms

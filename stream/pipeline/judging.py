@@ -305,14 +305,9 @@ def _begin_pass(transaction: ModelTransaction, judge: Judge) -> None:
 def _incidents_since(transaction: ModelTransaction, judge: Judge, time_ms: int) -> list[Incident]:
     """The judge's own, that had not cleared by then."""
     alert_set = transaction.alert_set(transaction.folds[judge].plan_id or 0)
-    own = alert_set.decision_alerts if judge == "decision_state" else alert_set.label_alerts
-    return [
-        incident
-        for incident in transaction.incidents()
-        if incident.key in own
-        and not incident.note
-        and (incident.cleared_ms is None or incident.cleared_ms > time_ms)
-    ]
+    keys = alert_set.decision_alerts if judge == "decision_state" else alert_set.label_alerts
+    unaccepted = (own for own in transaction.incidents() if not own.note)
+    return [own for own in unaccepted if own.key in keys and own.outlasts(time_ms)]
 
 
 def _thin_checkpoints(transaction: ModelTransaction, judge: Judge) -> None:

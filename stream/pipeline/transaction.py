@@ -156,10 +156,6 @@ def findings_in(
     """The judged windows that start in [from_ms, to_ms), and the incidents that were open in that time."""
     from_ms = -END_OF_TIME_MS if from_ms is None else from_ms
     to_ms = END_OF_TIME_MS if to_ms is None else to_ms
-    incidents = [
-        incident
-        for incident in transaction.incidents()
-        if incident.began_ms < to_ms and (incident.cleared_ms is None or incident.cleared_ms > from_ms)
-    ]
+    incidents = [own for own in transaction.incidents() if own.began_ms < to_ms and own.outlasts(from_ms)]
     judged = judged_windows(transaction, transaction.windows.between(from_ms, to_ms))
     return Findings(judged, incidents, transaction.tally)

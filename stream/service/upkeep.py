@@ -128,9 +128,7 @@ def reprocess(name: str, config: ModelConfig, store: Store, from_ms: int, broker
         _rewind(transaction, offsets, from_ms)
         transaction.windows.delete_from(from_ms)
         give_up(transaction.waiting, END_OF_TIME_MS)  # they are read again
-        incidents = [
-            own for own in transaction.incidents() if own.cleared_ms is None or own.cleared_ms > from_ms
-        ]
+        incidents = [own for own in transaction.incidents() if own.outlasts(from_ms)]
         for incident in incidents:
             if incident.raised_ms > from_ms:
                 incident.withdraw()
