@@ -1,5 +1,7 @@
 """Numbers, times and names in words that a person on call can read."""
 
+from collections.abc import Sequence
+
 from stream.moments import moment
 
 _LONGEST_LABEL = 60
@@ -39,6 +41,11 @@ def number(value: float, digits: int = 3) -> str:
 def counted(count: int, noun: str) -> str:
     """A count and its noun, in the plural unless it is one."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(names: Sequence[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def when(time_ms: int) -> str:

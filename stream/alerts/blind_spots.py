@@ -10,7 +10,7 @@ from stream.metrics import rates
 from stream.metrics.by_group import group_figures
 from stream.metrics.keys import Key
 from stream.plan.layout import EVENTS
-from stream.wording import category, counted, percent
+from stream.wording import category, counted, listing, percent
 
 _LISTED = 6
 _FEW_ROWS = 100
@@ -38,7 +38,7 @@ def blind_spots(found: Findings, windows_each: Ints | int = 1) -> Iterator[str]:
         if floors_sd[at] > plan.config.alerts.min_effect
     ]
     if coarse:
-        yield f"Noise hides shifts under these standard deviations: {_listed(coarse)}."
+        yield f"Noise hides shifts under these standard deviations: {listing(coarse, _LISTED)}."
     else:
         yield f"Shifts well under {plan.config.alerts.min_effect:g} standard deviations are not looked for."
     if (rows := int(plan.reference[EVENTS])) < _FEW_ROWS:
@@ -54,7 +54,7 @@ def blind_spots(found: Findings, windows_each: Ints | int = 1) -> Iterator[str]:
         if figure.key.metric == "too_small" and np.all(figure.exists) and figure.value[0]
     ]
     if small:
-        yield f"Too small to judge in one window, so pool windows to see them: {_listed(small)}."
+        yield f"Too small to judge in one window, so pool windows to see them: {listing(small, _LISTED)}."
     if not plan.labelling:
         yield "There are no labels, so performance and concept drift are not watched."
         return
@@ -67,7 +67,3 @@ def blind_spots(found: Findings, windows_each: Ints | int = 1) -> Iterator[str]:
         yield f"Only {percent(coverage)} of the decisions that can get a label have a usable one."
     if coverage and not rates.all_decisions_labelled(plan, total)[0]:
         yield "Some kinds of decision never get a label, so metrics that need theirs have no value."
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")

@@ -5,7 +5,7 @@ from itertools import compress
 from math import nan
 from typing import Literal, NamedTuple
 
-from stream.alerts.changes import NEW_VALUES
+from stream.alerts.changes import NEW_VALUES, NEXT_STEPS
 from stream.alerts.concept_check import TOO_FEW_LABELS
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
@@ -18,7 +18,7 @@ from stream.metrics.families.feed import VOLUME
 from stream.metrics.families.fields import RECODED_SHARE
 from stream.metrics.keys import Key
 from stream.plan.plan import Plan
-from stream.wording import counted, number, points
+from stream.wording import counted, listing, number, points
 
 State = Literal[
     "no_drift", "data_drift", "concept_drift", "both", "awaiting_labels", "pipeline_fault", "undecided"
@@ -112,7 +112,7 @@ def diagnose(
             "Nothing needs doing if labels are still to come. If they have come, check how they are read."
         )
     if only_outputs and not concept:
-        next_step = "Look for a new model version, a new cut-off, or an input that is not monitored."
+        next_step = NEXT_STEPS["model"]
     if state == "no_drift" and still_open:
         next_step = _OPEN_ALERTS
     elif unfair := sum(incident.kind == "fairness" for incident in still_open):
@@ -198,9 +198,7 @@ def _fields(moved: Sequence[Incident]) -> str:
 
 
 def _listed(keys: Iterable[Key]) -> str:
-    names = [subject_of(key) for key in keys]
-    more = f" and {len(names) - _LISTED_FIELDS} more" if len(names) > _LISTED_FIELDS else ""
-    return ", ".join(names[:_LISTED_FIELDS]) + more
+    return listing([subject_of(key) for key in keys], _LISTED_FIELDS)
 
 
 def _split(mature: JudgedWindows) -> str:

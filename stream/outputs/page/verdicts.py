@@ -15,7 +15,7 @@ from stream.outputs.page.changes import next_step
 from stream.outputs.page.outline import moment_name
 from stream.outputs.page.periods import Json
 from stream.outputs.text import losses, warmup_line
-from stream.wording import category, counted, when
+from stream.wording import category, counted, listing, when
 
 _NAMED = 3
 _CHECK_THE_FEED = "Check that the model is sending events, and that the monitor reads and accepts them."
@@ -120,8 +120,7 @@ def _diagnosed(
     }
     for words, names in named.items():
         if distinct := list(dict.fromkeys(names)):
-            more = f" and {len(distinct) - _NAMED} more" * (len(distinct) > _NAMED)
-            evidence += f" {words} {', '.join(distinct[:_NAMED])}{more}."
+            evidence += f" {words} {listing(distinct, _NAMED)}."
     if not changes:
         return Words(f"{kind}, and no open alert.", evidence, diagnosis.next_step)
     link, since = "but" if diagnosis.state == "no_drift" else "with", min(own.began_ms for own in changes)
