@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 import scipy
-from pydantic import ConfigDict
 
 from detectors.arrays import Floats, Ints
 from detectors.trees import LEAVES, Trees
@@ -24,7 +23,6 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 class OutcomeModel(Stored):
     """`Trees`, as data. A regression's errors are in units of `Labelling.error_sd`."""
 
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     leading: str
     start: list[int]
     reach: dict[str, bytes]

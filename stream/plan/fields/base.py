@@ -32,7 +32,9 @@ Figures = dict[str, Any]
 class Stored(BaseModel):
     """A part of a plan: immutable, and kept in the store as JSON."""
 
-    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(
+        frozen=True, ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64"
+    )
 
     def __eq__(self, other: object) -> bool:
         """By what is stored. Pydantic's own would trip over the arrays that are cached beside it."""

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import ConfigDict
 
 from detectors.arrays import Floats, Ints, Mask
 from detectors.distances import chi_squared_p_value
@@ -33,7 +32,6 @@ _GROWTH_FIRST = 0.3  # of two sets that mirror each other, the one that grew say
 class StoredRegions(Stored):
     """`Regions`, as data."""
 
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     centres: bytes
     count: int
     stripe: float

@@ -5,7 +5,6 @@ from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
-from pydantic import ConfigDict
 
 from detectors.arrays import Floats, Ints
 from detectors.regions import Matrix, Regions
@@ -31,7 +30,6 @@ _BLOCK_ROWS = 16_384
 class TextField(FacetedField):
     """As in `Regions`, a text is set against the words of the half of the reference that it is not in."""
 
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     type: Literal["text"] = "text"
     known: bytes
     """By half and slot, a bit for whether the slot's words are known."""
