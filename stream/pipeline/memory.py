@@ -168,7 +168,7 @@ class MemoryTransaction:
         self._states = {"decision_state": trained.decision_state, "label_state": trained.label_state}
         self._incidents: list[Incident] = []
 
-    def alert_set(self, plan_id: int = PLAN_ID) -> AlertSet:
+    def alert_set(self, plan_id: int) -> AlertSet:
         return self._alert_set
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
