@@ -68,23 +68,20 @@ class PayloadDecoder:
         """Rows for the messages that hold a whole call, and halves for the others."""
         tables: tuple[list[pa.Table], ...] = [], [], []
         dropped: list[Mapping[str, Ints]] = []
-        for rows, calls in self._read(messages):
-            dropped.append({reason: rows[own] for reason, own in calls.dropped.items()})
-            self._sort(_Lookup(messages, calls._replace(records=rows[calls.records])), tables, dropped)
+        for calls in self._read(messages.values):
+            dropped.append(calls.dropped)
+            self._sort(_Lookup(messages, calls), tables, dropped)
         whole, requests, responses = map(stacked, tables)
         raw = rows_of(whole, self._columns, merged(*dropped))
         return replace(raw, halves=(requests, responses)) if len(requests) or len(responses) else raw
 
-    def _read(self, messages: Messages) -> Iterator[tuple[Ints, Calls]]:
-        values = messages.values
+    def _read(self, values: pa.Array) -> Iterator[Calls]:
         is_binary = (Octets(values).at(0) != ord("{")) & (self._shape.payload == "seldon")
         if len(rows := np.flatnonzero(is_binary)):
-            yield rows, self._protobuf.read(values.filter(is_binary))
+            yield self._protobuf.read(values.filter(is_binary)).placed(rows)
         if len(rows := np.flatnonzero(~is_binary)):
-            yield from (
-                (rows, calls)
-                for calls in self._json.read(values.filter(~is_binary) if is_binary.any() else values)
-            )
+            for calls in self._json.read(values.filter(~is_binary) if is_binary.any() else values):
+                yield calls.placed(rows)
 
     @cached_property
     def _protobuf(self) -> ProtobufCalls:

@@ -62,9 +62,7 @@ class JsonCalls:
             if layout not in self._readers:
                 self._readers[layout] = _Reader(layout, self._columns, self._inputs, self._shared)
             calls = self._readers[layout].read(values if len(rows) == len(values) else values.take(rows))
-            yield calls._replace(
-                records=rows[calls.records], dropped={why: rows[own] for why, own in calls.dropped.items()}
-            )
+            yield calls.placed(rows)
 
 
 def _by_layout(values: pa.Array) -> Iterator[tuple[_Layout, Ints]]:

@@ -39,7 +39,12 @@ class Calls(NamedTuple):
     responses: Side
     shared: Mapping[Column, pa.Array]
     """Values of the message as a whole."""
-    dropped: Mapping[str, Ints] = {}
+    dropped: Mapping[str, Ints]
+
+    def placed(self, rows: Ints) -> Calls:
+        """With its messages numbered as in a larger batch, where they lie at those positions."""
+        dropped = {reason: rows[own] for reason, own in self.dropped.items()}
+        return self._replace(records=rows[self.records], dropped=dropped)
 
 
 def absent(messages: int) -> Side:
