@@ -116,7 +116,7 @@ class _Reader:
 
     def _cells(self, path: str) -> pa.Array:
         """As numbers where no cell is text, which is five times as fast."""
-        return self._values(replace(at(path), type="categorical" if self._layout.has_text else "numeric"))
+        return self._values(at(path, "categorical" if self._layout.has_text else "numeric"))
 
     def _sides(self, messages: int) -> tuple[Side, Side]:
         if self._layout.has_tensors and (self._is_protocol or not self._layout.request):
@@ -162,7 +162,9 @@ class _Reader:
                 (own for own in self._of_input if own.type == "raw"), pa.array(rows, pa.list_(pa.string()))
             )
         else:
-            lists = {own: self._values(at(f"{path}.{own.path}.{EACH}", own)) for own in self._of_input}
+            lists = {
+                own: self._values(replace(own, path=f"{path}.{own.path}.{EACH}")) for own in self._of_input
+            }
         if not lists:
             return absent(len(self._values(at(path))))
         sizes = np.array([np.where(flags(own.is_null()), ABSENT, lengths(own)) for own in lists.values()])
@@ -171,9 +173,7 @@ class _Reader:
 
     def _tensors(self, path: str) -> Tensors:
         names = self._values(at(f"{path}.{EACH}.name"))
-        shapes = within(
-            self._values(replace(at(f"{path}.{EACH}.shape.{EACH}"), type="numeric")), numbers_or_null, 2
-        )
+        shapes = within(self._values(at(f"{path}.{EACH}.shape.{EACH}", "numeric")), numbers_or_null, 2)
         if self._layout.is_nested:
             flat = pc.replace_substring_regex(
                 self._values(at(f"{path}.{EACH}.data")).flatten(), _BRACKETS, r"\1"

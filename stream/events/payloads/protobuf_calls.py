@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -29,7 +28,7 @@ _RAW = {"BOOL": "u1", "FP16": "<f2", "FP32": "<f4", "FP64": "<f8"} | {
 }
 _NAMES, _TYPES = at(f"tensors.{EACH}.name"), at(f"tensors.{EACH}.datatype")
 _SHAPES, _RAW_CONTENTS, *_TYPED = (
-    replace(at(path), type="raw")
+    at(path, "raw")
     for path in (
         f"tensors.{EACH}.shape.{EACH}",
         f"raw.{EACH}",

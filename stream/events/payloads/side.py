@@ -1,9 +1,8 @@
 """One side of some calls: the rows of their requests, or of their responses."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -52,9 +51,9 @@ def absent(messages: int) -> Side:
     return Side(np.full(messages, ABSENT))
 
 
-def at(path: str, kind: Column | None = None) -> Column:
-    """A column of text at that path, or one of the given column's type."""
-    return replace(kind, path=path) if kind else Column(path, path, "categorical", "payload")
+def at(path: str, kind: Literal["categorical", "numeric", "raw"] = "categorical") -> Column:
+    """A column at that path, by default of text."""
+    return Column(path, path, kind, "payload")
 
 
 def storable(values: pa.Array, column: Column, depth: int) -> pa.Array:
