@@ -9,7 +9,6 @@ from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 from pydantic import TypeAdapter
 
 from detectors.budgeted import State
@@ -31,7 +30,7 @@ from stream.plan.tumbling import Window
 from stream.service.ends import EndWatch
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker, partitions_of
-from stream.store.blobs import as_bytes, pack_events, pack_table, unpack_events, unpack_table
+from stream.store.blobs import as_array, pack_events, pack_table, unpack_events, unpack_table
 from stream.windows import watermark
 from stream.windows.life import Filling, Horizon
 from stream.windows.watermark import Partition, arrival_of, note_arrival
@@ -128,10 +127,8 @@ class Warmup:
             for side in (True, False)
         }
         return {
-            **{
-                f"halves.{side}": np.frombuffer(pack_table(calls), np.uint8) for side, calls in halves.items()
-            },
-            "own": as_bytes(_OWN.dump_json(self._own).decode()),
+            **{f"halves.{side}": as_array(pack_table(calls)) for side, calls in halves.items()},
+            "own": as_array(_OWN.dump_json(self._own)),
             **(pack_events(events) if events else {}),
         }
 

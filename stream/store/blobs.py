@@ -111,7 +111,7 @@ def pack_events(events: Events) -> State:
     arrays: dict[str, Any] = {
         "times_ms": events.times_ms,
         **({} if events.ids is None else {"ids": events.ids}),
-        "vectors": np.frombuffer(pack_table(pa.table(dict(events.vectors))), np.uint8),
+        "vectors": as_array(pack_table(pa.table(dict(events.vectors)))),
     }
     columns = {f"number:{name}": values for name, values in events.numbers.items()}
     for name, values in {
@@ -120,10 +120,8 @@ def pack_events(events: Events) -> State:
         "labels": events.labels,
     }.items():
         if isinstance(values, Categories):
-            arrays[name], arrays[f"of:{name}"] = (
-                values.indices,
-                as_bytes(json.dumps(values.labels.to_pylist())),
-            )
+            arrays[name] = values.indices
+            arrays[f"of:{name}"] = as_array(json.dumps(values.labels.to_pylist()).encode())
         elif values is not None:
             arrays[name] = values
     return arrays
@@ -156,6 +154,6 @@ def unpack_events(arrays: State) -> Events:
     )
 
 
-def as_bytes(text: str) -> Ints:
-    """Text as an array, to be a part of a state."""
-    return np.frombuffer(text.encode(), np.uint8)
+def as_array(blob: bytes) -> Ints:
+    """Bytes as an array, to be a part of a state."""
+    return np.frombuffer(blob, np.uint8)
