@@ -64,6 +64,7 @@ class Intake:
         self._model, self._of_labels, self._fitted = model, of_labels, fitted
         self._own = model.label_columns if of_labels else model.columns
         self._segments, self.columns = segments, [*self._own, *segments]
+        self._time = next((column for column in self._own if column.role == "time"), None)
         self._admitted = 0
 
     def admit(
@@ -112,8 +113,7 @@ class Intake:
             seconds = np.maximum(cast.times_ms, times.EARLIEST_MS - 1) // 1000
             return np.unique(seconds * 1000, return_inverse=True, return_counts=True)
 
-        clock = next((column for column in self._own if column.role == "time"), None)
-        seconds_ms, second_of_row, counts = raw.once(("seconds", clock, self._model.timezone), by_second)
+        seconds_ms, second_of_row, counts = raw.once(("seconds", self._time, self._model.timezone), by_second)
         if read is not cast:
             counts = np.bincount(second_of_row[read.rows], minlength=len(counts))
         counts = counts - np.bincount(second_of_row[ours.rows], minlength=len(counts))
@@ -121,7 +121,7 @@ class Intake:
         return Skipped(seconds_ms, counts).among(is_dated & (counts > 0))
 
     def _stand_in_times(self, raw: RawBatch, now_ms: int, record_times_ms: Ints | None) -> Ints | None:
-        if any(column.role == "time" for column in self.columns):
+        if self._time:
             return None
         if record_times_ms is None:
             return np.full(len(raw.records), now_ms)

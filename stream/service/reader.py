@@ -137,18 +137,11 @@ def _without_repeats(
     is_repeat = was_counted[raw.records[admitted.events.rows]]
     keep = ~is_repeat | (admitted.events.times_ms >= from_ms)
     dropped = {reason: records[~was_counted[records]] for reason, records in admitted.dropped.items()}
-    labels = admitted.labels
+    events, labels = admitted.events[keep], admitted.labels
     if labels and is_repeat.any():
-        kept_ids = admitted.events[keep].ids
-        labels = labels[
-            (labels.times_ms >= from_ms) | np.isin(labels.ids, () if kept_ids is None else kept_ids)
-        ]
+        kept_ids = () if events.ids is None else events.ids
+        labels = labels[(labels.times_ms >= from_ms) | np.isin(labels.ids, kept_ids)]
     unsegmented = Counter[str]() if is_repeat.any() else admitted.unsegmented
-    return Admitted(
-        admitted.events[keep],
-        dropped,
-        labels,
-        admitted.cast,
-        unsegmented,
-        admitted.skipped.among((admitted.skipped.seconds_ms >= from_ms) | ~was_counted.any()),
-    ), int(np.sum(is_repeat & keep))
+    skipped = admitted.skipped.among((admitted.skipped.seconds_ms >= from_ms) | ~was_counted.any())
+    rest = Admitted(events, dropped, labels, admitted.cast, unsegmented, skipped)
+    return rest, int(np.sum(is_repeat & keep))
