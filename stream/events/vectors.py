@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from detectors.values import to_text
-from stream.events.casts import NO_VALUE, to_numbers
+from stream.events.casts import NAN_SPELLINGS, NO_VALUE, to_numbers
 from stream.events.identity import hash_text
-from stream.events.nested import grouped, is_list, lengths, owners, regrouped
+from stream.events.nested import grouped, is_list, lengths, owners, regrouped, starts
 from stream.events.sql import compute, flags
 
 VECTORS = pa.list_(pa.float32())
@@ -74,13 +74,11 @@ def to_words(raw: pa.Array) -> pa.Array:
     row, slots = np.divmod(found, WORD_SLOTS)
     counts = np.bincount(row, minlength=len(text))
     figures = np.column_stack([pc.utf8_length(whole).fill_null(0).to_numpy(), *shares])
-    items = np.insert(
-        slots.astype(np.float32), np.repeat(np.cumsum(counts) - counts, TEXT_FIGURES), figures.ravel()
-    )
+    items = np.insert(slots.astype(np.float32), np.repeat(starts(counts), TEXT_FIGURES), figures.ravel())
     return grouped(pa.array(items), counts + TEXT_FIGURES, flags(whole.is_null()))
 
 
 def _without_blanks(text: pa.Array) -> pa.Array:
     return pc.if_else(
-        pc.is_in(pc.utf8_trim_whitespace(text), pa.array(["", "nan", "NaN", *NO_VALUE])), None, text
+        pc.is_in(pc.utf8_trim_whitespace(text), pa.array([*NAN_SPELLINGS, *NO_VALUE])), None, text
     )

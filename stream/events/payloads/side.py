@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from detectors.arrays import Ints
 from stream.config.parts import Column
-from stream.events.nested import within
+from stream.events.nested import taken, within
 from stream.events.scalars import plain_values
 from stream.events.vectors import to_words
 
@@ -74,5 +74,5 @@ def side_in_order(parts: Sequence[tuple[Ints, Side]], messages: int) -> Side:
         ]
         positions = np.concatenate([rows for rows, _ in own])
         order[:], order[positions] = -1, np.arange(len(positions))
-        lists[column] = pa.concat_arrays([values for _, values in own]).take(pa.array(order, mask=order < 0))
+        lists[column] = taken(pa.concat_arrays([values for _, values in own]), order, order >= 0)
     return Side(counts, lists)
