@@ -2,7 +2,6 @@
 
 import base64
 import json
-import ssl
 import time
 from collections.abc import Callable
 from http.client import HTTPException
@@ -46,7 +45,7 @@ class Renewed:
         self._renew_at_s = 0
 
 
-def client_credentials(client: OAuthClient, tls: ssl.SSLContext | None = None) -> Token:
+def client_credentials(client: OAuthClient) -> Token:
     """The grant of RFC 6749, section 4.4."""
     form = {"grant_type": "client_credentials", **({"scope": client.scope} if client.scope else {})}
     request = Request(client.token_url, urlencode(form).encode(), {"Accept": "application/json"})
@@ -54,7 +53,7 @@ def client_credentials(client: OAuthClient, tls: ssl.SSLContext | None = None) -
     request.add_unredirected_header("Authorization", f"Basic {login.decode()}")
     provider = f"got no token from {urlsplit(client.token_url).hostname}"
     try:
-        with urlopen(request, timeout=_TIMEOUT_S, context=tls) as reply:
+        with urlopen(request, timeout=_TIMEOUT_S) as reply:
             answer = json.load(reply)
         if not (text := answer["access_token"]).isprintable():
             raise ValueError
