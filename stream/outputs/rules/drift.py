@@ -5,7 +5,7 @@ People are told of changes. These are the detail, for Alertmanager's page and fo
 
 from stream.metrics.keys import KINDS, Kind
 from stream.outputs.rules.responses import PAST_LIMIT, RESPONSES, Response
-from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, Rule, lasting
+from stream.outputs.rules.rule import CATCHING_UP_HOLD, MODEL, Rule, while_served
 from stream.outputs.series import PREFIX
 
 _BEGAN = "incident_began_timestamp_seconds"
@@ -21,16 +21,10 @@ _DESCRIPTION = (
 def _rule(kind: Kind, response: Response, summary: str, only: str = "") -> Rule:
     """`only` narrows the kind's incidents."""
     matchers = ", ".join(filter(None, (f'kind="{kind}"', only)))
-    began = f"{PREFIX}{_BEGAN}{{{matchers}}}"
     return Rule(
         response.rule,
         "info",
-        lasting(
-            response.rule,
-            _INCIDENT,
-            now=f"max by ({_INCIDENT}) ({began})",
-            lately=f"max by ({_INCIDENT}) (last_over_time({began}[15m]))",
-        ),
+        while_served(response.rule, _INCIDENT, f"{PREFIX}{_BEGAN}{{{matchers}}}"),
         hold=CATCHING_UP_HOLD,
         summary=summary,
         description=f"{_DESCRIPTION} {response.first_step}",

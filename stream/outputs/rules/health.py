@@ -1,12 +1,10 @@
 """Rules on the monitor itself: while one of these fires, silence about drift means nothing."""
 
-from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Rule, in_state, lasting
+from stream.outputs.rules.rule import DEPLOYMENT, MODEL, Rule, in_state, lasting, while_served
 from stream.outputs.series import PREFIX
 
 MOST_REFUSED = 0.01
 MOST_LATE = 0.05
-
-
 MOST_UNSEGMENTED = 0.05
 
 
@@ -59,12 +57,7 @@ HEALTH_RULES = [
     Rule(
         "DriftgaugeModelFailed",
         "critical",
-        lasting(
-            "DriftgaugeModelFailed",
-            f"{MODEL}, cause",
-            now=f"max by ({MODEL}, cause) ({PREFIX}failure_info)",
-            lately=f"max by ({MODEL}, cause) (last_over_time({PREFIX}failure_info[15m]))",
-        ),
+        while_served("DriftgaugeModelFailed", f"{MODEL}, cause", f"{PREFIX}failure_info"),
         hold="2m",
         summary="A model cannot run",
         description="{{ $labels.model }} is not being watched: {{ $labels.cause }}",

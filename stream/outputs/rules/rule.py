@@ -57,6 +57,11 @@ def lasting(name: str, by: str, now: str, lately: str) -> str:
     )
 
 
+def while_served(name: str, by: str, series: str) -> str:
+    """`lasting`, for a series that exists only while the alert should fire."""
+    return lasting(name, by, f"max by ({by}) ({series})", f"max by ({by}) (last_over_time({series}[15m]))")
+
+
 def with_model_labels(expr: str) -> str:
     """With the model's `alerts.labels`. A model has one such alert at a time."""
     one, info = f"topk by ({MODEL}) (1, {expr})", f"{PREFIX}model_info"
