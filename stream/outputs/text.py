@@ -114,14 +114,7 @@ def change_lines(changes: Sequence[Change], most: int | None = _MOST_LISTED) -> 
     """In their own order. An open one that is not mere `info` has its next step."""
     for change in changes[:most]:
         cause = " in ".join(filter(None, (change.cause, category(change.field))))
-        end = (
-            WITHDRAWN
-            if change.is_withdrawn
-            else "open"
-            if change.cleared_ms is None
-            else f"cleared {when(change.cleared_ms)}"
-        )
-        since = f"began {when(change.began_ms)}, {end}; {counted(len(change.incidents), 'incident')}"
+        since = f"began {when(change.began_ms)}, {_end(change)}; {counted(len(change.incidents), 'incident')}"
         yield f"  {f'#{change.id}':>4} {change.severity:<8} {cause}: {since}"
         step = f" Next: {NEXT_STEPS[change.cause]}" * (
             change.cleared_ms is None and change.severity != "info"
@@ -135,13 +128,17 @@ def incident_lines(incidents: Sequence[Incident]) -> Iterator[str]:
     """Open incidents come first, then the newest."""
     listed = sorted(incidents, key=lambda incident: (incident.cleared_ms is not None, -incident.raised_ms))
     for incident in listed:
-        end = "open" if incident.cleared_ms is None else f"cleared {when(incident.cleared_ms)}"
-        end = WITHDRAWN if incident.is_withdrawn else end
         yield f"  {f'#{incident.id}':>4} {incident.kind:<11} {incident.what}"
-        end += f"; accepted: {incident.note}" if incident.note else ""
+        end = _end(incident) + (f"; accepted: {incident.note}" if incident.note else "")
         end += "; provisional" if incident.is_provisional else ""
         end += f"; in change {incident.change_id}"
         yield f"  {'':16} began {when(incident.began_ms)}, raised {when(incident.raised_ms)}, {end}"
+
+
+def _end(own: Change | Incident) -> str:
+    if own.is_withdrawn:
+        return WITHDRAWN
+    return "open" if own.cleared_ms is None else f"cleared {when(own.cleared_ms)}"
 
 
 def _psi_lines(judged: JudgedWindows) -> Iterator[str]:
