@@ -2,20 +2,19 @@
 
 from stream.metrics.catalogue import METRICS
 from tools.dashboards.board import Board
+from tools.dashboards.looks import unit_of
 from tools.dashboards.panels import Panel, graph, row
-from tools.dashboards.queries import Query, select
-
-_EVERYONE = 'field=""'
+from tools.dashboards.queries import EVERYONE, Query, select
 
 
-def _side_by_side(metric: str, where: str = _EVERYONE, title: str = "") -> Panel:
+def _side_by_side(metric: str, where: str = EVERYONE, title: str = "") -> Panel:
     about, series = METRICS[metric], select(metric, where)
     return graph(
         title or about.title,
         f"{about.help}. Each chosen model has a line for now, and one for the earlier period.",
         Query(f"max by (model) ({series})", "{{model}}"),
         Query(f"max by (model) ({series} offset $earlier)", "{{model}}, $earlier earlier"),
-        unit="percentunit" if about.unit == "share" else "none",
+        unit=unit_of(metric),
         look={"noValue": "Not measured for these models"},
         width=8,
         height=7,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from detectors.psi import MAJOR_PSI, MODERATE_PSI
+from stream.metrics.catalogue import METRICS
 
 Json = dict[str, Any]
 
@@ -25,6 +26,10 @@ def words(named: Mapping[Any, tuple[str, str]]) -> Json:
 
 def link(title: str, url: str) -> Json:
     return {"links": [{"title": title, "url": url}]}
+
+
+def unit_of(metric: str) -> str:
+    return "percentunit" if METRICS[metric].unit == "share" else "none"
 
 
 PLAIN = bands("text")

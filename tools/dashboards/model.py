@@ -5,7 +5,7 @@ from stream.outputs.series import SERIES
 from tools.dashboards.board import Board, Choice
 from tools.dashboards.looks import ANY_IS_BAD, PLAIN, PSI_BANDS, bands, words
 from tools.dashboards.panels import Column, Panel, bars, graph, repeated, row, stat, table, timeline
-from tools.dashboards.queries import WATCH, Query, gauge, latest, of_watches, select, with_interval
+from tools.dashboards.queries import EVERYONE, WATCH, Query, gauge, latest, of_watches, select, with_interval
 from tools.dashboards.shared import (
     OPEN_ALERTS,
     STATUS,
@@ -18,7 +18,6 @@ from tools.dashboards.shared import (
 )
 
 _FEATURES, _OUTPUTS = 'field!~"score|decision"', 'field=~"score|decision"'
-_EVERYONE = 'field=""'
 _PSI = PSI_BANDS | {"decimals": 3}
 _PSI_HELP = (
     "By custom, under 0.1 is stable and over 0.25 is a large shift. Alerts come from Page-Hinkley, which "
@@ -146,7 +145,7 @@ MODEL = Board(
         graph(
             "Favourable rate",
             f"{METRICS['favourable_rate'].help}, with its 95% interval.",
-            *with_interval("favourable_rate", _EVERYONE, "rate"),
+            *with_interval("favourable_rate", EVERYONE, "rate"),
             unit="percentunit",
             band=True,
             width=8,

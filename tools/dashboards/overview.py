@@ -1,7 +1,7 @@
 """All models at a glance."""
 
 from tools.dashboards.board import Board
-from tools.dashboards.looks import ANY_IS_BAD, COLOURED_CELL, FILLED_CELL, PSI_BANDS, link
+from tools.dashboards.looks import ANY_IS_BAD, COLOURED_CELL, FILLED_CELL, PSI_BANDS
 from tools.dashboards.panels import Column, stat, table, timeline
 from tools.dashboards.queries import latest, per_second
 from tools.dashboards.shared import (
@@ -12,12 +12,12 @@ from tools.dashboards.shared import (
     STATUS_HELP,
     STATUS_LOOK,
     WINDOW_END_MS,
+    link_to_model,
     open_alerts_table,
     open_changes_table,
-    to_dashboard,
 )
 
-_TO_MODEL = link("Open this model", to_dashboard("model", "${__field.labels.model:percentencode}"))
+_TO_MODEL = link_to_model("${__field.labels.model:percentencode}")
 
 OVERVIEW = Board(
     "overview",
@@ -41,10 +41,7 @@ OVERVIEW = Board(
             "Models",
             "Each model's newest judged window and its traffic, worst state first.",
             {
-                "model": Column(
-                    "Model",
-                    look=link("Open this model", to_dashboard("model", "${__value.text:percentencode}")),
-                ),
+                "model": Column("Model", look=link_to_model()),
                 "status": Column("Status", STATUS.expr, STATUS_LOOK | FILLED_CELL),
                 "diagnosis": Column("Diagnosis", DIAGNOSIS.expr, DIAGNOSIS_LOOK | COLOURED_CELL),
                 "alerts": Column("Open alerts", OPEN_ALERTS, ANY_IS_BAD | COLOURED_CELL),

@@ -4,9 +4,9 @@ from stream.alerts.diagnosis import DIAGNOSES
 from stream.metrics.catalogue import METRICS
 from stream.metrics.families.classes import CLASS
 from tools.dashboards.board import Board
-from tools.dashboards.looks import PLAIN, words
+from tools.dashboards.looks import PLAIN, unit_of, words
 from tools.dashboards.panels import Panel, graph, row, stat, timeline
-from tools.dashboards.queries import Query, gauge, latest, per_second, with_interval
+from tools.dashboards.queries import EVERYONE, Query, gauge, latest, per_second, with_interval
 from tools.dashboards.shared import (
     DIAGNOSIS,
     DIAGNOSIS_HELP,
@@ -15,14 +15,9 @@ from tools.dashboards.shared import (
     open_alerts_table,
 )
 
-_EVERYONE = 'field=""'
 _UNMEASURED = {"noValue": "Not measured for this model"}
 _NO_LABELS = {"noValue": "No labels"}
 _NEXT_STEPS = words({code: (step, "text") for code, (_, step) in enumerate(DIAGNOSES.values())})
-
-
-def _unit(metric: str) -> str:
-    return "percentunit" if METRICS[metric].unit == "share" else "none"
 
 
 def _metric(metric: str, width: int = 8) -> Panel:
@@ -30,8 +25,8 @@ def _metric(metric: str, width: int = 8) -> Panel:
     return graph(
         about.title,
         f"{about.help}, with its 95% interval." if about.has_interval else f"{about.help}.",
-        *(with_interval(metric, _EVERYONE) if about.has_interval else [Query(latest(metric), about.title)]),
-        unit=_unit(metric),
+        *(with_interval(metric, EVERYONE) if about.has_interval else [Query(latest(metric), about.title)]),
+        unit=unit_of(metric),
         look=_UNMEASURED,
         band=about.has_interval,
         width=width,
@@ -42,7 +37,7 @@ def _metric(metric: str, width: int = 8) -> Panel:
 def _by_class(metric: str) -> Panel:
     about, query = METRICS[metric], gauge(metric, "group", f'field="{CLASS}"')
     return graph(
-        f"{about.title} by class", f"{about.help}.", query, unit=_unit(metric), look=_UNMEASURED, height=7
+        f"{about.title} by class", f"{about.help}.", query, unit=unit_of(metric), look=_UNMEASURED, height=7
     )
 
 
@@ -52,7 +47,7 @@ def _split(metric: str) -> Panel:
         f"Why {METRICS[metric].title.lower()} changed",
         f"The two add up to the change from the reference. {inputs.title}: {inputs.help.lower()}.",
         *(Query(latest(part.name), part.title) for part in (inputs, concept)),
-        unit=_unit(inputs.name),
+        unit=unit_of(inputs.name),
         look=_UNMEASURED,
         height=7,
     )

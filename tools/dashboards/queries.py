@@ -6,6 +6,7 @@ from stream.outputs.series import PREFIX, SERIES
 
 TARGET = 'job=~"$job", instance=~"$instance"'
 MODELS = 'model=~"$model"'
+EVERYONE = 'field=""'
 WATCH = "kind, metric, field, group"
 
 

@@ -4,7 +4,7 @@ from stream.alerts.diagnosis import DIAGNOSES, State
 from stream.alerts.status import STATUSES, Status
 from stream.outputs.links import dashboard_path
 from stream.outputs.rules.responses import RESPONSES
-from tools.dashboards.looks import COLOURED_CELL, FILLED_CELL, bands, link, words
+from tools.dashboards.looks import COLOURED_CELL, FILLED_CELL, Json, bands, link, words
 from tools.dashboards.panels import Column, Panel, stat, table
 from tools.dashboards.queries import WATCH, Query, latest, select
 
@@ -67,8 +67,9 @@ WINDOW_END_MS = f"{latest('window_end_timestamp_seconds')} * 1000"
 _KEEP = "${datasource:queryparam}&${job:queryparam}&${__url_time_range}"
 
 
-def to_dashboard(name: str, model: str) -> str:
-    return f"{dashboard_path(name)}?var-model={model}&{_KEEP}"
+def link_to_model(name: str = "${__value.text:percentencode}") -> Json:
+    """By default, to the model that a table's cell names."""
+    return link("Open this model", f"{dashboard_path('model')}?var-model={name}&{_KEEP}")
 
 
 def diagnosis_stat(width: int = 4) -> Panel:
@@ -76,8 +77,7 @@ def diagnosis_stat(width: int = 4) -> Panel:
 
 
 def _model_column() -> Column:
-    to_model = link("Open this model", to_dashboard("model", "${__value.text:percentencode}"))
-    return Column("Model", look=to_model | {"custom.width": 140})
+    return Column("Model", look=link_to_model() | {"custom.width": 140})
 
 
 def open_changes_table(height: int = 6) -> Panel:
