@@ -60,16 +60,15 @@ def stat(
     return _filled(panel.justify_mode("center"), title, description, (width, height), _now(query), look)
 
 
-def bars(title: str, description: str, query: Query, look: Json, unit: str = "none", width: int = 8) -> Panel:
+def bars(title: str, description: str, query: Query, look: Json) -> Panel:
     """The present values, greatest first."""
-    panel = bargauge.Panel().unit(unit).min(0).color_scheme(_colour("thresholds")).reduce_options(_NEWEST)
+    panel = bargauge.Panel().unit("none").min(0).color_scheme(_colour("thresholds")).reduce_options(_NEWEST)
     panel.orientation("horizontal").display_mode("basic").name_placement("left")
     panel.sizing("manual").min_viz_height(18).max_viz_height(32)
     # Without a display name, Grafana hides the name of a lone bar.
     panel.display_name(query.legend.replace("{{", "${__field.labels.").replace("}}", "}"))
-    return _filled(
-        panel, title, description, (width, 9), _now(Query(f"sort_desc({query.expr})", query.legend)), look
-    )
+    ranked = Query(f"sort_desc({query.expr})", query.legend)
+    return _filled(panel, title, description, (8, 9), _now(ranked), look)
 
 
 def graph(

@@ -10,7 +10,6 @@ from stream.plan.groups import Attribute
 from stream.wording import category, one_line
 
 _METRICS = ("favourable_rate", "impact_ratio", "parity_gap", "tpr_gap", "fpr_gap", "label_rate_gap")
-_CELLS_A_GROUP_AND_COLUMN = 1
 _FEWEST_GROUPS = 2
 _MOST_GROUPS = 48
 
@@ -18,7 +17,7 @@ _MOST_GROUPS = 48
 def attributes(periods: Periods) -> list[Json]:
     """For each protected attribute, the figures of as many of its groups as there is room for."""
     every = periods.plan.attributes
-    room = periods.outline.cells // (_CELLS_A_GROUP_AND_COLUMN * periods.columns.stop * max(len(every), 1))
+    room = periods.outline.cells // (periods.columns.stop * max(len(every), 1))
     most = min(max(room, _FEWEST_GROUPS), _MOST_GROUPS)
     return [_attribute(periods, attribute, most) for attribute in every]
 

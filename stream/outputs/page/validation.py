@@ -79,5 +79,5 @@ def _bands(periods: Periods, score: NumericField, kind: str, starts: Ints) -> Js
         "rate": shown(rate),
         **dict(zip(("low", "high"), map(shown, wilson(positives, labelled)), strict=True)),
         "lift": shown(ratio(rate, ratio(positives.sum(axis=1), labelled.sum(axis=1))[:, None])),
-        "captured": shown(np.cumsum(shares(positives), axis=1), labelled),
+        "captured": shown(np.cumsum(shares(positives), axis=1)),
     }

@@ -25,7 +25,7 @@ function showChanges({ changes: all, moreChanges }, evidence, { period }) {
   fill("changes", listed.map((change) => el("li", { "data-severity": isOpen(change) ? change.severity : "over" },
     el("p", {}, bold(`${capital(change.severity)}: ${change.cause.toLowerCase()}`), note(` #${change.id}. ${change.when}.`)),
     el("p", {}, change.what),
-    change.harm && el("p", { class: "harm" }, change.harm),
+    change.harm && el("p", {}, change.harm),
     change.nextStep && el("p", {}, bold("Next step: "), change.nextStep),
     incidentsOf(change, evidence))));
   fill("changes-more", more, moreChanges > 0 && note(` And ${moreChanges} more.`));
