@@ -129,10 +129,8 @@ def _model(name: str, snapshot: Snapshot | Unplanned, now_ms: int) -> ModelRecor
     status, failure = snapshot.status(now_ms), snapshot.standing.failure or None
     record = ModelRecord(**named(name), status=status, failure=failure, events=snapshot.tally.events)
     if isinstance(snapshot, Snapshot) and snapshot.newest:
-        record.judged_to, record.open_changes = (
-            moment(snapshot.judged_to_ms),
-            [own.id for own in snapshot.changes],
-        )
+        record.judged_to = moment(snapshot.judged_to_ms)
+        record.open_changes = [own.id for own in snapshot.changes]
         record.severity = next((change.severity for change in snapshot.changes), None)
         record.diagnosis = None if status in ("stale", "failed") else diagnosis_now(snapshot).state
     return record

@@ -31,19 +31,15 @@ class _History(Collector):
             for judged in found.by_plan:
                 ends_s = np.array(judged.windows)[:, 1] / 1000
                 for name, labels, values in _series(judged):
-                    known, key = (
-                        np.isfinite(values),
-                        (name, tuple({**_TARGET, "model": model, **labels}.items())),
-                    )
+                    known = np.isfinite(values)
+                    key = name, tuple({**_TARGET, "model": model, **labels}.items())
                     series.setdefault(key, []).extend(
                         zip(values[known].tolist(), ends_s[known].tolist(), strict=True)
                     )
         families: dict[str, Metric] = {}
         for (name, pairs), samples in series.items():
-            family, labels = (
-                families.setdefault(name, Metric(PREFIX + name, SERIES[name].help, "gauge")),
-                dict(pairs),
-            )
+            family = families.setdefault(name, Metric(PREFIX + name, SERIES[name].help, "gauge"))
+            labels = dict(pairs)
             for value, end_s in samples:
                 family.add_sample(PREFIX + name, labels, value, end_s)
         return families.values()

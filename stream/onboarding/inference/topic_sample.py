@@ -58,11 +58,9 @@ def sample_topics(newest: Mapping[str, Newest], formats: Formats) -> TopicSample
     if layout.payload and form == "json":
         envelope.where = _one_service(messages)
         shape = Shape(
-            None,
-            layout.payload,
-            (),
-            tuple((path, (value,)) for path, value in envelope.where.items()),
-            [*newest][-1] if len(newest) > 1 else None,
+            payload=layout.payload,
+            where=tuple((path, (value,)) for path, value in envelope.where.items()),
+            response_topic=[*newest][-1] if len(newest) > 1 else None,
         )
         raw = decoded(
             newest, {own: formats.decoder("json", SURVEYED, own, shape) for own in newest}, SURVEYED
@@ -85,17 +83,10 @@ def sample_topics(newest: Mapping[str, Newest], formats: Formats) -> TopicSample
                 row |= {HEADER + name: value} if value else {}
         envelope = find_envelope(rows)
     columns, dotted = by_path(rows)
-    keep = np.all(
-        [
-            np.ones(len(rows), bool),
-            *(
-                among(to_categories(columns[path]), [value])
-                for path, value in envelope.where.items()
-                if path in columns
-            ),
-        ],
-        axis=0,
-    )
+    keep = np.ones(len(rows), bool)
+    for path, wanted in envelope.where.items():
+        if path in columns:
+            keep &= among(to_categories(columns[path]), [wanted])
     keep |= not keep.any()  # Debezium, just after its snapshot: the rows have the same shape
     asked = {
         Column(path, path, "numeric", "", decimal_scale=envelope.scales.get(path)): values.filter(keep)

@@ -57,8 +57,8 @@ def _model(draft: Draft, topics: Sequence[str], reference_file: str | None) -> I
     if draft.grace:
         yield f"grace: {draft.grace}\thow long a window waits for events that come out of order"
     yield "# What counts as normal. Best is data from when the model was sound: {file: training.parquet}."
-    source = {"file": reference_file} if reference_file else None
-    yield f"reference: {_mapping(source) if source else f'{{first: {pace.first}}}'}"
+    source = f"file: {scalar(reference_file)}" if reference_file else f"first: {pace.first}"
+    yield f"reference: {{{source}}}"
     if draft.roles.fields:
         yield "fields:"
         yield from (f"  {line}" for line in _fields(draft))

@@ -95,10 +95,8 @@ def _plan(periods: Periods, changes: Sequence[Listed]) -> Json:
 
 def _watches(periods: Periods) -> list[Json]:
     """The alerts that no other section draws, those that were open or nearest to their threshold first."""
-    plan, kinds = (
-        periods.plan,
-        periods.pieces.alert_set.decision_alerts | periods.pieces.alert_set.label_alerts,
-    )
+    plan, alert_set = periods.plan, periods.pieces.alert_set
+    kinds = alert_set.decision_alerts | alert_set.label_alerts
     keys = [key for key, kind in kinds.items() if key.metric != "psi" and kind != "limit"]
     keys.sort(key=lambda key: (not periods.alerting[key].any(), -np.nan_to_num(periods.ratios[key]).max()))
     found = (*decision_figures(plan, periods.summaries, True), *label_figures(plan, periods.summaries, True))
