@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from detectors.arrays import Floats, Mask, ratio, shares
+from detectors.arrays import Floats, Mask, ratio
 from detectors.intervals import Z_95
 
 
@@ -31,16 +31,6 @@ def auc_interval(area: Floats, negatives: Floats, positives: Floats) -> tuple[Fl
     spread = area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area)))
     half = Z_95 * np.sqrt(np.maximum(ratio(spread, negatives * positives), 0))
     return np.maximum(area - half, 0), np.minimum(area + half, 1)
-
-
-def separation(negatives: Floats, positives: Floats) -> Floats:
-    """The Kolmogorov-Smirnov distance between the two labels' scores, from counts in rising bins.
-
-    >>> float(separation(np.array([3.0, 1]), np.array([1.0, 3])))
-    0.5
-    """
-    first, second = (np.cumsum(shares(counts), axis=-1) for counts in (negatives, positives))
-    return np.asarray(np.abs(first - second).max(axis=-1))
 
 
 def macro_f1(confusion: Floats) -> Floats:

@@ -22,8 +22,8 @@ _LEAST_FIT = 0.5  # of a surrogate that may rule the features out
 _ESTIMATED_AS = {"brier": "accuracy", "macro_f1": "accuracy", "bias": "mae"}
 
 
-def blame_for(plan: Plan, incident: Incident, period: Floats, is_broken: bool) -> Blame:
-    """`period` is the summary of the incident's windows, and `is_broken` the verdict on the last of them."""
+def blame_for(plan: Plan, incident: Incident, period: Floats) -> Blame:
+    """`period` is the summary of the incident's windows."""
     key = incident.key
     impacts = {name: float(np.nan_to_num(own)) for name, own in score_impacts(plan, period).items()}
     if key.field in plan.config.features and not key.group:
@@ -31,11 +31,8 @@ def blame_for(plan: Plan, incident: Incident, period: Floats, is_broken: bool) -
             key.field,
             impacts.get(key.field, 0),
             confined_to(plan, period, key.field),
-            is_recoding=key.metric == "unseen_rate"
-            and is_broken
-            and (incident.figures["now"] or 0) > RECODED_SHARE,
         )
-    if key.metric == "joint_drift":
+    if key.metric == "joint_drift" and not key.is_limit:
         names = incident.figures.get("fields") or incident.figures["pairs"][0]["fields"]
         return Blame(names[0])
     if incident.kind == "performance":
@@ -56,6 +53,14 @@ def blame_for(plan: Plan, incident: Incident, period: Floats, is_broken: bool) -
         return Blame(is_explained=is_explained, is_by_inputs=bool(moved))
     feature = max(ranked, key=lambda name: abs(impacts[name]))
     return Blame(feature, impacts[feature], confined_to(plan, period, feature), is_explained)
+
+
+def is_recoding(plan: Plan, incident: Incident, broken: Floats) -> bool:
+    """Whether its new categories had taken the known ones' place in any of those broken windows."""
+    field = plan.by_name.get(incident.key.field)
+    if not field or incident.key.metric != "unseen_rate" or incident.key.is_limit:
+        return False
+    return bool(np.any(plan.counts(broken, field.name)[:, field.unseen] > RECODED_SHARE * broken[:, EVENTS]))
 
 
 def _has_new_cut_off(plan: Plan, period: Floats) -> bool:
@@ -96,6 +101,8 @@ def _explains_performance(plan: Plan, metric: str, period: Floats) -> bool | Non
     figures = (*decision_figures(plan, both), *label_figures(plan, both))
     values = {figure.key.metric: figure.value for figure in figures if not figure.key.field}
     values |= {f"estimated_{name}": ratio(*counts) for name, counts in estimated_rates(plan, both).items()}
+    if np.isnan(values.get(f"estimated_{metric}", np.nan)).any():  # with no outcome model, only this has one
+        metric = "accuracy"
     measured, estimated = (
         np.diff(values.get(name, [np.nan] * 2)) for name in (metric, f"estimated_{metric}")
     )

@@ -58,6 +58,13 @@ class Change:
     harm: str
     """The last sentence of `what`, if that is about harm."""
 
+    @property
+    def next_step(self) -> str:
+        """For one that is open."""
+        if any(own.cleared_ms is None and cause_of(own) == self.cause for own in self.incidents):
+            return NEXT_STEPS[self.cause]
+        return "Its first cause has cleared. Look at the incidents that are still open."
+
 
 def changes_of(incidents: Iterable[Incident], severities: Mapping[Cause, Severity] = {}) -> list[Change]:
     """Those that matter most come first: the open ones, then by severity, cause and age."""

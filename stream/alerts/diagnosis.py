@@ -15,7 +15,6 @@ from stream.metrics.catalogue import subject_of
 from stream.metrics.concept_shift import CONCEPT, concept_is_measurable, directional_shift, label_change
 from stream.metrics.families.estimates import split_change
 from stream.metrics.families.feed import VOLUME
-from stream.metrics.families.fields import RECODED_SHARE
 from stream.metrics.keys import Key
 from stream.plan.plan import Plan
 from stream.wording import counted, listing, number, points
@@ -70,7 +69,7 @@ def diagnose(
     concept = next((incident for incident in still_open if incident.kind == "concept"), None)
     faults = [incident for incident in still_open if _is_fault(incident, verdict, concept)]
     moved = [own for own in still_open if own.kind in ("data", "prediction") or own.key.metric in NEW_VALUES]
-    moved = [incident for incident in moved if incident not in faults]
+    moved = [incident for incident in moved if incident not in faults and not incident.key.is_limit]
     if faults:
         also = f" There are also alerts on {_fields(moved)}, which the fault may explain." if moved else ""
         more = f" (and {counted(len(faults) - _LISTED_FAULTS, 'more alert')})" * (
@@ -139,7 +138,7 @@ def _is_fault(incident: Incident, newest: Verdict, concept: Incident | None) -> 
     if incident.key == VOLUME and concept:
         return concept.raised_ms < incident.raised_ms
     if incident.key.metric == _UNSEEN:
-        return newest.is_broken and (incident.figures.get("now") or 0) > RECODED_SHARE
+        return newest.is_broken and incident.blame.is_recoding
     return incident.kind == "quality" and incident.key.metric not in NEW_VALUES
 
 
@@ -161,6 +160,7 @@ def _has_spoken(mature: JudgedWindows, moved: Sequence[Incident]) -> bool:
     verdict = mature.label_verdicts[-1]
     return (
         verdict is not None
+        and not mature.verdicts[-1].is_broken
         and verdict.on(CONCEPT).ratios.item() >= 0
         and verdict.concept_evidence != TOO_FEW_LABELS
         and bool(concept_is_measurable(mature.alert_set.plan, mature.summaries)[-1])

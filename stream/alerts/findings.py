@@ -1,7 +1,7 @@
 """Judged windows, and all that is known of a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from stream.alerts.verdict import Verdict
 from stream.config.values import WindowSize
 from stream.events.tally import Tally
 from stream.metrics.keys import Key, Kind
+from stream.moments import END_OF_TIME_MS
 from stream.plan.layout import EVENTS
 from stream.plan.tumbling import Tumbling, Window
 
@@ -76,6 +77,8 @@ class Findings:
     tally: Tally
     notes: Sequence[str] = ()
     """What else the figures leave out."""
+    end_ms: int | None = None
+    """Where its last window ended, if the windows have since been pooled into longer ones."""
 
     @property
     def changes(self) -> list[Change]:
@@ -87,9 +90,20 @@ class Findings:
     @property
     def still_open(self) -> list[Incident]:
         """At the end of the last window, which need not be the present."""
-        end_ms = self.by_plan[-1].windows[-1].end_ms
+        end_ms = self.end_ms or self.by_plan[-1].windows[-1].end_ms
         raised = [incident for incident in self.incidents if incident.raised_ms <= end_ms]
         return [incident for incident in raised if not incident.cleared_ms or incident.cleared_ms > end_ms]
+
+    @property
+    def open_changes(self) -> list[Change]:
+        """At the end of the last window."""
+        end_ms = self.end_ms or self.by_plan[-1].windows[-1].end_ms
+        return [own for own in self.changes if own.raised_ms <= end_ms < (own.cleared_ms or END_OF_TIME_MS)]
+
+    def pooled(self, size: WindowSize | None) -> Findings:
+        """With each plan's windows added up into longer ones."""
+        end_ms = self.end_ms or (self.by_plan[-1].windows[-1].end_ms if self.by_plan else None)
+        return replace(self, by_plan=[judged.pooled(size) for judged in self.by_plan], end_ms=end_ms)
 
     @property
     def newest_mature(self) -> JudgedWindows | None:

@@ -25,7 +25,7 @@ def incidents(
         config_file,
         model,
         output,
-        lambda transaction: [own for own in transaction.incidents(active) if kind in (None, own.kind)],
+        lambda transaction: [own for own in transaction.shown_incidents(active) if kind in (None, own.kind)],
     )
     if output:
         write_table(incidents_table(found), output)

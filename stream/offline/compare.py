@@ -64,9 +64,7 @@ def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
         number = len(incidents) + 1
         incidents.append(Incident(key, "quality", direction, {"words": what}, *_WINDOW, False, id=number))
     for incident in incidents:
-        incident.blame = (
-            blame_for(plan, incident, summary, is_broken=False) if incident.key.metric in METRICS else Blame()
-        )
+        incident.blame = blame_for(plan, incident, summary) if incident.key.metric in METRICS else Blame()
     group(incidents, DAY_MS)
     found, outcomes = Findings([_one_window(plan, summary, incidents)], incidents, tally), None
     if of_outcomes:

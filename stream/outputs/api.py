@@ -108,7 +108,7 @@ def api_routes(
         records: list[IncidentRecord] = []
         for name in chosen(query):
             with store.read(name) as transaction:
-                records += map(partial(IncidentRecord.of, name), transaction.incidents(query.active))
+                records += map(partial(IncidentRecord.of, name), transaction.shown_incidents(query.active))
         page, following = _page(records, query)
         return Incidents(incidents=page, next=following).model_dump_json()
 

@@ -13,7 +13,6 @@ from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
 from detectors.arrays import Floats
-from stream.alerts.changes import NEXT_STEPS
 from stream.alerts.diagnosis import DIAGNOSES, diagnosis_now
 from stream.alerts.findings import JudgedWindows
 from stream.alerts.status import STATUSES, Snapshot, Unplanned
@@ -190,7 +189,7 @@ def _changes(snapshot: Snapshot) -> Iterator[Sample]:
     for change in snapshot.changes:
         about = {"change": str(change.id), "cause": change.cause, "severity": change.severity}
         yield "change_began_timestamp_seconds", about | snapshot.config.alerts.labels, change.began_ms / 1000
-        words = {"field": change.field, "what": change.what, "next_step": NEXT_STEPS[change.cause]}
+        words = {"field": change.field, "what": change.what, "next_step": change.next_step}
         yield "change_info", about | words, change.began_ms / 1000
     yield "unpublished_events", {}, snapshot.unpublished
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,7 +73,7 @@ class Report:
                     raise ConfigError(
                         f"--window: this must be a time of at least {name}'s own window, {stored.window}."
                     )
-            models[name] = replace(found, by_plan=[judged.pooled(size) for judged in found.by_plan])
+            models[name] = found.pooled(size)
         return Report(models, self._inputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:

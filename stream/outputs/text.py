@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stream.alerts.blind_spots import blind_spots
-from stream.alerts.changes import NEXT_STEPS, Change
+from stream.alerts.changes import Change
 from stream.alerts.diagnosis import diagnosis_of
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.incidents import Incident
@@ -41,7 +41,7 @@ def summary(name: str, found: Findings) -> str:
         else f"from {when(first.windows[0].start_ms)} to {when(last.windows[-1].end_ms)}"
     )
     changes = found.changes
-    still_open = sum(change.cleared_ms is None for change in changes)
+    still_open = len(found.open_changes)
     verdict = f"{counted(len(changes), 'change')}, {still_open} still open. What matters most comes first:"
     return "\n".join(
         [
@@ -116,9 +116,7 @@ def change_lines(changes: Sequence[Change], most: int | None = _MOST_LISTED) -> 
         cause = " in ".join(filter(None, (change.cause, category(change.field))))
         since = f"began {when(change.began_ms)}, {_end(change)}; {counted(len(change.incidents), 'incident')}"
         yield f"  {f'#{change.id}':>4} {change.severity:<8} {cause}: {since}"
-        step = f" Next: {NEXT_STEPS[change.cause]}" * (
-            change.cleared_ms is None and change.severity != "info"
-        )
+        step = f" Next: {change.next_step}" * (change.cleared_ms is None and change.severity != "info")
         yield textwrap.indent(textwrap.fill(change.what + step, _WIDTH - 7), " " * 7)
     if most and len(changes) > most:
         yield f"  ... and {len(changes) - most:,} more."

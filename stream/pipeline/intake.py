@@ -80,7 +80,9 @@ class Intake:
         skipped = Skipped()
         if not (is_ours := matching(events, {} if self._of_labels else model.where)).all():
             read, events = events, events[is_ours]
-            dropped["filter"] = (raw.records if read is cast else raw.records[read.rows])[~is_ours]
+            others = (raw.records if read is cast else raw.records[read.rows])[~is_ours]
+            # A decoder may have skipped whole messages by their headers.
+            dropped["filter"] = np.concatenate([dropped.get("filter", others[:0]), others])
             skipped = self._skipped(raw, cast, read, events, now_ms)
         faults = {
             "missing_timestamp": events.times_ms == times.MISSING,

@@ -10,7 +10,7 @@ import numpy as np
 
 from detectors.arrays import Floats
 from detectors.budgeted import State
-from stream.alerts.blame import blame_for
+from stream.alerts.blame import blame_for, is_recoding
 from stream.alerts.continuing import continued
 from stream.alerts.grouping import group, outlasted_faults
 from stream.alerts.incidents import Incident, IncidentLog, reconciled
@@ -265,12 +265,19 @@ def _run(
         if judging.alert_set is not alert_set:
             alert_set = judging.alert_set
             transaction.revise_plan(plan_id, alert_set.plan)
-    broken_ends_ms = {
-        record.window.end_ms for record in records if record.verdict and record.verdict.is_broken
-    }
     for incident in incidents.all[known:]:
         period = history(incident.began_ms, incident.raised_ms)[1].sum(axis=0)
-        incident.blame = blame_for(alert_set.plan, incident, period, incident.raised_ms in broken_ends_ms)
+        incident.blame = blame_for(alert_set.plan, incident, period)
+    # A new spelling may start late in a window, and be plain only in the next.
+    broken = [record for record in records if record.verdict and record.verdict.is_broken]
+    for incident in incidents.all if broken and judge == "decision_state" else ():
+        during = [
+            own
+            for own in broken
+            if incident.raised_ms <= own.window.end_ms and incident.outlasts(own.window.end_ms)
+        ]
+        if during and is_recoding(alert_set.plan, incident, _columns(during)[1]):
+            incident.blame = replace(incident.blame, is_recoding=True)
     return judging.state()
 
 

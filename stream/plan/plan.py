@@ -134,12 +134,12 @@ class Plan(Stored):
         is_quantity = self.config.task == "regression"
         return 2 * ERROR_RANGE_SD * self.labelling.error_sd if self.labelling and is_quantity else 1
 
-    def is_reference(self, window: Window, summary: Floats) -> bool:
-        """Whether the window is a part of the reference. Dates alone would not show that of a file."""
+    def is_reference(self, window: Window, summary: Floats | None) -> bool:
+        """Whether the window is a part of the reference. Of a file, only its summary makes that sure."""
         if self.quiet_ms:
             return window.start_ms < self.quiet_ms[1] and self.quiet_ms[0] < window.end_ms
         known = self.reference_windows.get(window.start_ms)
-        return known is not None and known == self.fingerprint(summary)
+        return known is not None and (summary is None or known == self.fingerprint(summary))
 
     def fingerprint(self, summary: Floats) -> int:
         """A checksum of the fields' counts, by which a window of the reference is known again."""

@@ -11,11 +11,13 @@ import numpy as np
 from detectors.arrays import Ints, Mask
 from stream.config.model import ModelConfig
 from stream.config.parts import Feed
+from stream.config.values import WindowSize
 from stream.events.batch import REFUSALS, Events, RawBatch, cast_events
 from stream.events.decoded import Decoded
 from stream.events.payloads.pairing import Waiting, paired
 from stream.pipeline.adding import Addition
 from stream.pipeline.intake import Admitted, Intake, Skipped
+from stream.plan.tumbling import Tumbling
 from stream.store.transaction import PlanSpan, SqlTransaction
 from stream.windows.summary import WindowSummary
 from stream.windows.watermark import Arrival, Partition, arrival_of
@@ -42,6 +44,8 @@ class TopicReader:
         plans, of_labels, again = transaction.plans(), feed.of_labels, transaction.standing.reprocessing
         self._counted_to = again.counted_to.get(feed.topic, {}) if again else {}
         self._again_from_ms = again.from_ms if again else 0
+        if again and of_labels:  # a label with a date and no time looks older than its decision
+            self._again_from_ms = Tumbling(WindowSize.parse("1d"), config.timezone).at(again.from_ms).start_ms
         self._name, self._grace_ms, self._of_labels = name, config.grace_ms, of_labels
         self._plans = [] if of_labels else plans
         newest, *_ = plans

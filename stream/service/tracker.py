@@ -196,6 +196,8 @@ class Tracker:
         with self._writing(now_ms) as transaction:
             if not self.config.labels_come_later:
                 close_unwanted(transaction, now_ms)
+            if not self.config.payload:  # an edit took it away, and no partner will come
+                give_up(transaction.waiting, END_OF_TIME_MS)
             open_lives = [life for stage in OPEN_TO_LABELS for life in transaction.windows.oldest(stage, 1)]
             transaction.pending.index.prune(
                 min((life.window.start_ms for life in open_lives), default=END_OF_TIME_MS)

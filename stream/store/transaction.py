@@ -261,7 +261,12 @@ class SqlTransaction:
     def all_changes(self) -> list[Change]:
         """The most pressing first."""
         severities = self.alert_set(self.plan_id).plan.config.alerts.severity if self.plan_id else {}
-        return changes_of(self.incidents(), severities)
+        return changes_of(self.shown_incidents(), severities)
+
+    def shown_incidents(self, only_open: bool = False) -> list[Incident]:
+        """For readers, to whom an incident is open for as long as it stands."""
+        standing = {own.id: own for own in self.standing_incidents()}
+        return [*standing.values()] if only_open else [standing.get(own.id, own) for own in self.incidents()]
 
     def unpublished(self) -> int:
         """How much news of the model is still in the outbox."""

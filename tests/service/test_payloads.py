@@ -204,3 +204,40 @@ def test_a_reference_is_gathered_from_two_topics(drive):
     driver.skip(600)
     driver.skip(600)
     assert driver.scrape()("reference_rows") == ROWS["time"].lt("2026-01-01T00:05").sum()
+
+
+OURS = {"where": {"header:ce_inferenceservicename": "m"}}
+
+
+def of_another_service(records):
+    return [own._replace(headers=own.headers | {"ce_inferenceservicename": b"other"}) for own in records]
+
+
+def test_calls_skipped_by_a_header_and_rows_skipped_by_a_field_are_all_counted(drive):
+    driver = started(drive, "kserve v1", where=OURS["where"] | {"purpose": "car"})
+    records = records_of("kserve v1", ROWS)
+    send(driver, [*of_another_service(records[:20]), *records])
+    assert driver.findings().tally.skipped["filter"] == 20 + (ROWS["purpose"] != "car").sum()
+
+
+def test_an_archive_may_open_with_another_services_calls(tmp_path):
+    events = [
+        {"specversion": "1.0", "data": json.loads(own.value)}
+        | {name.removeprefix("ce_"): value.decode() for name, value in own.headers.items()}
+        for own in records_of("kserve v1", ROWS)
+    ]
+    other = json.dumps(events[0] | {"inferenceservicename": "other", "padding": "x" * 100_000})
+    (tmp_path / "log.jsonl").write_text("\n".join([*[other] * 400, *map(json.dumps, events)]))
+    config = {"models": {"m": model_for("kserve v1") | OURS | {"window": "1m"}}}
+    found = stream.replay(tmp_path / "log.jsonl", config, reference=REFERENCE).results
+    assert found.query("metric == 'volume'")["value"].sum() == len(ROWS)
+
+
+def test_requests_that_wait_are_deleted_when_the_payload_leaves_the_config(drive):
+    driver = started(drive, "kserve v1")
+    send(driver, records_of("kserve v1", ROWS)[::2])
+    driver.restart({"m": FLAT})
+    driver.skip(60)
+    driver.skip(60)
+    with driver.store.read("m") as transaction:
+        assert transaction.waiting.chunks() == [] and transaction.tally.events == 0

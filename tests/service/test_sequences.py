@@ -1,5 +1,6 @@
 """One thing after another: edits, commands and late events, while windows are open and labels are due."""
 
+import numpy as np
 import pytest
 
 from stream.cli import models
@@ -232,3 +233,46 @@ def test_a_segment_that_cannot_be_reprocessed_does_not_stop_the_others(drive, ra
     driver.wait(15)
     driver.skip(120)
     assert driver.closed("m/channel=web") == driver.closed() == {0: 400, 60: 400}
+
+
+def test_an_accepted_new_category_does_not_alert_again(drive, random):
+    def traffic(new_share, first):
+        kinds = np.resize(["z"] * int(10 * new_share) + ["a", "b"] * int(5 - 5 * new_share), 400)
+        return minutes(random, *[0] * 5, first=first, kind=kinds)
+
+    driver = drive(reference=traffic(0, 0).drop(columns="timestamp"), features={"kind": "categorical"})
+    driver.play(traffic(0.2, 0))
+    accept(driver, ("unseen_rate", "kind"))
+    driver.play(traffic(0.2, 5))
+    assert driver.standing() == {}
+    driver.play(traffic(0.8, 10))
+    assert ("unseen_rate", "kind") in driver.standing()
+
+
+def test_reprocessing_keeps_labels_that_have_a_date_and_no_time(drive, random):
+    labels = {"topic": "labels", "wait": "1h", "fields": {"label": "label", "timestamp": "day"}}
+    driver = drive(reference=scored(random, 4000), topics={"labels": 1}, **UNLABELLED, labels=labels)
+    decide(driver, frame := decisions(random, 4))
+    driver.produce_frame(frame[["id", "label"]].assign(day="2026-01-01"), topic="labels")
+    driver.wait(8)
+    reprocess_from(driver, 120)
+    driver.wait(15)
+    driver.skip(120)
+    driver.wait(8)
+    assert driver.report().results.query("metric == 'label_coverage'")["value"].tolist() == [1] * 4
+
+
+def test_an_incident_that_only_incomplete_windows_cleared_is_still_listed_as_active(drive, random):
+    driver = drive(wall_s=600)
+    driver.play(minutes(random, 0, 2, 2, rows=100))
+    driver.produce_frame(minutes(random, 2, first=2))  # much of the traffic comes late
+    driver.wait(8)
+    driver.play(minutes(random, 0, 0, 0, first=3, rows=2000)[:4000])
+    driver.produce_frame(minutes(random, 0, first=2, rows=300))
+    driver.wait(8)
+    with driver.store.read("m") as transaction:
+        assert not transaction.incidents(only_open=True)
+        (standing,) = transaction.standing_incidents()
+    for command in ("changes", "incidents"):
+        listed = driftgauge(command, "--active", cwd=driver.folder).stdout
+        assert f"#{standing.id} " in listed and "none" not in listed

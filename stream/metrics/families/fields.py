@@ -62,7 +62,9 @@ def _watches(plan: Plan) -> Iterator[Watch]:
         yield _quality_watch(plan, Key("missing_rate", field.name), ABSENT, plan.reference)
         if field.unseen is not None:
             usual, codes = plan.reference.copy(), slice(field.unseen, field.unseen + 1)
-            plan.counts(usual, field.name)[codes] = min(field.singletons, 0.99 * usual[EVENTS])
+            # An accepted change stands in for the reference, and has new categories of its own.
+            counts = plan.counts(usual, field.name)
+            counts[codes] = min(max(field.singletons, counts[field.unseen]), 0.99 * usual[EVENTS])
             watch = _quality_watch(plan, Key("unseen_rate", field.name), codes, usual)
             yield replace(tolerating_small_categories(watch), is_fault=False, breaks_above=RECODED_SHARE)
 

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from detectors.arrays import Floats, ratio
-from detectors.performance import auc, auc_interval, auc_slack, separation
+from detectors.distances import ks_statistic
+from detectors.performance import auc, auc_interval, auc_slack
 from stream.metrics import rates
 from stream.metrics.declaration import Family, Figure, Metric, says
 from stream.metrics.keys import Key
@@ -52,7 +53,7 @@ def _figures(plan: Plan, summaries: Floats, is_public: bool) -> Iterator[Figure]
         events, (low, high) = negatives + positives, auc_interval(area, negatives, positives)
         yield Figure(Key("auc"), events, area, (low, high))
         yield Figure(Key("gini"), events, 2 * area - 1, (2 * low - 1, 2 * high - 1))
-        gap = separation(*_labels_by_score(plan, summaries))
+        gap = ks_statistic(*_labels_by_score(plan, summaries))
         yield Figure(Key("separation"), events, np.where(np.isnan(area), np.nan, gap))
         if plan.labelling.is_probability:
             mean, scored = scored_mean(plan, summaries, Sum.SQUARED_ERROR)

@@ -55,7 +55,7 @@ def of_decisions(
     events, dropped, _, everything, *_ = Intake(model).admit(raw, now_ms, messages.record_times_ms)
     topics = " and ".join(model.topics)
     yield ok(f"{counted(len(events), 'event')} in the newest {len(messages):,} messages of {topics}.")
-    yield from _refusals(messages, dropped)
+    yield from _refusals(messages, len(events), dropped)
     found = list(_of_events(model, plan, everything, events, _paths_in(messages)))
     yield from found
     if not len(events):
@@ -75,7 +75,7 @@ def of_labels(model: ModelConfig, newest: Newest, raw: RawBatch, now_ms: int) ->
     messages, intake = newest.messages, Intake(model, of_labels=True)
     events, dropped, _, everything, *_ = intake.admit(raw, now_ms, messages.record_times_ms)
     yield ok(f"labels: {counted(len(events), 'label')} in the newest {len(messages):,} messages.")
-    yield from _refusals(messages, dropped)
+    yield from _refusals(messages, len(events), dropped)
     if len(everything):
         yield from contents.missing_fields(model.label_columns, everything, _paths_in(messages))
 
@@ -114,13 +114,14 @@ def _nothing_matches(model: ModelConfig, events: Events) -> Remark:
     return warning(f"where: no event matches{hint}. Check it, unless they are rare.")
 
 
-def _refusals(messages: Messages, dropped: dict[str, Ints]) -> Iterator[Remark]:
+def _refusals(messages: Messages, admitted: int, dropped: dict[str, Ints]) -> Iterator[Remark]:
     places = {
         reason: f", the first at partition {messages.partitions[rows[0]]} offset {messages.offsets[rows[0]]}"
         for reason, rows in dropped.items()
         if len(rows)
     }
-    return contents.refusals({reason: len(rows) for reason, rows in dropped.items()}, len(messages), places)
+    counts = {reason: len(rows) for reason, rows in dropped.items()}
+    return contents.refusals(counts, admitted + sum(counts.values()), places)  # a message may hold many rows
 
 
 def _paths_in(messages: Messages) -> Callable[[], list[str]]:

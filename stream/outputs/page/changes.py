@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stream.alerts.changes import CAUSES, NEXT_STEPS, Change, cause_of
+from stream.alerts.changes import CAUSES, Change
 from stream.alerts.incidents import Incident
 from stream.metrics.catalogue import METRICS, subject_of
 from stream.outputs.page.outline import key_of, moment_name
@@ -52,18 +52,11 @@ def described(plan: Plan, change: Change, incidents: Sequence[Incident]) -> Json
         "cause": CAUSES[change.cause],
         "what": change.what.removesuffix(change.harm).strip(),
         "harm": change.harm,
-        "nextStep": next_step(change) if is_open and change.severity != "info" else None,
+        "nextStep": change.next_step if is_open and change.severity != "info" else None,
         "view": _view(plan, change.lead),
         "incidents": [_incident(plan, incident) for incident in incidents],
         "incidentCount": len(change.incidents),
     }
-
-
-def next_step(change: Change) -> str:
-    """For an open change."""
-    if any(own.cleared_ms is None and cause_of(own) == change.cause for own in change.incidents):
-        return NEXT_STEPS[change.cause]
-    return "Its first cause has cleared. Look at the incidents that are still open."
 
 
 def _incident(plan: Plan, incident: Incident) -> Json:

@@ -39,7 +39,7 @@ def periods_in(judged: JudgedWindows, changes: Sequence[Listed], cells: int) -> 
     """Of windows that are all at hand."""
     is_mature = np.array([verdict is not None for verdict in judged.label_verdicts])
     events, plan = judged.summaries[:, EVENTS], judged.alert_set.plan
-    outline = Outline(plan, judged.windows, events, is_mature, periods_of(changes), cells)
+    outline = Outline(plan, judged.windows, events, is_mature, periods_of(changes), cells, judged.summaries)
     return Periods(outline, end_to_end([as_piece(judged[piece]) for piece in outline.pieces]))
 
 

@@ -79,7 +79,7 @@ class History:
         """Of as many of the newest windows as could be read."""
         windows = [Window(mark.start_ms, mark.end_ms) for mark in marks]
         events, is_mature = np.array([(mark.grew_to, mark.is_mature) for mark in marks], float).T
-        outline = Outline(alert_set.plan, windows, events, is_mature > 0, wanted, cells, is_live=True)
+        outline = Outline(alert_set.plan, windows, events, is_mature > 0, wanted, cells)
         pieces = [self._piece(marks[piece], known) for piece in reversed(outline.pieces)][::-1]
         if unread := [piece.stop for piece, judged in zip(outline.pieces, pieces, strict=True) if not judged]:
             newest = marks[unread[-1] :]

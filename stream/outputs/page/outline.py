@@ -40,7 +40,10 @@ class Period(NamedTuple):
 
 
 class Outline:
-    """Of one plan's windows. `wanted` are further periods, the most important first."""
+    """Of one plan's windows. `wanted` are further periods, the most important first.
+
+    A running service gives no `summaries`, since it reads them later and in pieces.
+    """
 
     def __init__(
         self,
@@ -50,15 +53,22 @@ class Outline:
         is_mature: Mask,
         wanted: Iterable[Window],
         cells: int,
-        is_live: bool = False,
+        summaries: Floats | None = None,
     ) -> None:
         self.plan, self.windows, self.is_mature, self.cells = plan, windows, is_mature, cells
         self._starts_ms, count = np.array([window.start_ms for window in windows]), len(windows)
         self._most = min(max(cells // len(plan.fields), FEWEST_COLUMNS), _MOST_COLUMNS)
         self.is_partial = np.zeros(count, bool)
         self.is_partial[0] = ends_partway(events[::-1])
-        self.is_partial[-1] |= not is_live and ends_partway(events)  # a service judges only whole windows
-        self.is_reference = np.array([_is_in_reference(plan, window) for window in windows])
+        self.is_partial[-1] |= summaries is not None and ends_partway(
+            events
+        )  # a service judges only whole windows
+        self.is_reference = np.array(
+            [
+                plan.is_reference(own, None if summaries is None else summaries[at])
+                for at, own in enumerate(windows)
+            ]
+        )
         self.columns = self._columns()
         end = count - int(self.is_partial[-1])
         labelled = np.flatnonzero(is_mature[:end])[-1:].tolist()
@@ -189,12 +199,6 @@ def end_to_end(parts: Sequence[JudgedWindows]) -> JudgedWindows:
         [verdict for judged in parts for verdict in judged.verdicts],
         [verdict for judged in parts for verdict in judged.label_verdicts],
     )
-
-
-def _is_in_reference(plan: Plan, window: Window) -> bool:
-    if plan.quiet_ms:
-        return window.start_ms < plan.quiet_ms[1] and plan.quiet_ms[0] < window.end_ms
-    return window.start_ms in plan.reference_windows
 
 
 def _worst(verdicts: Sequence[Verdict]) -> Verdict:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from detectors.arrays import Floats, Ints, ratio, shares
+from detectors.arrays import Floats, Ints, Mask, ratio, shares
 from detectors.intervals import wilson
 from stream.alerts.policy import measurable
 from stream.config.parts import Limit
 from stream.metrics.catalogue import METRICS, decision_figures, label_figures
 from stream.metrics.declaration import Figure
 from stream.metrics.families.calibration import banded_score, bands, decile_starts
+from stream.metrics.privacy import with_cover
 from stream.metrics.rates import FEWEST_EVENTS
 from stream.outputs.page.periods import Json, Periods, plain, significant
 from stream.plan.fields.numeric import NumericField
@@ -64,8 +65,12 @@ def _bands(periods: Periods, score: NumericField, kind: str, starts: Ints) -> Js
     )
     rate = ratio(positives, labelled)
 
-    def shown(values: Floats, counts: Floats = labelled) -> list[object]:
-        return plain(np.where(counts >= FEWEST_EVENTS, values, np.nan), 4)
+    is_withheld = with_cover(labelled, labelled < FEWEST_EVENTS)
+    # A running total would give a withheld band away, by its step.
+    follows_withheld = np.cumsum(is_withheld & (labelled > 0), axis=1) > 0
+
+    def shown(values: Floats, hidden: Mask = is_withheld) -> list[object]:
+        return plain(np.where(hidden, np.nan, values), 4)
 
     codes = np.split(np.arange(score.value_bins), starts[1:])
     deciles = [score.label_of(own.tolist(), own > 0) for own in codes]
@@ -74,10 +79,10 @@ def _bands(periods: Periods, score: NumericField, kind: str, starts: Ints) -> Js
         "kind": kind,
         "names": names[order],
         "labelled": np.rint(labelled).astype(int).tolist(),
-        "share": shown(shares(events), events.sum(axis=1, keepdims=True)),
+        "share": shown(shares(events), events.sum(axis=1, keepdims=True) < FEWEST_EVENTS),
         "predicted": shown(ratio(predicted, labelled)),
         "rate": shown(rate),
         **dict(zip(("low", "high"), map(shown, wilson(positives, labelled)), strict=True)),
         "lift": shown(ratio(rate, ratio(positives.sum(axis=1), labelled.sum(axis=1))[:, None])),
-        "captured": shown(np.cumsum(shares(positives), axis=1)),
+        "captured": shown(np.cumsum(shares(positives), axis=1), is_withheld | follows_withheld),
     }

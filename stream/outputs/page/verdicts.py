@@ -11,7 +11,6 @@ from stream.alerts.status import STATUSES, Snapshot, Status, Unplanned
 from stream.events.batch import REFUSALS, SKIPS
 from stream.events.tally import Tally
 from stream.metrics.catalogue import METRICS, subject_of
-from stream.outputs.page.changes import next_step
 from stream.outputs.page.outline import moment_name
 from stream.outputs.page.periods import Json
 from stream.outputs.text import losses, warmup_line
@@ -35,7 +34,7 @@ def of_findings(name: str, found: Findings) -> Json:
         words = Words("No window was judged.", "", "Check the period, and that events were read.")
         return verdict(name, "learning", words, found.tally)
     still_open, diagnosis = found.still_open, diagnosis_of(found)
-    changes = [own for own in found.changes if any(incident in still_open for incident in own.incidents)]
+    changes = found.open_changes
     words = _diagnosed(diagnosis, found.by_plan[-1], changes, still_open)
     if not still_open and found.changes:
         words = words._replace(
@@ -127,7 +126,7 @@ def _diagnosed(
     headline = f"{kind}, {link} {counted(len(changes), 'open change')} since {moment_name(plan, since)}."
     # The verdict must not advise against the change that is listed first under it.
     is_of_drift = diagnosis.state not in ("no_drift", "undecided") and changes[0].cause != "pipeline"
-    return Words(headline, evidence, diagnosis.next_step if is_of_drift else next_step(changes[0]))
+    return Words(headline, evidence, diagnosis.next_step if is_of_drift else changes[0].next_step)
 
 
 def _without_events(snapshot: Snapshot | Unplanned) -> Words:

@@ -24,16 +24,7 @@ from stream.sources.files.json_rows import JsonPicker
 from stream.sources.files.messages import read_messages
 
 __all__ = ["Rows", "as_rows", "name_of", "read_columns", "read_events", "short_name_of"]
-_NOT_SHAPED = {
-    "no_list",
-    "not_a_call",
-    "not_an_object",
-    "invalid_json",
-    "invalid_utf8",
-    "empty",
-    "tombstone",
-    "filter",
-}
+_NOT_SHAPED = {"no_list", "not_a_call", "not_an_object", "invalid_json", "invalid_utf8", "empty", "tombstone"}
 
 
 def as_rows(table: Any) -> Rows:
@@ -130,8 +121,15 @@ def _read_shaped(
         batches = (decoder(topic).decode(messages) for topic, messages in read_messages(source, progress))
     else:
         return False
-    first = next(batches, None)
-    if first is None or not (len(first.records) or first.halves or first.dropped.keys() - _NOT_SHAPED):
+    first = probe = next(batches, None)
+    if first and "filter" in first.dropped:  # those may be another model's calls, or no calls at all
+        topic, messages = next(read_messages(source, no_progress))
+        probe = json_decoder(columns, topic, shape._replace(where=())).decode(messages)
+    if (
+        not first
+        or not probe
+        or not (len(probe.records) or probe.halves or probe.dropped.keys() - _NOT_SHAPED)
+    ):
         return False
     yield from chain([first], batches)
     return True

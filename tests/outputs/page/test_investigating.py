@@ -92,7 +92,7 @@ def test_every_incident_is_a_link_to_a_chart_that_shows_its_alert(table, open_re
 def test_one_year_is_set_against_another(table, bikes, open_report):
     frame, tab = table("bike_sharing"), open_report(bikes)
     tab.page.select_option("#period", label="2012")
-    tab.page.select_option("#against", label="2011 (reference period)")
+    tab.page.select_option("#against", label="2011 (partly the reference)")
     weeks = frame["timestamp"].dt.tz_localize(None).dt.to_period("W").dt.start_time
     errors = (frame["score"] - frame["label"]).abs().groupby(weeks.dt.year).mean()
     shown = [float(cell.split()[0]) for cell in tab.rows("#measures")["Mean absolute error"][:2]]
@@ -108,7 +108,7 @@ def test_a_partial_window_and_the_reference_period_are_marked_and_not_quoted(bik
         "the latest: 2012-12-24 to 2012-12-30" in periods and "2012-12-31 to 2013-01-06 (partial)" in periods
     )
     assert "2011-03-07 to 2011-03-13 (reference period)" in periods
-    assert tab.chosen("#period").startswith("the whole period: 2012-01-02")
+    assert tab.chosen("#period").startswith("the whole period: 2011-12-26")
     assert "open change since 2012-0" in tab.text("#verdict h1") and "As of 2012-12-30" in tab.text(
         "#verdict"
     )

@@ -76,7 +76,7 @@ function showSegments(model, now) {
     return [
       link({ model: each.name, versus: "" }, {}, breakable(each.name)), badge(each), side ? whole(period.events) : NOTHING,
       ...metrics.map(({ metric }) => (side ? reading(seriesOf(plan, metric), side.labelsAt) : NOTHING)),
-      ...(now.plan.limits.length ? [breached?.join(", ") || "none"] : []),
+      ...(now.plan.limits.length ? [breached ? breached.join(", ") || "none" : NOTHING] : []),
     ];
   });
   fill("segments-note", `Figures are for ${now.period.name}.`, family.length < familyOf(model).length && ` Not shown: ${familyOf(model).length - family.length} more.`);

@@ -49,7 +49,7 @@ function render() {
   document.body.classList.toggle("single", plan.columns < 2);
   document.body.classList.toggle("comparison", "differences" in detail);
   const sides = chosenSides(model, plan);
-  showCover(model, sides, detail.changes);
+  showCover(model, sides, detail);
   showDifferences(detail, plan);
   showChanges(detail, evidence, sides[0]);
   showFocus(evidence, sides[0]);

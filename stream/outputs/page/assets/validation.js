@@ -2,13 +2,15 @@
 
 const LIMIT_MARKS = { passed: "✓", breached: "◆", "not measurable": "○" };
 
-const breachedLimits = ({ plan, at }) => plan.limits.filter((limit) => limit.states[at] === "breached").map((limit) => limit.title);
+// A figure that needs labels is that of the latest period which has them.
+const periodOf = (limit, side) => (limit.value[side.at] === null ? side.labelsAt : side.at);
+const breachedLimits = (side) => side.plan.limits.filter((limit) => limit.states[periodOf(limit, side)] === "breached").map((limit) => limit.title);
 
 function showLimits([now, other]) {
   if (!show("limits-card", now.plan.limits.length)) return;
   const standing = (limit, side) => {
     if (!limit) return note("no such limit");
-    const at = limit.value[side.at] === null ? side.labelsAt : side.at;
+    const at = periodOf(limit, side);
     return [
       el("span", { "data-state": limit.states[at] }, `${LIMIT_MARKS[limit.states[at]]} ${limit.states[at]}`),
       limit.value[at] !== null && note(present([spell(limit, limit.value[at]), limit.where[at]]).join(" for ")),

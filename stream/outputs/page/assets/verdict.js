@@ -43,12 +43,12 @@ function showVerdict(model) {
 }
 
 // What a printed report opens with.
-function showCover(model, [now, other], changes) {
+function showCover(model, [now, other], { changes, moreChanges }) {
   const during = changes.filter(wasOpenIn(now.period));
   const critical = during.filter((change) => change.severity === "critical");
   const breached = breachedLimits(now);
   const findings = [
-    `${counted(during.length, "change")} in this period`, critical.length > 0 && `, ${critical.length} of them critical`, ".",
+    moreChanges > 0 && "At least ", `${counted(during.length, "change")} in this period`, critical.length > 0 && `, ${critical.length} of them critical`, ".",
     now.plan.limits.length > 0 && ` Limits breached over the period as a whole: ${breached.join(", ") || "none"}.`,
   ];
   const lines = [
