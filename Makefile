@@ -9,13 +9,16 @@ export OPENBLAS_NUM_THREADS := 1
 unexport PYTHONDONTWRITEBYTECODE
 PEERS := .cache/peers
 
-.PHONY: demo test test-servers lint generate bench bench-service bench-frames chaos mutations scoreboard constraints
+.PHONY: demo test test-long test-servers lint generate bench bench-service bench-frames chaos mutations scoreboard constraints
 
 demo: .venv/installed
 	$(BIN)/driftgauge demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal -m "not long" $(ARGS)
+
+test-long: .venv/installed-dev
+	$(BIN)/pytest -n 3 --dist worksteal -m long $(ARGS)
 
 # The tests of model servers' messages, with the bodies written by the servers' own packages.
 test-servers: .venv/installed-dev $(PEERS)/kserve/installed $(PEERS)/mlserver/installed

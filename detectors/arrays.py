@@ -16,7 +16,10 @@ def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
     >>> ratio([1, 0], [4, 0]).tolist()
     [0.25, nan]
     """
-    return np.asarray(np.divide(part, np.where(np.asarray(whole) > 0, whole, np.nan)))
+    is_positive = np.asarray(whole) > 0
+    divisor = np.where(is_positive, whole, np.nan)
+    quotient: Floats = np.divide(part, divisor)
+    return np.asarray(quotient)
 
 
 def shares(counts: Floats) -> Floats:

@@ -229,11 +229,8 @@ class BudgetedPageHinkley:
             size_sd = self._baseline.deviation(
                 own.run[0] / np.maximum(own.run[1], _TINY), expected.mean, own.run[1]
             )
-            of_end = self._evidence_for(
-                np.maximum(
-                    np.minimum(np.abs(size_sd), _MOST_OF_THE_ROOM * self._baseline.room_sd), self._shift_sd
-                )
-            ).of(mean, worth)
+            reach_sd = np.minimum(np.abs(size_sd), _MOST_OF_THE_ROOM * self._baseline.room_sd)
+            of_end = self._evidence_for(np.maximum(reach_sd, self._shift_sd)).of(mean, worth)
             if self.is_restless:  # one odd day is no more the end of a change than the start of one
                 of_end, evidence = (
                     np.maximum(each, -_MOST_A_WINDOW * windows) for each in (of_end, evidence)
@@ -249,9 +246,8 @@ class BudgetedPageHinkley:
         tail = np.maximum(_TAIL * heaviness * (1 - 1 / np.maximum(events * variance, 1)), _TINY)
         most = np.where(tail > 1000 * _TINY, surprise(beyond_sd / np.sqrt(variance), tail), np.inf)
         # A fault in most of the events is no odd day.
-        return np.asarray(
-            np.minimum(most, _MOST_A_WINDOW / heaviness * windows * np.maximum(beyond_sd * is_fault, 1))
-        )
+        cap = _MOST_A_WINDOW / heaviness * windows * np.maximum(beyond_sd * is_fault, 1)
+        return np.asarray(np.minimum(most, cap))
 
     def _credit(self, events: Floats) -> Floats:
         """Where steps are large, or hours move as one, a sum has fewer chances to fire by chance."""

@@ -49,7 +49,8 @@ def chi_squared_p_value(reference: Floats, current: Floats) -> Floats:
     terms = ratio((first * events - second * rows) ** 2, (first + second) * rows * events)
     dof = np.sum(first + second > 0, axis=-1) - 1
     p_value = np.where(dof > 0, scipy.special.chdtrc(np.maximum(dof, 1), np.nansum(terms, axis=-1)), 1)
-    return np.asarray(np.where(events[..., 0] > 0, p_value, np.nan))
+    has_events = events[..., 0] > 0
+    return np.asarray(np.where(has_events, p_value, np.nan))
 
 
 def psi_noise(reference: Floats, events: Floats, unseen_rows: float = 0) -> Floats:

@@ -122,7 +122,8 @@ class Evidence:
         """
         angle, scale = arcsine(baseline.mean), np.sqrt(baseline.dispersion)
         room_sd = baseline.room_sd
-        shift_sd = np.maximum(effect_sd, np.minimum(baseline.floor_sd(threshold), room_sd / 2))
+        least_sd = np.minimum(baseline.floor_sd(threshold), room_sd / 2)
+        shift_sd = np.maximum(effect_sd, least_sd)
         guard_sd = tolerance_sd + _GUARD_MARGIN * threshold * baseline.error / shift_sd
         possible = sides & (guard_sd + shift_sd < 0.999 * room_sd)
         same, changed = (
@@ -167,5 +168,6 @@ def overshoot_credit(shift_z: Floats) -> Floats:
 
 def accumulate(sums: Floats, firing: Mask, step: Floats, threshold: Floats) -> tuple[Floats, Mask]:
     """One Page-Hinkley step. A sum fires at the threshold and clears at 0."""
-    sums = np.minimum(np.maximum(sums + step, 0), HEADROOM * threshold)
+    sums = np.maximum(sums + step, 0)
+    sums = np.minimum(sums, HEADROOM * threshold)
     return sums, (sums >= threshold) | (firing & (sums > 0))

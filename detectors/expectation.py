@@ -213,7 +213,8 @@ def _fit_level(
     pull = weight * (_mean(seen, events / (1 + events * lasting)) - start)
     # Days that disagree with the reference make nothing surer.
     found.error = np.where(np.abs(pull) > reach, error, error / (1 + worth * error))
-    edge = np.minimum(found.error / 2, np.minimum(reference.mean, 1 - reference.mean))
+    room = np.minimum(reference.mean, 1 - reference.mean)
+    edge = np.minimum(found.error / 2, room)
     found.mean = np.clip(start + np.clip(pull, -reach, reach), edge, 1 - edge)
 
 
@@ -222,7 +223,8 @@ def _pooled(variance: Floats, channels: Channels) -> Floats:
     by_metric, is_fault = channels.mean_by_metric(variance), channels.is_fault
     typical = np.median(by_metric[~is_fault]) if not is_fault.all() else 0
     least = np.maximum(by_metric, _SHARE_OF_MODEL * typical)
-    return np.asarray(np.maximum(variance, least * ~(is_fault | channels.is_novel)))
+    least = least * ~(is_fault | channels.is_novel)
+    return np.asarray(np.maximum(variance, least))
 
 
 def _critical(free: Ints | Floats) -> Floats:

@@ -27,7 +27,9 @@ def evidence_of_day(new: Floats, events: Floats, usual: Floats) -> Floats:
     # Drift brings many new values at once, and a default only one.
     runner_up = np.partition(new, -2, axis=1)[:, -2, None]
     others = np.maximum(mean_of_others(new), (runner_up - _CHANCE_REPEATS) / 2)
-    same = np.minimum(_SAME_SHARE + np.maximum(others / np.maximum(events, 1), 2 * usual), 0.9)
+    of_others = others / np.maximum(events, 1)
+    allowed = _SAME_SHARE + np.maximum(of_others, 2 * usual)
+    same = np.minimum(allowed, 0.9)
     changed = same + _SOUGHT_SHARE
     evidence = new * np.log(changed / same) + (events - new) * np.log((1 - changed) / (1 - same))
     return np.asarray(np.clip(evidence, -_MOST_A_DAY, _MOST_A_DAY))

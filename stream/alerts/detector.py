@@ -93,9 +93,8 @@ class AlertDetector:
         self._began_ms[is_sudden] = window.start_ms
         alerting = bank.most(firing)
         # An alert that has turned round is of another change, so the first one ends.
-        has_turned = np.max(np.max(detector.firing, axis=0) & ~was_firing & was_firing[::-1], axis=0)[
-            bank.leading
-        ]
+        starts_firing = detector.firing.any(axis=0) & ~was_firing
+        has_turned = (starts_firing & was_firing[::-1]).any(axis=0)[bank.leading]
         if has_turned.any():
             detector.reset(was_firing & bank.spread(has_turned))
         if alerting.any():

@@ -94,6 +94,8 @@ def _absolute(halves: Sequence[Floats], weights: Sequence[Floats]) -> Floats:
         # Noise alone gives an axis with more bins a larger size, so that one must win by a margin.
         size = ratio(np.sum(both * np.abs(own), axis=-1), both.sum(axis=-1))
         picked.append(np.nan_to_num(size / np.maximum(np.sum(both > 0, axis=-1), 1) ** 0.25, nan=-1))
-        measured.append(ratio(np.sum(both * np.sign(own) * own[:, ::-1], axis=-1), both.sum(axis=-1)))
+        signs = np.sign(own)
+        crossed = (both * signs * own[:, ::-1]).sum(axis=-1)
+        measured.append(ratio(crossed, both.sum(axis=-1)))
     best = np.argmax(picked, axis=0)[None]
     return np.asarray(np.take_along_axis(np.array(measured), best, 0)[0].mean(axis=1))

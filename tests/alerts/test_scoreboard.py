@@ -22,6 +22,7 @@ def test_stable_streams_keep_the_budget(draw, events, rows):
     assert false_alerts.stable(draw, events, rows, range(8)).per_1000 <= 1.25
 
 
+@pytest.mark.long
 def test_cycles_and_wander_keep_the_budget():
     assert false_alerts.simulated_cycles("1h", range(2)).per_1000 <= 1.25
 
@@ -61,6 +62,7 @@ def test_a_broken_feed_of_hotel_bookings_is_named_within_days_and_is_no_concept_
 
 
 @pytest.mark.parametrize("shift, target", list(zip(SHIFTS, (2.2, 3.5, 3.5), strict=True)))
+@pytest.mark.long
 def test_changes_are_found_nearly_as_soon_as_an_oracle_would(shift, target):
     found = delays.step(shift, 200, 2000, range(20))
     assert found.delay <= target * delays.oracle(shift, 200)
@@ -81,6 +83,7 @@ def test_stable_streams_are_seldom_undecided():
     assert diagnoses.share_undecided(200, 2000, range(3), windows=100) < 0.05
 
 
+@pytest.mark.long
 def test_fairness_rows():
     assert fairness.gap_opens(range(10)).delay <= 3
     assert fairness.both_move(range(2)) == 0

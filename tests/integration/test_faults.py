@@ -51,7 +51,9 @@ def test_sigkills_at_random_moments_over_three_replicas(cluster):
     cluster.assert_unbroken()
 
 
-@pytest.mark.on_each_store
+@pytest.mark.parametrize(
+    "store_url", [pytest.param("sqlite", marks=pytest.mark.long), "postgresql"], indirect=True
+)
 def test_a_crash_after_each_step_of_a_write(tmp_path, kafka, store_url, chaos_client, request):
     cluster = Cluster(tmp_path, kafka, store_url, chaos_client)
     request.addfinalizer(cluster.close)
@@ -65,6 +67,7 @@ def test_a_crash_after_each_step_of_a_write(tmp_path, kafka, store_url, chaos_cl
     cluster.assert_unbroken()
 
 
+@pytest.mark.long
 def test_replicas_freeze_join_and_leave_while_partitions_are_added(cluster):
     frozen, leaving = cluster.start(), cluster.start()
     cluster.feed(3)
@@ -86,6 +89,7 @@ def test_replicas_freeze_join_and_leave_while_partitions_are_added(cluster):
     cluster.assert_unbroken()
 
 
+@pytest.mark.long
 def test_the_broker_and_the_database_restart(tmp_path, tmp_path_factory, kafka, postgres, client):
     if not IS_LONG and client == "confluent":
         own = kafka  # the short form restarts the broker under one client only
@@ -109,6 +113,7 @@ def test_the_broker_and_the_database_restart(tmp_path, tmp_path_factory, kafka, 
                 own.stop()
 
 
+@pytest.mark.long
 def test_the_disk_fills_and_two_processes_share_one_sqlite_file(tmp_path, kafka):
     with closing(Cluster(tmp_path, kafka, f"sqlite:///{tmp_path}/driftgauge.db")) as cluster:
         del cluster.project.config["listen"]
@@ -127,6 +132,7 @@ def test_the_disk_fills_and_two_processes_share_one_sqlite_file(tmp_path, kafka)
         cluster.assert_unbroken()
 
 
+@pytest.mark.long
 def test_replicas_with_either_client_count_each_record_once(tmp_path, kafka, postgres):
     project = Project(tmp_path, kafka, "auto", 2, settings={"store": postgres.database()}, grace="5m")
     kafka.send(project.topic, [EVENT] * 60, 2)

@@ -7,13 +7,13 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from stream.config.load import load_config
 from stream.sources.kafka import broker_for
 from stream.sources.kafka.interface import Wanted, partitions_of
 from tests.support.alerting import alertmanager, prometheus
 from tests.support.frames import as_messages
+from tests.support.kafka import mainly_kafka_python
 from tests.support.processes import get, wait_for
 from tests.support.programs import run_program
 from tests.support.project import Project
@@ -93,7 +93,7 @@ def published(project, topic):
     return events
 
 
-@pytest.mark.parametrize("client", ["confluent", "kafka-python"])
+@mainly_kafka_python
 def test_no_change_is_lost_through_a_kill_or_while_its_topic_refuses_it(tmp_path, kafka, client, random):
     settings = {"publish": {"topic": kafka.topic(settings={"max.message.bytes": "20"})}}
     project = Project(tmp_path, kafka, client, reference=rows(random, 10_000), settings=settings, **MODEL)

@@ -4,6 +4,7 @@ import json
 import signal
 
 from tests.support.driver import START_MS
+from tests.support.kafka import mainly_kafka_python
 from tests.support.processes import status_of, wait_for
 from tests.support.project import Project
 
@@ -41,6 +42,7 @@ def test_sighup_reloads_a_sound_config_and_refuses_a_broken_one(tmp_path, kafka,
     assert any(line["level"] == "error" and "models.m.window" in line["message"] for line in lines)
 
 
+@mainly_kafka_python
 def test_a_deleted_topic_fails_its_model_alone_until_it_is_made_again(tmp_path, kafka, client):
     project, other = Project(tmp_path, kafka, client), kafka.topic()
     model = project.config["models"]["m"]

@@ -20,6 +20,8 @@ from tests.support.encoding import message, proto_file, record
 from tests.support.kafka import UnavailableError
 from tests.support.registry import prefixed
 
+pytestmark = pytest.mark.long
+
 AMOUNTS = [Decimal(number) / 4 for number in range(200)]
 TIMES_MS = [START_MS + number * 100 for number in range(200)]
 

@@ -55,7 +55,13 @@ def test_init_check_and_run_need_only_the_names(kafka, tmp_path, random, kind):
     assert set(means["events"]) == {len(ROWS)}
 
 
-@pytest.mark.parametrize("kind, client", [*zip(ONE_OF_EACH, ["confluent", "kafka-python"] * 2, strict=True)])
+@pytest.mark.parametrize(
+    "kind, client",
+    [
+        pytest.param(kind, client, marks=[pytest.mark.long] * (kind != "kserve v1"))
+        for kind, client in zip(ONE_OF_EACH, ["confluent", "kafka-python"] * 2, strict=True)
+    ],
+)
 def test_each_row_counts_once_though_the_process_dies(kafka, tmp_path, random, kind, client):
     topics, reference = topics_for(kafka, kind), rows_of(1000, seed=1).drop(columns="time")
     project = Project(tmp_path, kafka, client, 1, reference, topic=topics, window="1h", **model_for(kind))

@@ -3,11 +3,13 @@ import re
 import signal
 
 import numpy as np
+import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions
 
 from stream.store.database import Store
 from tests.support.driver import START_MS
 from tests.support.frames import as_messages, assert_same_results, in_windows, replay
+from tests.support.kafka import mainly_kafka_python
 from tests.support.processes import driftgauge, free_port, status_of, wait_for
 from tests.support.project import Project
 from tests.support.scored import OUTPUTS, X, scored, with_ids
@@ -16,6 +18,7 @@ from tests.support.tables import AGE_GROUPS, FIELDS, assert_german_fairness, ban
 EVENT = json.dumps({"timestamp": START_MS, "x": 1}).encode()
 
 
+@pytest.mark.long
 def test_bank_marketing_from_kafka_to_metrics_and_history(tmp_path, kafka, client, table):
     bank = table("bank_marketing")
     bank.to_parquet(tmp_path / "bank.parquet")
@@ -36,6 +39,7 @@ def test_bank_marketing_from_kafka_to_metrics_and_history(tmp_path, kafka, clien
     assert_same_results(project.results("history"), project.results("replay", "bank.parquet"))
 
 
+@mainly_kafka_python
 def test_sigkill_changes_no_figure(tmp_path, kafka, client):
     random = np.random.default_rng(0)
     frame = in_windows(
@@ -53,6 +57,7 @@ def test_sigkill_changes_no_figure(tmp_path, kafka, client):
     assert "data" in set(history["alert"])
 
 
+@pytest.mark.long
 def test_german_credit_fairness_through_kafka(tmp_path, kafka, table):
     credit = table("german_credit")
     project = Project(
@@ -67,6 +72,7 @@ def test_german_credit_fairness_through_kafka(tmp_path, kafka, table):
     )
 
 
+@mainly_kafka_python
 def test_late_shuffled_repeated_labels_and_a_sigkill(tmp_path, kafka, client):
     random, topic = np.random.default_rng(0), kafka.topic(3)
     frame = with_ids(in_windows(*(scored(random, 5000, concept=at // 6) for at in range(10)), every="1min"))
@@ -154,6 +160,7 @@ def test_a_missing_topic_and_an_absent_broker_are_named(tmp_path, kafka, client)
     assert "did not answer" in line
 
 
+@pytest.mark.long
 def test_the_demo_through_kafka(tmp_path, kafka):
     arguments = ("--exit", "--listen", "127.0.0.1:0", "--bootstrap-servers", kafka.address)
     printed = driftgauge("demo", *arguments, cwd=tmp_path).stdout

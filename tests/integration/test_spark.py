@@ -10,6 +10,8 @@ from tests.support.frames import assert_same_results
 from tests.support.processes import driftgauge
 from tests.support.tables import AGE_GROUPS, FIELDS, bank_reference, features_of
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def on_loopback(tmp_path):

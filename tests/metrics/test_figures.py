@@ -111,6 +111,7 @@ def test_new_categories_have_a_rate_of_their_own(drive):
     assert len(driver.scrape().samples) <= len(before.samples) + 1  # the new incident
 
 
+@pytest.mark.long
 def test_the_delay_does_not_grow_with_the_quiet_run(random):
     quiet, events = 10_000, 50
     frame = pd.DataFrame({"x": random.normal(np.arange((quiet + 3) * events) >= quiet * events)})

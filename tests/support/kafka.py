@@ -8,6 +8,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
+import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
@@ -16,6 +17,9 @@ from tests.support.processes import ROOT, free_port, wait_for
 POM = Path(__file__).with_name("kafka-pom.xml")
 JARS = ROOT / ".cache" / "kafka"
 CLUSTER_ID = "ZHJpZnRnYXVnZS10ZXN0cw"
+mainly_kafka_python = pytest.mark.parametrize(
+    "client", ["kafka-python", pytest.param("confluent", marks=pytest.mark.long)]
+)
 
 
 class UnavailableError(Exception):
@@ -23,7 +27,16 @@ class UnavailableError(Exception):
 
 
 def java(*arguments):
-    return ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{JARS}/*", *map(str, arguments)]
+    # The optimising compiler would cost more than it saves in so short a life.
+    return [
+        "java",
+        "-Xmx768m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        f"{JARS}/*",
+        *map(str, arguments),
+    ]
 
 
 def fetch(pom, folder, otherwise=""):

@@ -32,7 +32,9 @@ def limits(periods: Periods) -> list[Json]:
 def _limit(periods: Periods, limit: Limit, figures: list[Figure]) -> Json:
     values = np.column_stack([measurable(figure) for figure in figures])
     low, high = -np.inf if limit.min is None else limit.min, np.inf if limit.max is None else limit.max
-    beyond = np.nan_to_num(np.maximum(low - values, values - high), nan=-np.inf)
+    under, over = low - values, values - high
+    beyond = np.maximum(under, over)
+    beyond[np.isnan(beyond)] = -np.inf
     worst, metric = beyond.argmax(axis=1), METRICS[figures[0].key.metric]
     nearest = values[np.arange(len(values)), worst]
     states = np.select([np.isnan(nearest), beyond.max(axis=1) > 0], ["not measurable", "breached"], "passed")
