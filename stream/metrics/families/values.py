@@ -103,8 +103,7 @@ def _cells(plan: Plan, field: Field, summaries: Floats) -> Floats:
     return plan.counts(summaries, field.name)[..., VALUES]
 
 
-def _commonest(plan: Plan, field: Field, summaries: Floats) -> Floats:
-    cells = _cells(plan, field, summaries)
+def _commonest(field: Field, cells: Floats) -> Floats:
     return (
         commonest_share(cells)
         if field.is_ordered
@@ -115,7 +114,9 @@ def _commonest(plan: Plan, field: Field, summaries: Floats) -> Floats:
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
     for field in _inputs(plan):
         present = plan.counts(summaries, field.name)[:, VALUES].sum(axis=1)
-        yield Figure(Key("repeated_value_rate", field.name), present, _commonest(plan, field, summaries))
+        yield Figure(
+            Key("repeated_value_rate", field.name), present, _commonest(field, _cells(plan, field, summaries))
+        )
         if field.is_ordered:
             hits, events = _out_of_range(plan, field.name, summaries)
             yield Figure(Key("out_of_range_rate", field.name), events, ratio(hits, events))
@@ -143,7 +144,7 @@ def _repeats_watch(plan: Plan, field: Field) -> Watch:
     """Its channels are the share of a value that was rare in the reference, and having no other value."""
     usual, (usual_top,) = (
         shares(_cells(plan, field, plan.reference)),
-        _commonest(plan, field, plan.reference[None]),
+        _commonest(field, _cells(plan, field, plan.reference[None])),
     )
     # A new model may well give many events one score, as trees do, and the score's own alert sees that.
     is_varied = (
@@ -152,28 +153,30 @@ def _repeats_watch(plan: Plan, field: Field) -> Watch:
     could_be_default = (usual < _RARE_SHARE) & is_varied
 
     def bin_shares(summaries: Floats) -> Floats:
-        return shares(
-            field.psi_counts(plan.counts(summaries, field.name)) * ([1] * (len(field.psi_starts) - 1) + [0])
-        )
+        return shares(field.psi_counts(plan.counts(summaries, field.name))[..., :-1])
 
-    usual_by_bin = bin_shares(plan.reference)
+    usual_by_bin, may_default = bin_shares(plan.reference), could_be_default.any()
+
+    def default_share(summaries: Floats, cells: Floats, events: Floats) -> Floats:
+        excess, by_bin = shares(cells) - usual, bin_shares(summaries) - usual_by_bin
+        runner_up = np.maximum(np.sort(excess)[:, -2], np.sort(by_bin)[:, -2]).clip(0)
+        beyond = (excess * could_be_default).max(axis=1) - _OVER_RUNNER_UP * runner_up - ratio(1, events)
+        return np.asarray(beyond.clip(0))
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
-        cells, top = _cells(plan, field, summaries), _commonest(plan, field, summaries)
-        events, excess = cells.sum(axis=1), np.nan_to_num(shares(cells) - usual)
-        by_bin = np.nan_to_num(bin_shares(summaries) - usual_by_bin)
-        runner_up = np.maximum(*(np.sort(own, axis=1)[:, -2] for own in (excess, by_bin))).clip(0)
-        default = np.max(excess * could_be_default, axis=1) - _OVER_RUNNER_UP * runner_up - ratio(1, events)
+        cells = _cells(plan, field, summaries)
+        top, events = _commonest(field, cells), cells.sum(axis=1)
+        default = default_share(summaries, cells, events) if may_default else ratio(0, events)
         frozen = np.where(
             top < _FROZEN_SHARE,
             0,
             np.where(usual_top**events < _FROZEN_BY_CHANCE, top * (usual_top <= _MOST_USUAL), np.nan),
         )
-        return np.column_stack([np.maximum(default, 0), frozen]), np.column_stack([events, events])
+        return np.array([default, frozen]).T, np.array([events, events]).T
 
     def describe(period: Floats, *_: Floats) -> Change:
-        before, now = _commonest(plan, field, np.vstack([plan.reference, period]))
-        if now < _FROZEN_SHARE and could_be_default.any():
+        before, now = _commonest(field, _cells(plan, field, np.vstack([plan.reference, period])))
+        if now < _FROZEN_SHARE and may_default:
             (seen,) = shares(_cells(plan, field, period))
             cell = np.argmax((seen - usual) * could_be_default)
             before, now = np.maximum(
