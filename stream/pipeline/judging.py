@@ -271,11 +271,7 @@ def _run(
     # A new spelling may start late in a window, and be plain only in the next.
     broken = [record for record in records if record.verdict and record.verdict.is_broken]
     for incident in incidents.all if broken and judge == "decision_state" else ():
-        during = [
-            own
-            for own in broken
-            if incident.raised_ms <= own.window.end_ms and incident.outlasts(own.window.end_ms)
-        ]
+        during = [own for own in broken if own.window.start_ms <= incident.raised_ms <= own.window.end_ms]
         if during and is_recoding(alert_set.plan, incident, _columns(during)[1]):
             incident.blame = replace(incident.blame, is_recoding=True)
     return judging.state()
