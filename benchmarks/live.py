@@ -56,7 +56,8 @@ def next_delay_s(url: str, store: Store, model: str) -> tuple[float, float]:
 
     def is_judged() -> bool:
         with store.read(model) as transaction:
-            return transaction.windows.newest(JUDGED).window.end_ms >= 1000 * end_s
+            newest = transaction.windows.newest(JUDGED)
+        return newest and newest.window.end_ms >= 1000 * end_s
 
     end_s = (time.time() - GRACE_S) // WINDOW_S * WINDOW_S + WINDOW_S
     time.sleep(end_s + GRACE_S - time.time())

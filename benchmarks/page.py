@@ -26,7 +26,7 @@ from stream.store.views import findings
 from tests.support.browser import Visit, launched
 
 MINUTE_MS = 60_000
-EVENTS_A_WINDOW, BACKLOG = 2000, 16_000
+EVENTS_A_WINDOW, BACKLOG = 2000, 48_000  # more than the service holds before it writes
 PARTITION = TopicPartition("events", 0)
 
 
@@ -144,7 +144,7 @@ def main() -> None:
             closing(Store(f"sqlite:///{folder / 'store.db'}")) as store,
             served(config, store, broker) as (server, url),
         ):
-            feed.consume(server.service, 5)
+            feed.consume(server.service, 15)  # until some windows are judged
             lengthen_history(folder / "store.db", options.windows)
             measure_file(store, folder / "report.html")
             measure_serving(feed, server.service, url, options.viewers, options.rounds)
