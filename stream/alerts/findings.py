@@ -90,20 +90,23 @@ class Findings:
     @property
     def still_open(self) -> list[Incident]:
         """At the end of the last window, which need not be the present."""
-        end_ms = self.end_ms or self.by_plan[-1].windows[-1].end_ms
-        raised = [incident for incident in self.incidents if incident.raised_ms <= end_ms]
-        return [incident for incident in raised if not incident.cleared_ms or incident.cleared_ms > end_ms]
+        end_ms = self._last_end_ms
+        return [own for own in self.incidents if own.raised_ms <= end_ms and own.outlasts(end_ms)]
 
     @property
     def open_changes(self) -> list[Change]:
         """At the end of the last window."""
-        end_ms = self.end_ms or self.by_plan[-1].windows[-1].end_ms
+        end_ms = self._last_end_ms
         return [own for own in self.changes if own.raised_ms <= end_ms < (own.cleared_ms or END_OF_TIME_MS)]
 
     def pooled(self, size: WindowSize | None) -> Findings:
         """With each plan's windows added up into longer ones."""
-        end_ms = self.end_ms or (self.by_plan[-1].windows[-1].end_ms if self.by_plan else None)
+        end_ms = self._last_end_ms if self.by_plan else None
         return replace(self, by_plan=[judged.pooled(size) for judged in self.by_plan], end_ms=end_ms)
+
+    @property
+    def _last_end_ms(self) -> int:
+        return self.end_ms or self.by_plan[-1].windows[-1].end_ms
 
     @property
     def newest_mature(self) -> JudgedWindows | None:

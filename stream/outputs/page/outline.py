@@ -60,9 +60,8 @@ class Outline:
         self._most = min(max(cells // len(plan.fields), FEWEST_COLUMNS), _MOST_COLUMNS)
         self.is_partial = np.zeros(count, bool)
         self.is_partial[0] = ends_partway(events[::-1])
-        self.is_partial[-1] |= summaries is not None and ends_partway(
-            events
-        )  # a service judges only whole windows
+        if summaries is not None:  # a service judges only whole windows
+            self.is_partial[-1] |= ends_partway(events)
         self.is_reference = np.array(
             [
                 plan.is_reference(own, None if summaries is None else summaries[at])
