@@ -115,6 +115,18 @@ def test_reading_outlives_an_oauth_token(secured, oauth, client):
             assert read == [b"first", b"second"] and consumer.partitions(topic) == [0]
 
 
+def test_closed_clients_ask_for_no_more_tokens(secured, oauth, client):
+    topic = secured.topic()
+    with identity_provider(life_s=2) as (url, tokens):
+        broker = broker_for(oauth(client, url))
+        with closing(broker.producer()) as producer, closing(broker.consumer("group", Wanted())) as consumer:
+            producer.send(topic, [b"first"])
+            assert consumer.end_offsets([TopicPartition(topic, 0)])
+        handed_out = len(tokens)
+        time.sleep(3)
+        assert len(tokens) == handed_out
+
+
 def test_a_wrong_oauth_secret_is_named(oauth, client):
     with identity_provider() as (url, _), pytest.raises(BrokerError, match=r"HTTP 401.*secret") as caught:
         broker_for(oauth(client, url, "wrong-s3cret")).consumer("group", Wanted()).partitions("events")

@@ -93,6 +93,12 @@ class _Client:
                 ) from None
             raise ConfigError(f"kafka: {cause}. Correct or remove that property.") from None
 
+    def close(self) -> None:
+        """Left to the garbage collector, a handle would go on renewing its token on a thread of its own, and
+        abort the process if it were collected on that thread.
+        """
+        self.handle.__exit__(None, None, None)  # the admin client has no `close`
+
     def _remember(self, error: ck.KafkaError) -> None:
         # A refusal is often followed by a bare disconnection, which must not hide it.
         hides_cause = is_refusal(self.last_error) and not is_refusal(error.str())
@@ -137,7 +143,7 @@ class ConfluentAdmin:
             return _operations(answer.result())
 
     def close(self) -> None:
-        self._client.handle = None  # it has no such call, and disconnects when it is freed
+        self._client.close()
 
 
 def _fresh(login: TokenLogin) -> Token:
@@ -322,7 +328,7 @@ class ConfluentConsumer:
             while self._subscribed and self._consumer.memberid() and time.monotonic() < deadline_s:
                 self._consumer.poll(0.01)
         with suppress(ck.KafkaException):
-            self._consumer.close()
+            self._client.close()
 
 
 class ConfluentProducer:
@@ -359,6 +365,7 @@ class ConfluentProducer:
 
     def close(self) -> None:
         self._client.handle.flush()
+        self._client.close()
         self._raise_failure()
 
     def _delivered(self, error: ck.KafkaError | None, _: ck.Message) -> None:
