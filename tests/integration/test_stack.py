@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from stream.config.values import HOUR_MS
 from stream.plan.tumbling import Window
 from stream.sources import lender
 from stream.sources.files.as_json import to_json
@@ -26,19 +27,25 @@ OTHER_TASKS = {
 MODELS = ["m", *OTHER_TASKS]
 
 
+def zone_in_morning(time_ms):
+    """Where it is 8 o'clock then. A stream's first night or weekend would hide the story's smaller shifts."""
+    return f"Etc/GMT{(time_ms // HOUR_MS - 8 + 12) % 24 - 12:+d}"
+
+
 class Story:
     """Told in the last few hours' event time, so that the test sets its pace."""
 
     def __init__(self, folder, kafka):
+        self._start_ms = (int(time.time() * 1000) // WINDOW_MS - sum(LATER) - 20) * WINDOW_MS
         model = lender.model_config(lender.TOPIC, "10m", "1s", "reference.parquet")
+        model["timezone"] = zone_in_morning(self._start_ms)
         del model["topic"], model["reference"]  # the project has its own
         self.project = Project(folder, kafka, reference=lender.reference(0).to_pandas(), **model)
         models = self.project.config["models"]
-        shared = {key: models["m"][key] for key in ("topic", "window", "grace", "reference")}
+        shared = {key: models["m"][key] for key in ("topic", "window", "grace", "timezone", "reference")}
         for task, fields in OTHER_TASKS.items():
             models[task] = shared | {"task": task, "fields": fields, "features": {"debt_ratio": "numeric"}}
         self.project.url = self.project.write_config()
-        self._start_ms = (int(time.time() * 1000) // WINDOW_MS - sum(LATER) - 20) * WINDOW_MS
         self._told = 0
 
     def tell(self, windows):
