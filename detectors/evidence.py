@@ -70,6 +70,8 @@ class Channels:
     """Whether it counts what the reference lacks, which no cycle within the reference could explain."""
     self_levelled: Mask | bool = False
     """Whether its level is that of its past windows, and the reference's only a first guess."""
+    is_rough: Mask | bool = False
+    """Whether its dispersion is only a guess, so that more scatter than that says nothing of the stream."""
     tail_margin: float = 0
     """What is added to every threshold on a stream that has heavy tails."""
     metrics: Ints | None = None

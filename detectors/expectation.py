@@ -79,7 +79,8 @@ def is_restless(history: History, channels: Channels, expected: Expectation) -> 
     by_day = squares, np.sum(events > 0, axis=0) - 1, events.sum(axis=0)
     # A small side effect of a real change is no sign of it.
     for squares, free, total in (by_day, hour_scatter(history, channels, expected)):
-        if np.any((free > 0) & (squares > np.maximum(free * _critical(free), total * _RESTLESS_SD**2))):
+        is_scattered = squares > np.maximum(free * _critical(free), total * _RESTLESS_SD**2)
+        if np.any(is_scattered & (free > 0) & np.logical_not(channels.is_rough)):
             return True
     is_daily = len(history.today) == 1
     sizes = events.max(axis=-1) if is_daily else history.today[:, 1].max(axis=-1)

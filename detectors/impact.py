@@ -4,7 +4,7 @@ import numpy as np
 
 from detectors.arrays import Floats, Mask
 
-SHORTFALLS = np.array([0.96, 0.87, 0.65])
+SHORTFALLS = np.array([0.96, 0.87, 0.65, 0.3])
 """The ratios that are tested for, as shares of the limit. Each has a sum of its own."""
 _MIN_DISPERSION = 0.15
 _PRIOR_MISSES = 3

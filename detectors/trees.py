@@ -7,9 +7,10 @@ leaves one bit, which is its leaf. All trees are evaluated at once, with one loo
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from detectors.arrays import Floats, Ints
@@ -18,9 +19,17 @@ LEAVES = 8
 UNIT = 4096
 """Values are whole numbers of one over this, so that their sums are exact in any order."""
 _MOST_TREES = 48  # each costs about 4 ns an event
-_FEWEST_ROWS = 400  # for trees; with fewer, the held-out fifth could not tell them from noise
-_LEAST_GAIN = 0.005  # of the held-out squared error; trees that gain less are mostly noise
+_FEWEST_ROWS = 400  # for trees; with fewer, the held-out third could not tell them from noise
+_LEAST_GAIN = 0.015  # of the held-out deviance; trees that gain less add as much noise as they remove
+_TREES_A_STEP = 12
+_LEVELLING_STEPS = 3
+_PRIOR_WEIGHT = 10  # draws a leaf or a bin with few rows towards 0
+_LEAST_WEIGHT = 0.05  # keeps a step short where the mean is nearly certain
 _BLOCK_ROWS = 2048  # keeps the work in the processor's cache
+
+
+Link = Literal["logit", "log"]
+"""For a target of 0 or 1, and for a size. Trees add up on that scale."""
 
 
 @dataclass(frozen=True)
@@ -37,53 +46,50 @@ class Trees:
 
     @classmethod
     def fit(
-        cls, inputs: Mapping[str, Floats], codes: Mapping[str, Ints], target: Floats, start: Floats
+        cls,
+        inputs: Mapping[str, Floats],
+        codes: Mapping[str, Ints],
+        target: Floats,
+        start: Floats,
+        link: Link,
     ) -> Trees:
-        """`inputs` orders each field's codes, and `start` is by the first field's code.
+        """`inputs` orders each field's codes. `start` is by the first field's code, on the link's scale.
 
         >>> a, b = np.arange(4000) % 4, np.arange(4000) // 2000
         >>> target, inputs = 1.0 * (a > 1) * b, {"a": np.arange(4.0), "b": np.arange(2.0)}
-        >>> trees = Trees.fit(inputs, {"a": a, "b": b}, target, np.zeros(4))
-        >>> bool(np.abs(trees.predict({"a": a, "b": b}) - target).max() < 0.01)
+        >>> trees = Trees.fit(inputs, {"a": a, "b": b}, target, np.zeros(4), "logit")
+        >>> bool(np.abs(mean_of(trees.predict({"a": a, "b": b}), "logit") - target).max() < 0.01)
         True
         """
-        # Only fitting needs these, and they take a second to import.
-        from sklearn.ensemble import HistGradientBoostingRegressor
-        from threadpoolctl import threadpool_limits
-
-        names, rows = list(inputs), np.column_stack([inputs[name].take(codes[name]) for name in inputs])
-        nodes = []
-        if len(target) >= _FEWEST_ROWS:
-            boosted = HistGradientBoostingRegressor(
-                learning_rate=0.3,
-                max_iter=_MOST_TREES,
-                max_leaf_nodes=LEAVES,
-                min_samples_leaf=30,
-                l2_regularization=30,
-                early_stopping=True,
-                validation_fraction=0.2,
-                n_iter_no_change=5,
-                random_state=0,
+        rows = np.column_stack([inputs[name].take(codes[name]) for name in inputs])
+        leading = codes[next(iter(inputs))]
+        sums, is_held_out = start.take(leading), np.arange(len(target)) % 3 == 0
+        if len(target) < _FEWEST_ROWS:
+            return cls.of_nodes(inputs, start, [])
+        offset, tried = _newton_step(rows[~is_held_out], sums[~is_held_out], target[~is_held_out], link)
+        before, after = (
+            _deviances(own, target, link)[is_held_out].mean()
+            for own in (sums, cls.of_nodes(inputs, start + offset, tried).predict(codes))
+        )
+        if after >= before * (1 - _LEAST_GAIN):
+            return cls.of_nodes(inputs, start, [])
+        nodes: list[NDArray[Any]] = []
+        while len(nodes) < _MOST_TREES:
+            offset, more = _newton_step(rows, sums, target, link)
+            start, nodes = start + offset, nodes + more
+            sums = cls.of_nodes(inputs, start, nodes).predict(codes)
+        # A few small trees leave the mean in each of the first field's bins a little off.
+        for _ in range(_LEVELLING_STEPS):
+            mean = mean_of(sums, link)
+            errors, weights = (
+                np.bincount(leading, own, len(start)) for own in (target - mean, _variance(mean, link))
             )
-            with threadpool_limits(1, "openmp"):  # on a busy machine, its threads mostly wait for each other
-                boosted.fit(rows, target - start.take(codes[names[0]]))
-            # The fitted trees have no public name. A test holds this reading of them to `predict`.
-            scores = boosted.validation_score_
-            if scores.max() > scores[0] * (1 - _LEAST_GAIN):
-                nodes = [tree.nodes for (tree,) in boosted._predictors[: scores.argmax()]]
-                start = start + boosted._baseline_prediction.item()
-        trees = cls.of_nodes(inputs, start, nodes)
-        if not nodes:
-            return trees
-        # Stopping early leaves every effect a little short, which would bias a window that is rich in one.
-        first = start.take(codes[names[0]])
-        slope, offset = np.polyfit(trees.predict(codes) - first, target - first, 1)
-        return cls.of_nodes(inputs, start + offset, nodes, slope)
+            step = errors / (weights + _PRIOR_WEIGHT)
+            start, sums = start + step, sums + step.take(leading)
+        return cls.of_nodes(inputs, start, nodes)
 
     @classmethod
-    def of_nodes(
-        cls, inputs: Mapping[str, Floats], start: Floats, trees: list[NDArray[Any]], scale: float = 1
-    ) -> Trees:
+    def of_nodes(cls, inputs: Mapping[str, Floats], start: Floats, trees: list[NDArray[Any]]) -> Trees:
         """From scikit-learn's arrays of nodes."""
         names, leaves = list(inputs), np.zeros((len(trees), LEAVES))
         reach = {name: np.full((len(inputs[name]), len(trees)), 2**LEAVES - 1, np.uint8) for name in names}
@@ -92,7 +98,7 @@ class Trees:
             paths = list(_paths(nodes, 0))
             reach[names[0]][:, at] = 2 ** len(paths) - 1
             for leaf, (value, splits) in enumerate(paths):
-                leaves[at, leaf] = scale * value
+                leaves[at, leaf] = value
                 for field, threshold, goes_left in splits:
                     used.add(name := names[field])
                     reach[name][(inputs[name] <= threshold) != goes_left, at] &= ~np.uint8(2**leaf)
@@ -116,6 +122,43 @@ class Trees:
             cells = reached + np.arange(0, self._by_bit.size, 2**LEAVES)
             total[block] += np.einsum("ij->i", self._by_bit.take(cells, mode="wrap"))
         return np.asarray(total / UNIT)
+
+
+def mean_of(sums: Floats, link: Link) -> Floats:
+    """The target that is expected for those sums of trees."""
+    return np.asarray(scipy.special.expit(sums) if link == "logit" else np.exp(sums))
+
+
+def _variance(mean: Floats, link: Link) -> Floats:
+    return mean * (1 - mean) if link == "logit" else mean
+
+
+def _deviances(sums: Floats, target: Floats, link: Link) -> Floats:
+    if link == "logit":
+        return np.asarray(np.logaddexp(0, sums) - target * sums)
+    return np.asarray(scipy.special.kl_div(target, np.exp(sums)))
+
+
+def _newton_step(rows: Floats, sums: Floats, target: Floats, link: Link) -> tuple[float, list[NDArray[Any]]]:
+    """A constant and some trees to add. scikit-learn's own losses cannot start from given sums."""
+    # Only fitting needs these, and they take a second to import.
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from threadpoolctl import threadpool_limits
+
+    mean = mean_of(sums, link)
+    weights = np.maximum(_variance(mean, link), _LEAST_WEIGHT)
+    boosted = HistGradientBoostingRegressor(
+        learning_rate=0.2,
+        max_iter=_TREES_A_STEP,
+        max_leaf_nodes=LEAVES,
+        min_samples_leaf=30,
+        l2_regularization=_PRIOR_WEIGHT,
+        early_stopping=False,
+    )
+    with threadpool_limits(1, "openmp"):  # on a busy machine, its threads mostly wait for each other
+        boosted.fit(rows, (target - mean) / weights, weights)
+    # The fitted trees have no public name. A test holds this reading of them to `predict`.
+    return boosted._baseline_prediction.item(), [tree.nodes for (tree,) in boosted._predictors]
 
 
 def _paths(nodes: NDArray[Any], at: int) -> Iterator[tuple[float, list[tuple[int, float, bool]]]]:

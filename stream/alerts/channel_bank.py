@@ -21,6 +21,7 @@ class ChannelBank:
         self.watches = watches
         self._sizes = [len(watch.effect_sd) for watch in self.watches]
         self._bounds = np.cumsum([0, *self._sizes])
+        self.only_suspects = self._each(lambda watch: watch.only_suspects)
         self.channels = Channels(
             reference=Baseline(
                 self._each(lambda watch: watch.reference.mean),
@@ -35,6 +36,7 @@ class ChannelBank:
             faults=self._each(lambda watch: watch.is_fault),
             is_novel=self._each(lambda watch: watch.is_novel),
             self_levelled=self._each(lambda watch: watch.level_from != "reference"),
+            is_rough=self.only_suspects,
             tail_margin=tail_margin,
             metrics=np.repeat(np.arange(len(self.watches)), self._sizes),
         )
@@ -44,7 +46,6 @@ class ChannelBank:
         self.position = {watch.key: at for at, watch in enumerate(watches)}
         self.is_studied = self._each(lambda watch: watch.level_from != "stream")
         self.breaks_above = self._each(lambda watch: watch.breaks_above)
-        self.only_suspects = self._each(lambda watch: watch.only_suspects)
         self.suspecting = [at for at, watch in enumerate(watches) if watch.only_suspects]
         # Each watch's floor is that of the channel with most of its budget: a numeric field's level.
         self.leading = self._bounds[:-1] + [int(np.argmax(watch.budget_shares)) for watch in self.watches]

@@ -1,19 +1,25 @@
 """Whether a group's impact ratio is past the limit, whatever it was in the reference."""
 
+from dataclasses import astuple
+
 import numpy as np
 
 from detectors.arrays import Floats, Mask
 from detectors.budgeted import State
 from detectors.evidence import accumulate
 from detectors.impact import SHORTFALLS, shortfall_evidence, shortfall_threshold
+from detectors.straying import Straying
 from stream.alerts.alert_set import AlertSet
 from stream.alerts.detector import AlertDetector
 from stream.alerts.incidents import Incident, IncidentLog
+from stream.config.values import WEEK_MS
 from stream.metrics import rates
 from stream.metrics.keys import Key
 from stream.metrics.watch import quotable
 from stream.plan.groups import Attribute
 from stream.plan.tumbling import Window
+
+_SHORTEST_RUN = 3  # windows; shorter ones may move together for a week
 
 
 class ImpactLimit:
@@ -22,7 +28,7 @@ class ImpactLimit:
     def __init__(
         self, alert_set: AlertSet, attribute: Attribute, state: State | None, detector: AlertDetector
     ) -> None:
-        """`detector` knows how far the groups' rates stray beyond sampling."""
+        """`detector` knows how far the most erratic group strays, which holds for each until it shows less."""
         self._detector = detector
         self._rates = [
             Key("favourable_rate"),
@@ -42,6 +48,8 @@ class ImpactLimit:
         self._began_ms = state["began_ms"].copy() if state else np.zeros(shape, np.int64)
         self._pooled = state["pooled"].copy() if state else np.zeros((4, *shape))
         """Since each sum was last 0: the group's hits and events, and its rival's."""
+        self._run = max(WEEK_MS / self._plan.config.window_size.nominal_ms, _SHORTEST_RUN)
+        self._straying = Straying(*state["straying"]) if state else Straying.empty(size)
 
     def state(self) -> State:
         """All that is needed to carry on, by shortfall, group and rival."""
@@ -50,6 +58,7 @@ class ImpactLimit:
             "firing": self._firing,
             "began_ms": self._began_ms,
             "pooled": self._pooled,
+            "straying": np.array(astuple(self._straying)),
         }
 
     def judge(self, window: Window, summary: Floats, incidents: IncidentLog) -> tuple[Mask, Floats]:
@@ -60,7 +69,11 @@ class ImpactLimit:
         at_rest = self._sums == 0
         self._began_ms[at_rest], self._pooled[:, at_rest] = window.start_ms, 0
         self._pooled += np.array(np.broadcast_arrays(hits[:, None], events[:, None], hits, events))[:, None]
-        worth = 1 / (1 + events * self._detector.lasting_variance(self._rates))
+        variance = np.minimum(
+            self._straying.variance(self._run), self._detector.lasting_variance(self._rates)
+        )
+        worth = 1 / (1 + events * variance)
+        self._straying.add(hits, events, self._run)
         step = shortfall_evidence(
             hits * worth, events * worth, self._rivals, self._plan.config.alerts.min_impact_ratio
         )

@@ -76,10 +76,10 @@ def with_outcome_model(plan: Plan, codes: Mapping[str, Ints], reference: Events)
     names = [axis.field for axis in labelling.axes] + [own.name for own in [plan.roles.decision] if own]
     fields, leading = [plan.by_name[name] for name in dict.fromkeys(names)], codes[names[0]]
     if model.task == "regression":
-        start = np.full(len(labelling.leading.scores), np.nanmean(target))
+        start = np.full(len(labelling.leading.scores), np.log(np.nanmean(target) + 1e-9))
     else:
         start = calibrated(_log_odds(plan, labelling, leading, reference), leading, target)
-    outcome = OutcomeModel.fit(fields, codes, target, start)
+    outcome = OutcomeModel.fit(fields, codes, target, start, "log" if model.task == "regression" else "logit")
     return labelling.model_copy(update={"outcome": outcome})
 
 

@@ -10,13 +10,14 @@ import numpy as np
 import scipy
 
 from detectors.arrays import Floats, Ints
-from detectors.trees import LEAVES, Trees
+from detectors.trees import LEAVES, Link, Trees, mean_of
 from stream.plan.fields.base import ABSENT, Field, Stored
 
 _MOST_ROWS = 60_000
 _PRIOR_ROWS = 20  # by which a rare category's mean is drawn to the overall one
 _KNOTS = np.arange(-4, 5)  # in log odds
-_BEND_PENALTY = 100
+_BEND_PENALTY = 30
+_STEPS = 2**20
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -27,6 +28,7 @@ class OutcomeModel(Stored):
     start: list[int]
     reach: dict[str, bytes]
     leaves: list[int]
+    link: Link
     rows: int
     square_factor: float = 1
     """A squared error over the square of its predicted size, on average."""
@@ -35,20 +37,23 @@ class OutcomeModel(Stored):
 
     @classmethod
     def fit(
-        cls, fields: Sequence[Field], codes: Mapping[str, Ints], target: Floats, start: Floats
+        cls, fields: Sequence[Field], codes: Mapping[str, Ints], target: Floats, start: Floats, link: Link
     ) -> OutcomeModel:
-        """To the rows whose target is known. `start` is a first guess, by the first field's code."""
+        """To the rows whose target is known. `start` is a first guess, by the first field's code and on the
+        link's scale.
+        """
         rows = fair_sample([codes[field.name] for field in fields], target, _MOST_ROWS)
         codes, target = {field.name: codes[field.name][rows] for field in fields}, target[rows]
         inputs = {field.name: _order(field, codes[field.name], target) for field in fields}
-        trees, square = Trees.fit(inputs, codes, target, start), np.mean(target**2) + 1e-12
+        trees, square = Trees.fit(inputs, codes, target, start, link), np.mean(target**2) + 1e-12
         return cls(
             leading=trees.leading,
             start=trees.start.tolist(),
             reach={name: table.tobytes() for name, table in trees.reach.items()},
             leaves=trees.leaves.ravel().tolist(),
+            link=link,
             rows=len(rows),
-            square_factor=square / (np.mean(trees.predict(codes) ** 2) + 1e-12),
+            square_factor=square / (np.mean(mean_of(trees.predict(codes), link) ** 2) + 1e-12),
             kurtosis=np.mean(target**4) / square**2,
         )
 
@@ -59,9 +64,13 @@ class OutcomeModel(Stored):
         reach = {name: np.frombuffer(table, np.uint8).reshape(-1, len(leaves)) for name, table in tables}
         return Trees(self.leading, np.array(self.start, np.int32), reach, leaves)
 
+    def predict(self, codes: Mapping[str, Ints]) -> Floats:
+        """For each row. They are rounded, so that their sums are exact in any order."""
+        return np.asarray(np.rint(mean_of(self.trees.predict(codes), self.link) * _STEPS) / _STEPS)
+
 
 def calibrated(inputs: Floats, codes: Ints, target: Floats) -> Floats:
-    """For each code, a logistic curve in its input, fitted to the rows whose target of 0 or 1 is known."""
+    """For each code, the log odds on a curve in its input, fitted to the rows whose target of 0 or 1 is known."""
     known = np.isfinite(target)
     rows, hits = (np.bincount(codes[known], weights, len(inputs)) for weights in (None, target[known]))
 
@@ -74,9 +83,7 @@ def calibrated(inputs: Floats, codes: Ints, target: Floats) -> Floats:
         value = rows @ np.logaddexp(0, logits) - hits @ logits + penalty @ weights**2 / 2
         return value, (rows * scipy.special.expit(logits) - hits) @ basis + penalty * weights
 
-    return np.asarray(
-        scipy.special.expit(basis @ scipy.optimize.minimize(loss, np.zeros(len(penalty)), jac=True).x)
-    )
+    return np.asarray(basis @ scipy.optimize.minimize(loss, np.zeros(len(penalty)), jac=True).x)
 
 
 def fair_sample(codes: Sequence[Ints], target: Floats, most: int) -> Ints:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.scoreboard import delays, diagnoses, fairness, false_alerts, field, streams
+from benchmarks.scoreboard import causes, delays, diagnoses, fairness, false_alerts, field, streams
 from benchmarks.scoreboard.engine import Monitor
 from benchmarks.scoreboard.shifts import SHIFTS
 from stream.config.values import DAY_MS
@@ -98,3 +98,11 @@ def test_diagnoses():
     ]
     assert np.mean(right) >= 0.93 and min(right) >= 0.75
     assert abs(diagnoses.shift_under_no_change(range(20))) < 0.005
+
+
+@pytest.mark.parametrize("seed", [1001, 1008])
+def test_rare_directions_in_the_labels_do_not_pass_for_cycles(table, seed):
+    """With these seeds they scatter enough in the first hours, and the allowance would hide the change."""
+    fault = causes.FAULTS["Labels change for the same inputs"]
+    (found,) = causes.one_cause(causes.World("bank_marketing"), fault, range(seed, seed + 1))
+    assert [change.cause for change in found] == ["concept"]

@@ -47,9 +47,7 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
 def _summarise(plan: Plan, binned: Binned) -> Floats:
     labelling, codes, split, task = plan.labelling, binned.codes, binned.split, plan.config.task
     assert labelling and labelling.outcome
-    predicted = labelling.outcome.trees.predict(
-        codes
-    )  # clipping each row to what is possible would bias the sums
+    predicted = labelling.outcome.predict(codes)
     eligible, leading = can_be_labelled(plan.config, binned.events), codes[labelling.leading.field]
     eligible = eligible & (leading < plan.by_name[labelling.leading.field].value_bins)
     if task == "regression":

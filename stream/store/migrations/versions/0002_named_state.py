@@ -163,15 +163,18 @@ def _named_verdict(header: bytes, blob: bytes) -> bytes:
 def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str]) -> bytes:
     state: dict[str, Any] = {}
     for name, values in unpack_state(blob).items():
-        prefix, dot, rest = name.partition(".")
+        prefix, _, rest = name.partition(".")
         if name == "check.progress":
             parts = ("check.evidence", "check.untested_rows", "check.pause", "check.paused")
             state.update(zip(parts, values, strict=True))
         elif prefix == "check" and name.endswith("figures"):
             columns = ("targets", "predicted", "weights", "starts_ms")
             state.update(zip((name.replace("figures", column) for column in columns), values, strict=True))
+        elif prefix in prefixes:  # an impact ratio now has a fourth sum, and learns how far its groups stray
+            state[f"{prefixes[prefix]}.{rest}"] = np.insert(values, 3, 0, axis=-3)
+            state[f"{prefixes[prefix]}.straying"] = np.zeros((3, 3, values.shape[-1]))
         elif name not in ("sums.judged", "sums.recent", "sums.recent_ms"):
-            state[prefixes.get(prefix, prefix) + dot + rest] = values
+            state[name] = values
     names = json.dumps([[*key, channels] for key, channels in watches.items()]).encode()
     state = with_history(state)
     return pack_state(state | {"sums.watches": np.frombuffer(names, np.uint8)})
