@@ -47,4 +47,4 @@ class Straying:
         rate, runs = (self.counts[0] + 0.5) / (self.counts[1] + 1), self.counts[2] / run
         squares = self.past[0] / (rate * (1 - rate)) * (1 + _DOUBT / np.sqrt(np.maximum(runs, 1)))
         found = np.maximum(squares - self.past[1], 0) / np.maximum(self.past[2], 1)
-        return np.where(runs >= _FEWEST_RUNS, found, np.inf)
+        return np.asarray(np.where(runs >= _FEWEST_RUNS, found, np.inf))

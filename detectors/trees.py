@@ -6,7 +6,7 @@ leaves one bit, which is its leaf. All trees are evaluated at once, with one loo
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -22,9 +22,10 @@ _MOST_TREES = 48  # each costs about 4 ns an event
 _FEWEST_ROWS = 400  # for trees; with fewer, the held-out third could not tell them from noise
 _LEAST_GAIN = 0.015  # of the held-out deviance; trees that gain less add as much noise as they remove
 _TREES_A_STEP = 12
+_LONGEST_STEP = 3
 _LEVELLING_STEPS = 3
 _PRIOR_WEIGHT = 10  # draws a leaf or a bin with few rows towards 0
-_LEAST_WEIGHT = 0.05  # keeps a step short where the mean is nearly certain
+_LEAST_WEIGHT = 0.1  # keeps a step short where the mean is nearly certain
 _BLOCK_ROWS = 2048  # keeps the work in the processor's cache
 
 
@@ -124,6 +125,26 @@ class Trees:
         return np.asarray(total / UNIT)
 
 
+def boosted_trees(rows: Floats, target: Floats, weights: Floats | None = None, **settings: float) -> Any:
+    """scikit-learn's, fitted by least squares."""
+    from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
+
+    with one_thread():
+        return HistGradientBoostingRegressor(early_stopping=False, **settings).fit(rows, target, weights)
+
+
+def one_thread() -> Any:
+    """A context for scikit-learn, whose threads mostly wait for each other on a busy machine."""
+    return _thread_pools().limit(limits=1, user_api="openmp")
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def mean_of(sums: Floats, link: Link) -> Floats:
     """The target that is expected for those sums of trees."""
     return np.asarray(scipy.special.expit(sums) if link == "logit" else np.exp(sums))
@@ -141,24 +162,31 @@ def _deviances(sums: Floats, target: Floats, link: Link) -> Floats:
 
 def _newton_step(rows: Floats, sums: Floats, target: Floats, link: Link) -> tuple[float, list[NDArray[Any]]]:
     """A constant and some trees to add. scikit-learn's own losses cannot start from given sums."""
-    # Only fitting needs these, and they take a second to import.
-    from sklearn.ensemble import HistGradientBoostingRegressor
-    from threadpoolctl import threadpool_limits
-
     mean = mean_of(sums, link)
     weights = np.maximum(_variance(mean, link), _LEAST_WEIGHT)
-    boosted = HistGradientBoostingRegressor(
+    boosted = boosted_trees(
+        rows,
+        (target - mean) / weights,
+        weights,
         learning_rate=0.2,
         max_iter=_TREES_A_STEP,
         max_leaf_nodes=LEAVES,
         min_samples_leaf=30,
         l2_regularization=_PRIOR_WEIGHT,
-        early_stopping=False,
     )
-    with threadpool_limits(1, "openmp"):  # on a busy machine, its threads mostly wait for each other
-        boosted.fit(rows, (target - mean) / weights, weights)
+    with one_thread():
+        step = boosted.predict(rows)
+    # The weights hold only near the present sums, so the best length of the step is searched for.
+    length = scipy.optimize.minimize_scalar(
+        lambda own: _deviances(sums + own * step, target, link).sum(),
+        bounds=(0, _LONGEST_STEP),
+        options={"xatol": 0.05},
+    ).x
     # The fitted trees have no public name. A test holds this reading of them to `predict`.
-    return boosted._baseline_prediction.item(), [tree.nodes for (tree,) in boosted._predictors]
+    nodes = [tree.nodes for (tree,) in boosted._predictors]
+    for own in nodes:
+        own["value"] *= length
+    return length * boosted._baseline_prediction.item(), nodes
 
 
 def _paths(nodes: NDArray[Any], at: int) -> Iterator[tuple[float, list[tuple[int, float, bool]]]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.scoreboard import (
     causes,
@@ -287,7 +288,8 @@ def blame() -> None:
 
 
 def estimated(peers: Path) -> None:
-    rows = ([*row, row[2] / row[3]] for row in estimates.errors(peers, FIRST_SEED))
+    found = pd.DataFrame(estimates.errors(peers, seeds(6)[1:]))  # the constants were settled with the first
+    rows = ([*key, *own, own[0] / own[1]] for key, *own in found.groupby([0, 1]).mean().itertuples())
     table(
         "Mean error of estimates without labels", ["Data", "Metric", "driftgauge", "NannyML", "Ratio"], rows
     )

@@ -16,8 +16,8 @@ from stream.alerts.changes import Change
 
 REFERENCE_ROWS, EVENTS, CALM_WINDOWS, FAULTY_WINDOWS = 10_000, 1000, 10, 20
 _NOT_FEATURES = ("event_id", "timestamp", "score", "decision", "label")
-TABLES = {"hotel_bookings": ["agent"], "bank_marketing": []}
-"""Each with the numbers in it that are codes. The rules were settled on the first."""
+TABLES = {"hotel_bookings": ["agent"], "bank_marketing": [], "german_credit": []}
+"""Each with the numbers in it that are codes. The rules were settled on the first two."""
 
 
 class World:
@@ -155,7 +155,10 @@ def shifted(random, values: np.ndarray) -> np.ndarray:
     ties_at_random = pd.Series(values).sample(frac=1, random_state=random).rank(method="first").sort_index()
     scores = special.ndtri((ties_at_random - 0.5) / np.isfinite(values).sum())
     ranks = special.ndtr(scores + random.choice([-1, 1]) * random.uniform(0.5, 1.5))
-    return np.where(np.isnan(values), np.nan, np.nanquantile(values, ranks.fillna(0), method="nearest"))
+    ordered = np.sort(values[np.isfinite(values)])
+    return np.where(
+        np.isnan(values), np.nan, ordered[np.rint(ranks.fillna(0) * (len(ordered) - 1)).astype(int)]
+    )
 
 
 def redrawn(random, values: np.ndarray) -> np.ndarray:

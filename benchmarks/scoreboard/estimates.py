@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,13 +43,16 @@ def moved_mixes(name: str, seed: int) -> pd.DataFrame:
     )
 
 
-def errors(peers: Path, seed: int) -> Iterator[tuple[str, str, float, float]]:
-    """For each case and metric, our mean absolute error over the chunks, and NannyML's."""
+def errors(peers: Path, seeds: range) -> Iterator[tuple[str, str, float, float]]:
+    """For each case and metric, our mean absolute error over the chunks, and NannyML's.
+
+    A table's mixes are a case for each seed.
+    """
     with TemporaryDirectory() as name:
         folder = Path(name)
-        for table in ("hotel_bookings", "bank_marketing"):
+        for table, seed in product(("hotel_bookings", "bank_marketing"), seeds):
             moved_mixes(table, seed).to_parquet(
-                folder / f"{table.replace('_', ' ').capitalize()}, moved mixes.parquet"
+                folder / f"{table.replace('_', ' ').capitalize()}, moved mixes.{seed}.parquet"
             )
         subprocess.run([peers, "-m", "benchmarks.scoreboard.peer_estimates", folder], check=True)
         for path in sorted(folder.glob("*.parquet")):
@@ -61,7 +65,7 @@ def errors(peers: Path, seed: int) -> Iterator[tuple[str, str, float, float]]:
                 chunks = (rest[at * CHUNK_ROWS : (at + 1) * CHUNK_ROWS] for at in range(len(values)))
                 truth = np.array([_TRUTHS[metric](chunk) for chunk in chunks])
                 both = (ours[f"estimated_{metric}"][: len(truth)], values)
-                yield path.stem, metric, *(np.mean(np.abs(own - truth)) for own in both)
+                yield path.name.split(".")[0], metric, *(np.mean(np.abs(own - truth)) for own in both)
 
 
 def our_estimates(reference: pd.DataFrame, rest: pd.DataFrame) -> dict[str, np.ndarray]:

@@ -1,37 +1,36 @@
 """Working out an incident's `Blame`, when it is raised."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from detectors.arrays import Floats, ratio, shares
 from detectors.evidence import arcsine
+from stream.alerts.impacts import Impacts, moved_features
 from stream.alerts.incidents import Blame, Incident
 from stream.metrics.catalogue import decision_figures, label_figures
-from stream.metrics.families.blame import confined_to, output_change, score_impacts
+from stream.metrics.families.blame import confined_to, output_change
 from stream.metrics.families.estimates import estimated_rates
-from stream.metrics.families.fields import RECODED_SHARE, noise_of, psi_of
+from stream.metrics.families.fields import RECODED_SHARE
 from stream.plan.fields.base import VALUES
 from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
+from stream.plan.tumbling import Window
 
 _LEAST_MOVE_SD = 0.05  # of the mean output; a smaller move says nothing of what made it
 _SURE_Z = 3
-_OVER_NOISE = 1.5  # since one of many features will pass the noise level by chance
 _MOSTLY = 1 / 2
 _HARDLY = 1 / 4  # the surrogate's bins understate a large move, so this leaves room
 _LEAST_FIT = 0.5  # of a surrogate that may rule the features out
 _ESTIMATED_AS = {"brier": "accuracy", "macro_f1": "accuracy", "bias": "mae"}
 
 
-def blame_for(plan: Plan, incident: Incident, period: Floats) -> Blame:
+def blame_for(plan: Plan, incident: Incident, period: Floats, impacts: Impacts) -> Blame:
     """`period` is the summary of the incident's windows."""
     key = incident.key
-    impacts = {name: float(np.nan_to_num(own)) for name, own in score_impacts(plan, period).items()}
     if key.field in plan.config.features and not key.group:
-        return Blame(
-            key.field,
-            impacts.get(key.field, 0),
-            confined_to(plan, period, key.field),
-        )
+        return Blame(key.field, impacts.of(period).get(key.field, 0), confined_to(plan, period, key.field))
     if key.metric == "joint_drift" and not key.is_limit:
         names = incident.figures.get("fields") or incident.figures["pairs"][0]["fields"]
         return Blame(names[0])
@@ -42,25 +41,27 @@ def blame_for(plan: Plan, incident: Incident, period: Floats) -> Blame:
     elif incident.kind == "prediction" and key.field != "score" and _has_new_cut_off(plan, period):
         is_explained = False
     else:
-        is_explained = _explains_output(plan, sum(impacts.values()), period)
-    features = (plan.by_name[name] for name in plan.config.features)
-    moved = [
-        own.name
-        for own in features
-        if psi_of(plan, own, period) > _OVER_NOISE * noise_of(plan, own, period[None])[0]
-    ]
-    if not (is_explained and (ranked := [name for name in moved if name in impacts])):
+        is_explained = _explains_output(plan, sum(impacts.of(period).values()), period)
+    moved = moved_features(plan, period)
+    ranked = {name: own for name, own in impacts.of(period).items() if name in moved} if is_explained else {}
+    if not ranked:
         return Blame(is_explained=is_explained, is_by_inputs=bool(moved))
-    feature = max(ranked, key=lambda name: abs(impacts[name]))
-    return Blame(feature, impacts[feature], confined_to(plan, period, feature), is_explained)
+    feature = max(ranked, key=lambda name: abs(ranked[name]))
+    return Blame(feature, ranked[feature], confined_to(plan, period, feature), is_explained)
 
 
-def is_recoding(plan: Plan, incident: Incident, broken: Floats) -> bool:
-    """Whether its new categories had taken the known ones' place in any of those broken windows."""
-    field = plan.by_name.get(incident.key.field)
-    if not field or incident.key.metric != "unseen_rate" or incident.key.is_limit:
-        return False
-    return bool(np.any(plan.counts(broken, field.name)[:, field.unseen] > RECODED_SHARE * broken[:, EVENTS]))
+def mark_recodings(
+    plan: Plan, incidents: Iterable[Incident], broken: Sequence[Window], summaries: Floats
+) -> None:
+    """Marks those whose new categories had taken the known ones' place in a broken window."""
+    starts_ms, ends_ms = np.transpose(broken)
+    for incident in incidents:
+        field = plan.by_name.get(incident.key.field)
+        if field and incident.key.metric == "unseen_rate" and not incident.key.is_limit:
+            # A new spelling may start late in a window, and be plain only in the next.
+            during = summaries[(starts_ms <= incident.raised_ms) & (incident.raised_ms <= ends_ms)]
+            if np.any(plan.counts(during, field.name)[:, field.unseen] > RECODED_SHARE * during[:, EVENTS]):
+                incident.blame = replace(incident.blame, is_recoding=True)
 
 
 def _has_new_cut_off(plan: Plan, period: Floats) -> bool:

@@ -150,7 +150,9 @@ def _change(change_id: int, members: list[Incident], severities: Mapping[Cause, 
     lead = max(of_cause, key=lambda own: abs(own.blame.score_impact) * (cause == "inputs"))
     blame = lead.blame
     if cause == "inputs":  # the feature that moved the score most may have no alert of its own yet
-        blame = max((own.blame for own in standing), key=lambda own: abs(own.score_impact))
+        # Alerts on labels come too late for the rows that tell features apart, so their guess is rougher.
+        blames = [own.blame for own in standing if not (follows_labels(own) or own.blame.is_outlasted)]
+        blame = max(blames or [own.blame for own in standing], key=lambda own: abs(own.score_impact))
         blame = lead.blame if blame.feature == lead.blame.feature or not blame.score_impact else blame
     severity: Severity = "critical"
     if cause in ("inputs", "model") and not any(map(_is_harm, standing)):

@@ -28,7 +28,7 @@ class ImpactLimit:
     def __init__(
         self, alert_set: AlertSet, attribute: Attribute, state: State | None, detector: AlertDetector
     ) -> None:
-        """`detector` knows how far the most erratic group strays, which holds for each until it shows less."""
+        """`detector` knows how far the most erratic group strays. That holds for any not yet known."""
         self._detector = detector
         self._rates = [
             Key("favourable_rate"),

@@ -12,6 +12,7 @@ from stream.alerts.alert_set import AlertSet
 from stream.alerts.blame import blame_for
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.grouping import group
+from stream.alerts.impacts import Impacts
 from stream.alerts.incidents import Blame, Incident
 from stream.alerts.two_sample import Counts, Outcome, two_sample_tests
 from stream.alerts.verdict import Verdict
@@ -31,6 +32,7 @@ from stream.plan.tumbling import Window
 from stream.sources.files import read_columns, short_name_of
 from stream.sources.files.formats import Rows
 from stream.sources.reference import read_reference
+from stream.windows.scored_rows import merged
 from stream.wording import category
 
 _WINDOW = Window(0, DAY_MS)  # as row windows are dated
@@ -54,7 +56,7 @@ def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
     rows = read_reference(reference, model)
     origin = short_name_of(reference)
     plan = plan_for(model, rows)[0].replace(origin=origin, fitted_at_ms=wall_clock_ms())
-    summary, counts, tally = _summarise(plan, current)
+    summary, counts, tally, impacts = _summarise(plan, current)
     before = {name: values.counts() for name, values in rows.categories.items()}
     tests = two_sample_tests(plan, summary, before, counts)
     incidents = _incidents(plan, summary, tests)
@@ -64,7 +66,9 @@ def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
         number = len(incidents) + 1
         incidents.append(Incident(key, "quality", direction, {"words": what}, *_WINDOW, False, id=number))
     for incident in incidents:
-        incident.blame = blame_for(plan, incident, summary) if incident.key.metric in METRICS else Blame()
+        incident.blame = (
+            blame_for(plan, incident, summary, impacts) if incident.key.metric in METRICS else Blame()
+        )
     group(incidents, DAY_MS)
     found, outcomes = Findings([_one_window(plan, summary, incidents)], incidents, tally), None
     if of_outcomes:
@@ -86,19 +90,21 @@ def _one_window(plan: Plan, summary: Floats, incidents: Sequence[Incident]) -> J
     return JudgedWindows(alert_set, [_WINDOW], summary[None], [verdict], [None])
 
 
-def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally]:
+def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally, Impacts]:
     summary, tally, model = np.zeros(plan.layout.size), Tally(), plan.config
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    intake, summariser = Intake(model), summariser_for(plan)
+    intake, summariser, scored = Intake(model), summariser_for(plan), None
     for raw in read_columns(rows, intake.columns):
         events, dropped, *_ = intake.admit(raw, wall_clock_ms())
         tally.count_dropped(dropped)
         if len(events):
-            summary += summariser.whole(events).summary
+            part = summariser.whole(events)
+            summary += part.summary
+            scored = None if part.scored is None else merged(plan, scored, part.scored)
             tally.events += len(events)
             for name, values in events.categories.items():
                 counts[name].update(values.counts())
-    return summary, counts, tally
+    return summary, counts, tally, Impacts(plan, scored)
 
 
 def _incidents(plan: Plan, summary: Floats, tests: list[Outcome]) -> list[Incident]:

@@ -108,6 +108,8 @@ def _summarise(
     for batch in batches:
         run.read(RawBatch(picker.pick(pa.table(batch)), np.arange(len(batch))))
     records = run.transaction.windows.oldest(Stage.FILLING)
-    summaries = [WindowSummary(record.window, record.summary, record.sample) for record in records]
+    summaries = [
+        WindowSummary(record.window, record.summary, record.sample, record.scored) for record in records
+    ]
     pickled = pickle.dumps((summaries, run.transaction.tally))
     yield pa.record_batch({"totals": pa.array([pickled], pa.binary())})

@@ -13,6 +13,7 @@ from stream.plan.plan import Plan
 from stream.windows.decision_rows import DecisionRows
 from stream.windows.life import JUDGED, OPEN_TO_LABELS, Filling, Stage
 from stream.windows.outcomes import sample_of
+from stream.windows.scored_rows import merged
 from stream.windows.summary import WindowSummary
 
 _WINDOWS_PER_STATEMENT = 500  # under SQLite's oldest limit on parameters
@@ -60,7 +61,7 @@ def add_summaries(transaction: ModelTransaction, additions: Iterable[Addition], 
                     )
                 _add(transaction, plan, record, addition, now_ms)
         transaction.windows.insert([*new.values()])
-        transaction.windows.update(list(stored.values()), "summary", "sample", "filling")
+        transaction.windows.update(list(stored.values()), "summary", "sample", "scored", "filling")
 
 
 def add_rest(transaction: ModelTransaction, admitted: Admitted) -> None:
@@ -75,7 +76,7 @@ def add_rest(transaction: ModelTransaction, admitted: Admitted) -> None:
 def _add(
     transaction: ModelTransaction, plan: Plan, record: WindowRecord, addition: Addition, now_ms: int
 ) -> None:
-    window, summary, rows = addition.summary
+    window, summary, rows, scored = addition.summary
     transaction.tally.events += int(summary[EVENTS])
     with np.errstate(over="ignore", invalid="ignore"):
         record.summary = record.summary + plan.layout.padded(summary)
@@ -90,6 +91,8 @@ def _add(
         )
         if plan.labelling and not plan.config.labels_come_later:
             on_labels.note_change(record, now_ms, has_grown)
+    if scored is not None and (record.stage is Stage.FILLING or on_decisions.needs(record)):
+        record.scored = merged(plan, record.scored, scored)
     if rows and plan.config.labels_come_later:
         if record.stage in OPEN_TO_LABELS:
             transaction.pending.add_decisions(window.start_ms, rows)

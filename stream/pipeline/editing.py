@@ -171,19 +171,11 @@ def _narrowed(plan: Plan, together: Collection[str]) -> Plan:
     ranks = {name: by_code for name, by_code in plan.centred_ranks.items() if name in together}
     pairs = zip(combinations(plan.centred_ranks, 2), plan.product_variances, strict=True)
     variances = [variance for pair, variance in pairs if ranks.keys() >= set(pair)]
-    labelling, surrogate = plan.labelling, plan.surrogate
-    if labelling:
+    if labelling := plan.labelling:
         is_whole = labelling.outcome and labelling.outcome.reach.keys() <= set(together)
         axes = [axis for axis in labelling.axes if axis.field in together]
         labelling = labelling.model_copy(
             update={"axes": axes, "outcome": labelling.outcome if is_whole else None}
-        )
-    if surrogate:
-        effects = {name: own for name, own in surrogate.effects.items() if name in together}
-        surrogate = (
-            surrogate.model_copy(update={"effects": effects})
-            if effects and surrogate.output in together
-            else None
         )
     if labelling and not labelling.axes:
         raise ConfigError(
@@ -193,7 +185,7 @@ def _narrowed(plan: Plan, together: Collection[str]) -> Plan:
         centred_ranks=ranks if variances else {},
         product_variances=variances,
         labelling=labelling,
-        surrogate=surrogate,
+        surrogate=plan.surrogate and plan.surrogate.of_fields(together),
         rare_pairs=[pair for pair in plan.rare_pairs if set(pair.fields) <= set(together)],
         slices=[own for own in plan.slices if own[0] in together or own[0] not in plan.by_name],
     )

@@ -108,7 +108,7 @@ def _close(transaction: ModelTransaction, lives: Sequence[WindowLife], step: Ste
         life.take(step)
     transaction.windows.update(lives, "stage")
     for life in lives if step is Step.NO_LABELS else ():
-        transaction.windows.drop_samples(*life.window)
+        transaction.windows.drop_samples("label_state", *life.window)
 
 
 def _summarise(transaction: ModelTransaction, life: WindowLife, decisions: DecisionRows) -> None:

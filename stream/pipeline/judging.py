@@ -10,21 +10,21 @@ import numpy as np
 
 from detectors.arrays import Floats
 from detectors.budgeted import State
-from stream.alerts.blame import blame_for, is_recoding
+from stream.alerts.blame import blame_for, mark_recodings
 from stream.alerts.continuing import continued
 from stream.alerts.grouping import group, outlasted_faults
+from stream.alerts.impacts import Impacts
 from stream.alerts.incidents import Incident, IncidentLog, reconciled
 from stream.alerts.judge import DecisionJudge, LabelJudge
 from stream.alerts.verdict import Verdict
 from stream.config.values import WEEK_MS
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.fold import CHECKPOINT_EVERY_WINDOWS, REACH_MS, Fold, Pass
-from stream.pipeline.transaction import Judge, ModelTransaction, WindowRecord
+from stream.pipeline.transaction import SAMPLES, STAGES_JUDGED, Judge, ModelTransaction, WindowRecord
 from stream.plan.layout import EVENTS, Sum
 from stream.plan.tumbling import Window
-from stream.windows.life import JUDGED, Horizon, Stage, Step, WindowLife
+from stream.windows.life import Horizon, Stage, Step, WindowLife
 
-_STAGES_JUDGED = {"decision_state": JUDGED, "label_state": (Stage.MATURE, Stage.CLOSED)}
 _VERDICTS = {"decision_state": "verdict", "label_state": "label_verdict"}
 
 
@@ -85,7 +85,7 @@ def judge_again(transaction: ModelTransaction, judge: Judge, now_ms: int) -> Non
         for record in transaction.windows.read(
             [life.window for life in lives if life.plan_id == fold.plan_id]
         )
-        if record.stage in _STAGES_JUDGED[judge] or record.label_verdict
+        if record.stage in STAGES_JUDGED[judge] or record.label_verdict
         if judge == "decision_state"
         or record.sample
         or not plan.label_sum(record.summary, Sum.ROWS)
@@ -133,8 +133,8 @@ def restart_fold(
     if judge == "decision_state" or plan.has_label_baseline:
         transaction.checkpoints.save(judge, fold.judged_to_ms, transaction.state(plan_id, judge))
         fold.oldest_checkpoint_ms = fold.judged_to_ms
-    if judge == "label_state" and earlier.oldest_checkpoint_ms is not None:
-        transaction.windows.drop_samples(earlier.oldest_checkpoint_ms, fold.judged_to_ms)
+    if earlier.oldest_checkpoint_ms is not None:
+        transaction.windows.drop_samples(judge, earlier.oldest_checkpoint_ms, fold.judged_to_ms)
 
 
 def forget_before(transaction: ModelTransaction, deleted_to_ms: int | None) -> None:
@@ -170,7 +170,7 @@ def _judge_decisions(
     for record, step in product(records, steps):
         record.take(step)
     of_labels = ("label_verdict", "sample") if Step.LABELS_JUDGED in steps else ()
-    transaction.windows.update(records, "stage", "verdict", *of_labels)
+    transaction.windows.update(records, "stage", "verdict", "scored", *of_labels)
 
 
 def _judge(
@@ -212,8 +212,9 @@ def _judge(
             fold.windows_since_checkpoint += len(ahead)
             if transaction.alert_set(plan_id) is not alert_set:
                 restart_fold(transaction, judge, plan_id)
-    for record in records if judge == "label_state" else ():
-        record.sample = record.sample if transaction.folds[judge].needs(record) else None
+    for record in records:
+        if not transaction.folds[judge].needs(record):
+            setattr(record, SAMPLES[judge], None)
 
 
 def _precedes_an_incident(transaction: ModelTransaction, judge: Judge, life: WindowLife) -> bool:
@@ -265,21 +266,22 @@ def _run(
         if judging.alert_set is not alert_set:
             alert_set = judging.alert_set
             transaction.revise_plan(plan_id, alert_set.plan)
-    for incident in incidents.all[known:]:
-        period = history(incident.began_ms, incident.raised_ms)[1].sum(axis=0)
-        incident.blame = blame_for(alert_set.plan, incident, period)
-    # A new spelling may start late in a window, and be plain only in the next.
+    # Labels may come long after the scored rows are gone.
+    scored = {record.window.end_ms: record.scored for record in records if judge == "decision_state"}
+    for raised_ms, together in groupby(incidents.all[known:], attrgetter("raised_ms")):
+        impacts = Impacts(alert_set.plan, scored.get(raised_ms))
+        for incident in together:
+            period = history(incident.began_ms, raised_ms)[1].sum(axis=0)
+            incident.blame = blame_for(alert_set.plan, incident, period, impacts)
     broken = [record for record in records if record.verdict and record.verdict.is_broken]
-    for incident in incidents.all if broken and judge == "decision_state" else ():
-        during = [own for own in broken if own.window.start_ms <= incident.raised_ms <= own.window.end_ms]
-        if during and is_recoding(alert_set.plan, incident, _columns(during)[1]):
-            incident.blame = replace(incident.blame, is_recoding=True)
+    if broken and judge == "decision_state":
+        mark_recodings(alert_set.plan, incidents.all, *_columns(broken))
     return judging.state()
 
 
 def _enter_plan(transaction: ModelTransaction, judge: Judge, plan_id: int) -> None:
     """After an edit of the config, the judge carries on from the last window of the plan before."""
-    last = transaction.windows.newest(_STAGES_JUDGED[judge])
+    last = transaction.windows.newest(STAGES_JUDGED[judge])
     if (
         last
         and last.plan_id < plan_id
@@ -317,8 +319,8 @@ def _thin_checkpoints(transaction: ModelTransaction, judge: Judge) -> None:
     fold, starts_ms = transaction.folds[judge], transaction.checkpoints.starts(judge)
     kept = fold.worth_keeping(starts_ms)
     transaction.checkpoints.keep_only(judge, kept)
-    if judge == "label_state" and kept[0] > starts_ms[0]:
-        transaction.windows.drop_samples(starts_ms[0], kept[0])
+    if kept[0] > starts_ms[0]:
+        transaction.windows.drop_samples(judge, starts_ms[0], kept[0])
     fold.oldest_checkpoint_ms = kept[0]
 
 

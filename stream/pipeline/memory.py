@@ -16,11 +16,11 @@ from stream.labels.join import LabelGroup
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.fold import Fold
 from stream.pipeline.training import Trained
-from stream.pipeline.transaction import JUDGES, Judge, WindowRecord
+from stream.pipeline.transaction import JUDGES, SAMPLES, STAGES_JUDGED, Judge, WindowRecord
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Window
 from stream.windows.decision_rows import DecisionRows
-from stream.windows.life import BEFORE_LABEL_VERDICT, Stage, WindowLife
+from stream.windows.life import Stage, WindowLife
 
 MAX_WINDOWS = 1_000_000
 _MOST_CELLS = 500_000_000  # 4 GB of summaries
@@ -56,9 +56,10 @@ class MemoryWindows:
             if record.window.end_ms <= ended_by_ms:
                 record.ripe_at_ms = record.ripe_at_ms or now_ms
 
-    def drop_samples(self, from_ms: int, to_ms: int) -> None:
+    def drop_samples(self, judge: Judge, from_ms: int, to_ms: int) -> None:
         for record in self.between(from_ms, to_ms):
-            record.sample = record.sample if record.stage in BEFORE_LABEL_VERDICT else None
+            if record.stage in STAGES_JUDGED[judge]:
+                setattr(record, SAMPLES[judge], None)
 
     def has_room(self) -> bool:
         return True

@@ -37,9 +37,13 @@ def plan_for(model: ModelConfig, reference: Events) -> tuple[Plan, DecisionRows 
 def with_reference(bare: Plan, reference: Events) -> tuple[Plan, DecisionRows | None]:
     """The same, for a plan that is fitted already."""
     plan = with_every_part(bare)
-    _, summary, sample = summariser_for(plan).whole(reference)
-    dated = Summariser(bare.replace(labelling=None)).by_window(reference[reference.times_ms >= EARLIEST_MS])
-    windows = {window.start_ms: plan.fingerprint(own) for window, own, _ in islice(dated, _MOST_FINGERPRINTS)}
+    _, summary, sample, _ = summariser_for(plan).whole(reference)
+    dated = Summariser(bare.replace(labelling=None, surrogate=None)).by_window(
+        reference[reference.times_ms >= EARLIEST_MS]
+    )
+    windows = {
+        window.start_ms: plan.fingerprint(own) for window, own, *_ in islice(dated, _MOST_FINGERPRINTS)
+    }
     return plan.replace(reference_summary=np.nan_to_num(summary).tolist(), reference_windows=windows), sample
 
 

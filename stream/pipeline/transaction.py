@@ -24,10 +24,14 @@ from stream.pipeline.fold import Fold
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Window
 from stream.windows.decision_rows import DecisionRows
-from stream.windows.life import Stage, WindowLife
+from stream.windows.life import JUDGED, Stage, WindowLife
+from stream.windows.scored_rows import ScoredRows
 
 Judge = Literal["decision_state", "label_state"]
 JUDGES: tuple[Judge, ...] = ("decision_state", "label_state")
+SAMPLES = {"decision_state": "scored", "label_state": "sample"}
+"""The attribute of a window that holds the rows which each judge needs."""
+STAGES_JUDGED = {"decision_state": JUDGED, "label_state": (Stage.MATURE, Stage.CLOSED)}
 
 
 @dataclass(kw_only=True)
@@ -37,6 +41,8 @@ class WindowRecord(WindowLife):
     summary: Floats
     sample: DecisionRows | None = None
     """Of its labelled rows, for as long as they may have to be judged."""
+    scored: ScoredRows | None = None
+    """For as long as its decisions may have to be judged."""
     verdict: Verdict | None = None
     label_verdict: Verdict | None = None
     judgings: int = 0
@@ -50,7 +56,7 @@ class Windows(Protocol):
         """The first `most` in that stage, or all of them. Their summaries may be left out."""
 
     def newest(self, stages: Sequence[Stage]) -> WindowRecord | None:
-        """The last in any of those stages. Its sample may be left out."""
+        """The last in any of those stages. Its samples may be left out."""
 
     def read(self, wanted: Sequence[Window]) -> list[WindowRecord]:
         """Those that there are."""
@@ -64,8 +70,8 @@ class Windows(Protocol):
     def mark_ripe(self, ended_by_ms: int, now_ms: int) -> None:
         """Sets `ripe_at_ms` where it is not set, on those that await labels and had ended by then."""
 
-    def drop_samples(self, from_ms: int, to_ms: int) -> None:
-        """Of the windows that start in [from_ms, to_ms), and no longer await a verdict on their labels."""
+    def drop_samples(self, judge: Judge, from_ms: int, to_ms: int) -> None:
+        """That judge's, of the windows that start in [from_ms, to_ms) and no longer await its verdict."""
 
     def has_room(self) -> bool:
         """Whether more may be opened."""

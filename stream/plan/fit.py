@@ -16,7 +16,7 @@ from stream.plan.fields.base import Field
 from stream.plan.fields.categorical import OWN_BIN_CATEGORIES, CategoricalField
 from stream.plan.fit_labels import fit_labelling, with_outcome_model
 from stream.plan.groups import fit_attributes
-from stream.plan.labelling import positive_decisions, predictions_in
+from stream.plan.labelling import positive_decisions
 from stream.plan.pairs import fit_pairs
 from stream.plan.plan import Plan
 from stream.plan.surrogate import Surrogate
@@ -64,13 +64,8 @@ def fit_field(model: ModelConfig, column: Column, reference: Events) -> StoredFi
 def _surrogate(
     plan: Plan, features: list[Field], codes: Mapping[str, Ints], reference: Events
 ) -> Surrogate | None:
-    if output := plan.config.prediction:
-        return Surrogate.fit(features, codes, output, predictions_in(plan.config, reference))
-    if decision := plan.roles.decision:
-        return Surrogate.fit(
-            features, codes, decision.name, 1.0 * np.isin(codes[decision.name], plan.favourable or [0])
-        )
-    return None
+    output = plan.config.prediction or (plan.roles.decision and plan.roles.decision.name)
+    return Surrogate.fit(features, codes, output, plan.outputs(reference, codes)) if output else None
 
 
 def _slices(plan: Plan, features: list[Field], codes: Mapping[str, Ints]) -> list[tuple[str, int]]:

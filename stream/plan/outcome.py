@@ -44,7 +44,7 @@ class OutcomeModel(Stored):
         """
         rows = fair_sample([codes[field.name] for field in fields], target, _MOST_ROWS)
         codes, target = {field.name: codes[field.name][rows] for field in fields}, target[rows]
-        inputs = {field.name: _order(field, codes[field.name], target) for field in fields}
+        inputs = {field.name: code_order(field, codes[field.name], target) for field in fields}
         trees, square = Trees.fit(inputs, codes, target, start, link), np.mean(target**2) + 1e-12
         return cls(
             leading=trees.leading,
@@ -70,7 +70,7 @@ class OutcomeModel(Stored):
 
 
 def calibrated(inputs: Floats, codes: Ints, target: Floats) -> Floats:
-    """For each code, the log odds on a curve in its input, fitted to the rows whose target of 0 or 1 is known."""
+    """For each code, log odds on a curve in its input, fitted to the rows whose target of 0 or 1 is known."""
     known = np.isfinite(target)
     rows, hits = (np.bincount(codes[known], weights, len(inputs)) for weights in (None, target[known]))
 
@@ -96,7 +96,7 @@ def fair_sample(codes: Sequence[Ints], target: Floats, most: int) -> Ints:
     return known[np.lexsort((target[known], hashes * _ODD))[evenly]]
 
 
-def _order(field: Field, codes: Ints, target: Floats) -> Floats:
+def code_order(field: Field, codes: Ints, target: Floats) -> Floats:
     """Numbers keep their own, and categories go by their mean. What the rows lack lies in the middle."""
     rows = np.bincount(codes, minlength=field.value_bins + 2)
     if not field.is_ordered:

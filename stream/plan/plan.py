@@ -20,7 +20,7 @@ from stream.plan.fields.base import VALUES, Field, Stored
 from stream.plan.fields.categorical import CategoricalField
 from stream.plan.fields.numeric import NumericField
 from stream.plan.groups import Attribute, group_codes
-from stream.plan.labelling import ERROR_RANGE_SD, Labelling, class_code, positive_decisions
+from stream.plan.labelling import ERROR_RANGE_SD, Labelling, class_code, positive_decisions, predictions_in
 from stream.plan.layout import DECISION_STATES, EVERYONE, Layout, Sum
 from stream.plan.pairs import RarePair
 from stream.plan.surrogate import Surrogate
@@ -28,6 +28,7 @@ from stream.plan.tumbling import Tumbling, Window
 
 STATE = "(decision state)"
 _LIKELY_POSITIVE_SHARE = 0.02
+_LARGEST_OUTPUT = 1e30  # within a 32-bit float
 
 
 class Accepted(Stored):
@@ -161,6 +162,12 @@ class Plan(Stored):
             states = 1 + np.isin(known, self.favourable) + 2 * np.isin(known, self.positive)
             codes[STATE] = np.append(states, [0, 0]).astype(np.uint8).take(codes[decision.name])
         return codes
+
+    def outputs(self, events: Events, codes: Mapping[str, Ints]) -> Floats:
+        """Each event's prediction or, in a model with none, whether its decision is favourable."""
+        if self.config.prediction or not (decision := self.roles.decision):
+            return predictions_in(self.config, events).clip(-_LARGEST_OUTPUT, _LARGEST_OUTPUT)
+        return 1.0 * np.isin(codes[decision.name], self.favourable or [0])
 
     def counts(self, summaries: Floats, field: str) -> Floats:
         """A field's counts by code, for one summary or a stack of them."""

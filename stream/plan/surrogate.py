@@ -1,9 +1,10 @@
 """The surrogate: the model's output as a sum of one effect for each feature's bin.
 
-It needs only counts, so any window can say how far each feature has moved the output.
+It needs only counts, so any window can say how far each feature has moved the output. It also keeps
+some rows, with which `alerts.impacts` tells apart features that move at once.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -18,6 +19,8 @@ _PASSES = 12  # of backfitting; correlated features need about ten to share out 
 _MOST_CELLS = 2_000_000
 _FEWEST_ROWS = 5000
 _MOST_ROWS = 20_000
+_KEPT_ROWS = 3000
+_KEPT_FEATURES = 28  # with an output of four bytes, a row then takes 32
 
 
 class Surrogate(Stored):
@@ -30,6 +33,10 @@ class Surrogate(Stored):
     sd: float
     explained: float
     """The share of the output's variance that the effects account for."""
+    codes: dict[str, bytes]
+    """Of some of the reference's rows, for the features with the largest effects."""
+    outputs: bytes
+    """Of those rows, as 32-bit floats."""
 
     @classmethod
     def fit(
@@ -37,11 +44,10 @@ class Surrogate(Stored):
     ) -> Surrogate | None:
         """None if the output does not vary."""
         most = int(np.clip(_MOST_CELLS // len(features), _FEWEST_ROWS, _MOST_ROWS))
-        rows = fair_sample([codes[field.name] for field in features], values.clip(-1e30, 1e30), most)
-        if len(rows) < 2 or not (sd := float(values[rows].clip(-1e30, 1e30).std())):
+        rows = fair_sample([codes[field.name] for field in features], values, most)
+        if len(rows) < 2 or not (sd := float(values[rows].std())):
             return None
-        left = values[rows].clip(-1e30, 1e30)
-        left = left - left.mean()
+        left = values[rows] - values[rows].mean()
         merging = [_merged(field, codes[field.name][rows]) for field in features]
         bins = [own.take(codes[field.name][rows]) for own, field in zip(merging, features, strict=True)]
         sizes = [
@@ -58,7 +64,30 @@ class Surrogate(Stored):
             field.name: effect.take(merged).tolist()
             for field, effect, merged in zip(features, effects, merging, strict=True)
         }
-        return cls(output=output, effects=by_code, sd=sd, explained=max(1 - left @ left / free / sd**2, 0))
+        spreads = {
+            field.name: size @ effect**2
+            for field, size, effect in zip(features, sizes, effects, strict=True)
+            if field.value_bins + 2 <= 256
+        }
+        largest = sorted(spreads, key=lambda name: -spreads[name])[:_KEPT_FEATURES]
+        kept = rows[:: -(-len(rows) // _KEPT_ROWS)]
+        return cls(
+            output=output,
+            effects=by_code,
+            sd=sd,
+            explained=max(1 - left @ left / free / sd**2, 0),
+            codes={name: codes[name][kept].astype(np.uint8).tobytes() for name in largest},
+            outputs=values[kept].astype("<f4").tobytes(),
+        )
+
+    def of_fields(self, names: Collection[str]) -> Surrogate | None:
+        """With only those. None if its output or all of its features are gone."""
+        effects, codes = (
+            {name: own for name, own in by_name.items() if name in names}
+            for by_name in (self.effects, self.codes)
+        )
+        is_left = effects and self.output in names
+        return self.model_copy(update={"effects": effects, "codes": codes}) if is_left else None
 
 
 def _merged(field: Field, codes: Ints) -> Ints:

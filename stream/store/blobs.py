@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from detectors.arrays import Floats, Ints
 from detectors.budgeted import State
@@ -70,6 +71,16 @@ def pack_state(state: State) -> bytes:
 def unpack_state(blob: bytes) -> State:
     """The inverse of `pack_state`."""
     return safetensors.numpy.load(blob)
+
+
+def pack_array(array: NDArray[Any]) -> bytes:
+    """With its shape and type."""
+    return pack_state({"array": array})
+
+
+def unpack_array(blob: bytes) -> NDArray[Any]:
+    """The inverse of `pack_array`."""
+    return unpack_state(blob)["array"]
 
 
 def pack_decisions(decisions: DecisionRows) -> bytes:

@@ -65,6 +65,7 @@ windows = Table(
     Column("label_verdict", LargeBinary),
     Column("summary", LargeBinary, nullable=False),
     Column("sample", LargeBinary),
+    Column("scored", LargeBinary),
     Index("ix_driftgauge_windows_stage", "model", "stage", "start_ms"),
 )
 

@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, update
 
 from stream.alerts.alert_set import AlertSet
-from stream.pipeline.transaction import WindowRecord
+from stream.pipeline.transaction import SAMPLES, STAGES_JUDGED, Judge, WindowRecord
 from stream.plan.tumbling import Window
 from stream.store import blobs
 from stream.store.tables import decision_chunks, windows
-from stream.windows.life import BEFORE_LABEL_VERDICT, Filling, Stage, WindowLife
+from stream.windows.life import Filling, Stage, WindowLife
 
 MAX_OPEN_WINDOWS = 200_000
 # What runs for every batch is built once: building a statement costs more than running it.
@@ -27,8 +27,10 @@ _LIVES_FROM = (
 )
 _PAST_THE_LIMIT = select(windows.c.start_ms).where(_IN_STAGE).offset(bindparam("most")).limit(1)
 _LAST_END = select(windows.c.end_ms).where(_MINE).order_by(windows.c.start_ms.desc()).limit(1)
-_ALL_BUT_SAMPLE = select(*(column for column in windows.c if column.name != "sample")).where(_MINE)
-_NEWEST = _ALL_BUT_SAMPLE.order_by(windows.c.start_ms.desc()).limit(1)
+_ALL_BUT_SAMPLES = select(*(column for column in windows.c if column.name not in SAMPLES.values())).where(
+    _MINE
+)
+_NEWEST = _ALL_BUT_SAMPLES.order_by(windows.c.start_ms.desc()).limit(1)
 _AMONG = select(windows).where(_MINE & windows.c.start_ms.in_(bindparam("starts_ms", expanding=True)))
 _SAVE = update(windows).where(_MINE & (windows.c.start_ms == bindparam("window_start_ms")))
 _PACKERS: dict[str, Callable[[Any], Any]] = {
@@ -38,6 +40,7 @@ _PACKERS: dict[str, Callable[[Any], Any]] = {
     "judgings": int,
     "summary": blobs.pack_floats,
     "sample": blobs.pack_decisions,
+    "scored": blobs.pack_array,
     "verdict": blobs.pack_verdict,
     "label_verdict": blobs.pack_verdict,
 }
@@ -62,7 +65,7 @@ class SqlWindows:
         return sorted(found, key=attrgetter("window"))
 
     def between(self, from_ms: int, to_ms: int) -> list[WindowRecord]:
-        query = _ALL_BUT_SAMPLE.where(windows.c.start_ms.between(from_ms, to_ms - 1))
+        query = _ALL_BUT_SAMPLES.where(windows.c.start_ms.between(from_ms, to_ms - 1))
         return self._records(query.order_by(windows.c.start_ms))
 
     def lives(self, from_ms: int, most: int | None) -> list[WindowLife]:
@@ -76,12 +79,11 @@ class SqlWindows:
             query.values(ripe_at_ms=now_ms), {**self._mine, "stage_name": Stage.AWAITING_LABELS.value}
         )
 
-    def drop_samples(self, from_ms: int, to_ms: int) -> None:
-        is_past = windows.c.stage.not_in(
-            [stage.value for stage in BEFORE_LABEL_VERDICT]
-        ) & windows.c.sample.is_not(None)
+    def drop_samples(self, judge: Judge, from_ms: int, to_ms: int) -> None:
+        sample = windows.c[SAMPLES[judge]]
+        is_past = windows.c.stage.in_([stage.value for stage in STAGES_JUDGED[judge]]) & sample.is_not(None)
         query = update(windows).where(_MINE, windows.c.start_ms.between(from_ms, to_ms - 1), is_past)
-        self._db.execute(query.values(sample=None), self._mine)
+        self._db.execute(query.values({sample: None}), self._mine)
 
     def delete_from(self, from_ms: int) -> None:
         """Deletes the windows that start then or later, with their decisions."""
@@ -147,6 +149,7 @@ class SqlWindows:
                 *_life(row),
                 summary=layouts[row.plan_id].padded(blobs.unpack_floats(row.summary)),
                 sample=blobs.unpack_decisions(row.sample) if getattr(row, "sample", None) else None,
+                scored=blobs.unpack_array(row.scored) if getattr(row, "scored", None) else None,
                 verdict=row.verdict and blobs.unpack_verdict(row.verdict),
                 label_verdict=row.label_verdict and blobs.unpack_verdict(row.label_verdict),
                 judgings=row.judgings,

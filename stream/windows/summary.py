@@ -15,6 +15,7 @@ from stream.plan.plan import STATE, Plan
 from stream.plan.tumbling import Split, Window
 from stream.windows.decision_rows import DecisionRows
 from stream.windows.outcomes import Labelled, decision_rows, sample_of, summarise_labels
+from stream.windows.scored_rows import ScoredRows, scored_rows
 
 _MOST_CELLS = 4_000_000  # 32 MB of summaries at a time
 
@@ -26,6 +27,7 @@ class WindowSummary(NamedTuple):
     summary: Floats
     rows: DecisionRows | None
     """The decisions that await labels or, where labels are in the events, a sample of the labelled ones."""
+    scored: ScoredRows | None = None
 
 
 class Binned(NamedTuple):
@@ -87,8 +89,9 @@ class Summariser:
         """For each of the split's windows. With `await_labels`, the labels' parts stay empty."""
         plan, codes, count = self.plan, self.plan.codes(events), len(split.windows)
         summaries = self._of_events(Binned(events, codes, split))
+        scored = scored_rows(plan, events, codes, split)
         if not plan.labelling:
-            return [WindowSummary(*pair, None) for pair in zip(split.windows, summaries, strict=True)]
+            return list(map(WindowSummary, split.windows, summaries, [None] * count, scored, strict=True))
         decisions, rows = decision_rows(plan, events, codes, await_labels)
         index = split.index[rows]
         summaries[:, plan.layout.eligible] = np.bincount(split.index, can_be_labelled(plan.config, events))
@@ -98,10 +101,8 @@ class Summariser:
             decisions = decisions[np.argsort(index, kind="stable")]
         bounds = np.cumsum([0, *np.bincount(index, minlength=count)])
         by_window = (decisions[first:end] for first, end in pairwise(bounds))
-        return [
-            WindowSummary(window, summary, own if await_labels else sample_of(plan, own))
-            for window, summary, own in zip(split.windows, summaries, by_window, strict=True)
-        ]
+        kept = (own if await_labels else sample_of(plan, own) for own in by_window)
+        return list(map(WindowSummary, split.windows, summaries, kept, scored, strict=True))
 
     def with_labels(self, summary: Floats, decisions: DecisionRows) -> tuple[Floats, DecisionRows]:
         """The summary with its labels' parts made anew from all of its decisions, and a sample of those."""

@@ -68,6 +68,29 @@ def test_one_cause_is_one_change(random, fault, expected):
     assert named(changes(random, *[{}] * 3, *[fault] * 6)) == [expected]
 
 
+def twins(random, count=1000, first=0.0, second=0.0):
+    """Two features that are the same until they move, of which the model uses only the second."""
+    common, other = random.normal(size=(2, count)).round(5)
+    frame = pd.DataFrame({"first": common + first, "second": common + second, "other": other})
+    return frame.assign(score=frame["second"] + 0.2 * other)
+
+
+@pytest.mark.parametrize("moves", [{"first": 1.5, "second": 0.6}, {"second": 0.8}])
+def test_features_that_went_together_in_the_reference_are_told_apart(random, moves):
+    frame = in_windows(*(twins(random, **own) for own in [{}] * 5 + [moves] * 3))
+    features = dict.fromkeys(["first", "second", "other"], "numeric")
+    changes = replay(frame, twins(random, 10_000), features, {"score": "score"}).changes
+    assert changes[["cause", "field"]].to_numpy().tolist() == [["inputs", "second"]]
+
+
+def test_values_that_a_shift_piles_up_at_a_floor_are_no_fault(random):
+    def prices(count, shift=0.0):
+        return {"price": (random.normal(2.2 + shift, 1, count)).clip(0).round(4)}
+
+    frame = in_windows(*(prices(1000, shift) for shift in [0] * 5 + [-1.3] * 5))
+    assert replay(frame, prices(10_000), {"price": "numeric"}).changes["cause"].tolist() == ["inputs"]
+
+
 def test_a_broken_field_is_one_change_though_it_moves_everything(random):
     broken = [rows(random, income=-1).assign(income=np.nan) for _ in range(5)]
     assert named(changes(random, {}, {}, *broken)) == [("critical", "pipeline", "income")]

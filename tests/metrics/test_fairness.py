@@ -118,6 +118,15 @@ def test_the_limit_alerts_against_the_best_treated_even_if_the_reference_was_as_
     assert "g worst against best" in report.incidents.query("group == 'worst'")["what"].item()
 
 
+@pytest.mark.parametrize("window", ["1d", "1w"])
+def test_one_erratic_group_does_not_hide_that_others_are_past_the_limit(table, window):
+    """A hundredth of direct bookings are flagged, against half of the groups', which come in bursts."""
+    hotels = table("hotel_bookings").query("'2016-01-01 00:00Z' <= timestamp < '2016-12-01 00:00Z'")
+    reference, fields = hotels[hotels["timestamp"] < "2016-04-01"], {"decision": "decision"}
+    report = replay(hotels, reference, {}, fields, window=window, favourable=1, groups={"market_segment": {}})
+    assert "Direct" in set(report.incidents.query("metric == 'impact_ratio'")["group"])
+
+
 def test_intersections_and_cuts():
     frame = in_windows(
         {"sex": ["f", "f", "m", "m", None], "age": [29.9, 30, 70, "?", 20], "decision": [0, 1, 1, 1, 1]}

@@ -159,8 +159,10 @@ def _repeats_watch(plan: Plan, field: Field) -> Watch:
 
     def default_share(summaries: Floats, cells: Floats, events: Floats) -> Floats:
         excess, by_bin = shares(cells) - usual, bin_shares(summaries) - usual_by_bin
-        runner_up = np.maximum(np.sort(excess)[:, -2], np.sort(by_bin)[:, -2]).clip(0)
-        beyond = (excess * could_be_default).max(axis=1) - _OVER_RUNNER_UP * runner_up - ratio(1, events)
+        own, (second, first) = (excess * could_be_default).max(axis=1), np.sort(by_bin)[:, -2:].T
+        # A shift piles values up at a floor or a ceiling, but it also fills the rest of that bin.
+        runner_up = np.max([np.sort(excess)[:, -2], second, first - own], axis=0).clip(0)
+        beyond = own - _OVER_RUNNER_UP * runner_up - ratio(1, events)
         return np.asarray(beyond.clip(0))
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:

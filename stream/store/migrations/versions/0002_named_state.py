@@ -63,6 +63,7 @@ def _add_halves() -> None:
 
 
 def _add_changes() -> None:
+    op.add_column("driftgauge_windows", sa.Column("scored", sa.LargeBinary))
     op.add_column("driftgauge_incidents", sa.Column("blame", sa.Text))
     op.add_column("driftgauge_incidents", sa.Column("change_id", sa.Integer))
     op.create_index("ix_driftgauge_incidents_change", "driftgauge_incidents", ["change_id"])
