@@ -325,6 +325,9 @@ class BudgetedPageHinkley:
         channels, expected = self._channels, self.expected
         mean, self._spread_sd = np.clip(expected.mean, 1e-12, 1 - 1e-12), np.sqrt(expected.day_variance)
         self._baseline = replace(channels.reference, mean=mean, error=expected.error)
+        self.has_spread = bool(
+            self.is_restless or expected.day_variance.any() or expected.hour_variance.any()
+        )
         self._sampling_error = np.minimum(expected.error, channels.reference.error)
         self._is_young = self.is_restless & (expected.fitted_days < YOUNG_DAYS)
         by_spread = np.minimum(

@@ -3,6 +3,11 @@
 import argparse
 import json
 import subprocess
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
+from functools import partial
+from io import StringIO
+from multiprocessing import get_context
 from pathlib import Path
 from zlib import crc32
 
@@ -32,11 +37,9 @@ def seeds(count: int) -> range:
 
 
 def table(title: str, header: list[str], rows) -> None:
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
-        print(
-            f"| {' | '.join(cell if isinstance(cell, str) else f'{cell:.3g}' for cell in row)} |", flush=True
-        )
+        print(f"| {' | '.join(cell if isinstance(cell, str) else f'{cell:.3g}' for cell in row)} |")
 
 
 def quiet() -> None:
@@ -326,26 +329,36 @@ def of_peer(python: Path, module: str) -> dict:
     return json.loads(kept.read_text())
 
 
+PARTS = {
+    "quiet": lambda _: quiet(),
+    "real": lambda _: real(),
+    "faults": lambda _: faults(),
+    "soon": lambda peers: soon(of_peer(peers, "peers")),
+    "slow": lambda _: slow_and_far(),
+    "fair": lambda _: fair(),
+    "kinds": lambda _: kinds(),
+    "undecided": lambda _: undecided(),
+    "blame": lambda _: blame(),
+    "estimates": estimated,
+    "topics": lambda peers: new_topic(of_peer(peers, "peer_embeddings")),
+}
+
+
+def printed(peers: Path, part: str) -> str:
+    with redirect_stdout(StringIO()) as text:
+        PARTS[part](peers)
+    return text.getvalue()
+
+
 def main() -> None:
-    parts = {
-        "quiet": quiet,
-        "real": real,
-        "faults": faults,
-        "soon": lambda: soon(of_peer(options.peers, "peers")),
-        "slow": slow_and_far,
-        "fair": fair,
-        "kinds": kinds,
-        "undecided": undecided,
-        "blame": blame,
-        "estimates": lambda: estimated(options.peers),
-        "topics": lambda: new_topic(of_peer(options.peers, "peer_embeddings")),
-    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, required=True, help="the peers' Python")
-    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    for name in options.only:
-        parts[name]()
+    # Other ways to start a worker do not import a package's __main__.
+    with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
+        for text in pool.map(partial(printed, options.peers), options.only):
+            print(text, end="", flush=True)
 
 
 main()

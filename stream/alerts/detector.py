@@ -41,6 +41,8 @@ class AlertDetector:
 
     def lasting_variance(self, keys: Collection[Key]) -> float:
         """The most that a window adds to sampling in any of those watches."""
+        if not self._detector.has_spread:
+            return 0
         watches = [self._bank.position[key] for key in keys if key in self._bank.position]
         return float(self._detector.lasting_variance[self._bank.leading[watches]].max(initial=0))
 

@@ -69,10 +69,8 @@ class ImpactLimit:
         at_rest = self._sums == 0
         self._began_ms[at_rest], self._pooled[:, at_rest] = window.start_ms, 0
         self._pooled += np.array(np.broadcast_arrays(hits[:, None], events[:, None], hits, events))[:, None]
-        variance = np.minimum(
-            self._straying.variance(self._run), self._detector.lasting_variance(self._rates)
-        )
-        worth = 1 / (1 + events * variance)
+        most = self._detector.lasting_variance(self._rates)
+        worth = 1 / (1 + events * np.minimum(self._straying.variance(self._run), most)) if most else 1
         self._straying.add(hits, events, self._run)
         step = shortfall_evidence(
             hits * worth, events * worth, self._rivals, self._plan.config.alerts.min_impact_ratio

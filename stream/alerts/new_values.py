@@ -31,6 +31,10 @@ class NewValueCheck:
         self._calendar, self._keys = Calendar(plan), new_value_keys(plan)
         budget = 2 * alert_set.false_alerts_each * NEW_VALUE_WEIGHT / VALUE_CELLS
         self._threshold = threshold_for(np.array(budget)) + alert_set.tail_margin
+        places = 1.0 * np.arange(plan.layout.size)
+        cells = np.reshape([value_cells(plan, key.field, places) for key in self._keys], (-1, 2, VALUE_CELLS))
+        self._cells = np.nan_to_num(cells, nan=-1).astype(np.intp)
+        """Their places in a summary, and -1 if the plan is yet to be given them."""
         self._usual = ratio(*self._counts(plan.reference))
         for accepted in plan.accepted:
             rows = [key[:3] in accepted.keys for key in self._keys]
@@ -59,7 +63,7 @@ class NewValueCheck:
             if today != before:
                 self._end_day()
                 self._day_ms = window.start_ms
-            new, events = np.nan_to_num(self._counts(summary))
+            new, events = self._counts(summary)
             own["today"], own["today_events"] = own["today"] + new, own["today_events"] + events
             if self._calendar.cadence.hours == 1:
                 self._end_day()
@@ -84,9 +88,7 @@ class NewValueCheck:
             own["sums"], own["firing"] = accumulate(own["sums"], own["firing"] > 0, step, self._threshold)
             own["today"] = own["today_events"] = np.zeros_like(step)
 
-    def _counts(self, summary: Floats) -> Floats:
+    def _counts(self, summary: Floats) -> tuple[Floats, Floats]:
         """The new values, and all the field's usable values."""
-        cells = np.reshape(
-            [value_cells(self._plan, key.field, summary) for key in self._keys], (-1, 2, VALUE_CELLS)
-        )
-        return np.array(np.broadcast_arrays(cells[:, 1], cells.sum(axis=(1, 2))[:, None]))
+        cells = np.nan_to_num(summary.take(self._cells)) * (self._cells >= 0)
+        return cells[:, 1], cells.sum(axis=(1, 2))[:, None]

@@ -102,3 +102,5 @@ def main() -> None:
     except DriftgaugeError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
+    finally:
+        gc.freeze()  # else Python searches the libraries for garbage as it exits, for a tenth of a second
