@@ -14,6 +14,7 @@ from stream.windows.scored_rows import ScoredRows, columns_of
 
 _OVER_NOISE = 1.5  # since one of many features will pass the noise level by chance
 _MOST_MISSED_SD = 0.05  # of the output
+_USUAL = 0.01, 0.99
 
 
 def moved_features(plan: Plan, period: Floats) -> list[str]:
@@ -62,6 +63,8 @@ class Impacts:
             name: np.append(np.frombuffer(surrogate.codes[name], np.uint8), codes[name]) for name in codes
         }
         before = np.frombuffer(surrogate.outputs, "<f4")
-        outputs = np.append(before, outputs)
+        # One wild output would outweigh all the others.
+        ends = [np.quantile(own, _USUAL, method="nearest") for own in (before, outputs) if len(own)]
+        outputs = np.append(before, outputs).clip(np.min(ends), np.max(ends))
         inputs = {name: code_order(plan.by_name[name], codes[name], outputs) for name in codes}
         return Attribution(inputs, codes, outputs, len(before))

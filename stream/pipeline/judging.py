@@ -151,6 +151,7 @@ def forget_before(transaction: ModelTransaction, deleted_to_ms: int | None) -> N
             ]
             if kept:
                 transaction.checkpoints.keep_only(judge, kept)
+                transaction.windows.drop_samples(judge, fold.oldest_checkpoint_ms, kept[0])
                 fold.oldest_checkpoint_ms = kept[0]
             else:
                 restart_fold(transaction, judge, fold.plan_id)

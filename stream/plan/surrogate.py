@@ -20,7 +20,7 @@ _MOST_CELLS = 2_000_000
 _FEWEST_ROWS = 5000
 _MOST_ROWS = 20_000
 _KEPT_ROWS = 3000
-_KEPT_FEATURES = 28  # with an output of four bytes, a row then takes 32
+_KEPT_FEATURES = 32
 
 
 class Surrogate(Stored):

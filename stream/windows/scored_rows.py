@@ -1,6 +1,6 @@
 """A few of a window's events, as their output and their features' bin codes, for telling features apart.
 
-Those with the smallest hashes of their content are kept, each once, so samples merge in any order.
+Those with the smallest hashes of their content are kept, each with a count, so samples merge in any order.
 """
 
 from collections.abc import Mapping
@@ -17,10 +17,10 @@ from stream.plan.plan import Plan
 from stream.plan.tumbling import Split
 
 ScoredRows = NDArray[np.uint8]
-"""A row for each event: four bytes of output, a code for each of `Surrogate.codes`, and padding."""
+"""In each row: four bytes of output, four of its count, a code for each of `Surrogate.codes`, and padding."""
 _MOST_ROWS = 500
 _MOST_IF_SHORT = 200  # a week of samples is kept, and windows of under an hour are many
-_OUTPUT_BYTES = 4
+_FIRST_CODE = 8
 
 
 def scored_rows(
@@ -29,9 +29,10 @@ def scored_rows(
     """For each window. A plan with fewer than two features to tell apart has none."""
     if not plan.surrogate or len(names := plan.surrogate.codes) < 2:
         return [None] * len(split.windows)
-    rows = np.zeros((len(events), -(-(_OUTPUT_BYTES + len(names)) // 8) * 8), np.uint8)
+    rows = np.zeros((len(events), -(-(_FIRST_CODE + len(names)) // 8) * 8), np.uint8)
     rows.view("<f4")[:, 0] = split.in_order(plan.outputs(events, codes))
-    for at, name in enumerate(names, _OUTPUT_BYTES):
+    rows.view("<u4")[:, 1] = 1
+    for at, name in enumerate(names, _FIRST_CODE):
         rows[:, at] = split.in_order(codes[name])
     return [merged(plan, None, rows[first:end]) for first, end in pairwise(split.bounds.tolist())]
 
@@ -43,12 +44,14 @@ def merged(plan: Plan, earlier: ScoredRows | None, newer: ScoredRows) -> ScoredR
 
 
 def columns_of(plan: Plan, rows: ScoredRows) -> tuple[dict[str, Ints], Floats]:
-    """The codes and the output of the distinct rows that have one, in an order that is theirs alone."""
+    """The codes and output of the rows that have one, in their proportions and in an order of their own."""
     assert plan.surrogate
-    rows = _lowest(rows, len(rows))
+    rows = _lowest(rows, _most(plan))
+    counts = rows.view("<u4")[:, 1]
+    rows = rows.repeat(np.ceil(counts * min(_most(plan) / counts.sum(), 1)).astype(int), axis=0)
     outputs = rows.view("<f4")[:, 0].astype(float)
     known = np.isfinite(outputs)
-    codes = {name: rows[known, at] for at, name in enumerate(plan.surrogate.codes, _OUTPUT_BYTES)}
+    codes = {name: rows[known, at] for at, name in enumerate(plan.surrogate.codes, _FIRST_CODE)}
     return dict(codes), outputs[known]
 
 
@@ -58,9 +61,12 @@ def _most(plan: Plan) -> int:
 
 def _lowest(rows: ScoredRows, most: int) -> ScoredRows:
     hashes: Hashes = np.zeros(len(rows), np.uint64)
-    for word in rows.view("<u8").T:
+    for word in (rows.view("<u4")[:, 0].astype(np.uint64), *rows.view("<u8").T[1:]):
         hashes = mix(hashes, word)
     # A plain sort is many times quicker than one that gives positions.
     ordered = np.sort(hashes)
     few = np.flatnonzero(hashes <= ordered[np.append(True, ordered[1:] != ordered[:-1])][:most][-1])
-    return rows[few[np.unique(hashes[few], return_index=True)[1]]]
+    _, first, place = np.unique(hashes[few], return_index=True, return_inverse=True)
+    kept = rows[few[first]]
+    kept.view("<u4")[:, 1] = np.bincount(place, rows.view("<u4")[few, 1])
+    return kept

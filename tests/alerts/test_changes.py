@@ -83,6 +83,27 @@ def test_features_that_went_together_in_the_reference_are_told_apart(random, mov
     assert changes[["cause", "field"]].to_numpy().tolist() == [["inputs", "second"]]
 
 
+def test_a_scorecard_with_few_distinct_rows_is_blamed_on_its_new_category(random):
+    def scored(count, new=0.0):
+        a, b = random.choice(3, count), random.choice(3, count, p=[0.5 - new / 2, 0.5 - new / 2, new])
+        return {"a": a, "b": b, "score": 0.1 * a + 0.1 * b + 0.5 * (b == 2)}
+
+    frame = in_windows(*(scored(1000, new) for new in [0] * 5 + [0.4] * 3))
+    changes = replay(frame, scored(10_000), dict.fromkeys("ab", "categorical"), {"score": "score"}).changes
+    assert changes[["cause", "field"]].to_numpy().tolist() == [["inputs", "b"]]
+    assert "The score impact of b is +0.2" in changes["what"][0]
+
+
+def test_one_wild_score_does_not_sway_the_blame(random):
+    moved = twins(random, 300, first=1.5, second=0.6)
+    moved.loc[0, "score"] = 400
+    frame = in_windows(*(twins(random, 300) for _ in range(5)), moved)
+    features = dict.fromkeys(["first", "second", "other"], "numeric")
+    (found,) = replay(frame, twins(random, 10_000), features, {"score": "score"})._models.values()
+    impacts = {own.key.field: own.blame.score_impact for own in found.incidents if own.key.metric == "psi"}
+    assert (impacts["first"], impacts["second"]) == pytest.approx((0, 0.6), abs=0.25)
+
+
 def test_values_that_a_shift_piles_up_at_a_floor_are_no_fault(random):
     def prices(count, shift=0.0):
         return {"price": (random.normal(2.2 + shift, 1, count)).clip(0).round(4)}

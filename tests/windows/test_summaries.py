@@ -75,4 +75,4 @@ def test_scored_rows_merge_in_any_order(cut, distinct):
         columns_of(plan, own) for own in (sample, summariser_for(plan).whole(whole).scored)
     )
     np.testing.assert_equal((codes, outputs), expected)
-    assert len(outputs) == min(200, distinct ** len(model.columns))
+    assert len(np.unique([outputs, *codes.values()], axis=1).T) == min(200, distinct ** len(model.columns))
