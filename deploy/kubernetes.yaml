@@ -43,7 +43,7 @@ spec:
         runAsUser: 10001
       containers:
         - name: driftgauge
-          image: driftgauge:0.1.0
+          image: driftgauge:0.2.0
           command: [driftgauge, run, -c, /etc/driftgauge/driftgauge.yaml]
           envFrom:
             - secretRef: {name: driftgauge}
