@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from detectors.arrays import Floats, Ints
-from detectors.trees import boosted_trees, one_thread
+from detectors.boosting import boosted_trees, one_thread
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are evenly spread, whichever rows are picked
 

@@ -71,7 +71,7 @@ class Channels:
     self_levelled: Mask | bool = False
     """Whether its level is that of its past windows, and the reference's only a first guess."""
     is_rough: Mask | bool = False
-    """Whether its dispersion is only a guess, so that more scatter than that says nothing of the stream."""
+    """Whether it rests on a fitted model, so that its scatter says nothing of the stream's cycles."""
     tail_margin: float = 0
     """What is added to every threshold on a stream that has heavy tails."""
     metrics: Ints | None = None

@@ -34,9 +34,13 @@ class Straying:
     def empty(cls, size: int) -> Straying:
         return cls(*np.zeros((3, 3, size)))
 
+    @property
+    def _rate(self) -> Floats:
+        return np.asarray((self.counts[0] + 0.5) / (self.counts[1] + 1))
+
     def add(self, hits: Floats, events: Floats, run: float) -> None:
         """Counts one window. About `run` windows in a row may move as one."""
-        rate, kept = (self.counts[0] + 0.5) / (self.counts[1] + 1), 1 - 1 / run
+        rate, kept = self._rate, 1 - 1 / run
         now = np.array([hits - events * rate, events, events**2]) * (self.counts[1] > 0)
         self.recent = self.recent * [[kept], [kept**2], [kept**2]] + now
         self.past = self.past + self.recent ** [[2], [1], [1]]
@@ -44,7 +48,7 @@ class Straying:
 
     def variance(self, run: float) -> Floats:
         """What each window adds to sampling, in units of one event's variance. Infinite until it is known."""
-        rate, runs = (self.counts[0] + 0.5) / (self.counts[1] + 1), self.counts[2] / run
+        rate, runs = self._rate, self.counts[2] / run
         squares = self.past[0] / (rate * (1 - rate)) * (1 + _DOUBT / np.sqrt(np.maximum(runs, 1)))
         found = np.maximum(squares - self.past[1], 0) / np.maximum(self.past[2], 1)
         return np.asarray(np.where(runs >= _FEWEST_RUNS, found, np.inf))

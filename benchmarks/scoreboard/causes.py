@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,23 +11,24 @@ import pandas as pd
 from scipy import special
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from benchmarks.scoreboard import tables
 from benchmarks.scoreboard.engine import Columns, Monitor, hourly
 from detectors import population_stability_index
 from stream.alerts.changes import Change
 
 REFERENCE_ROWS, EVENTS, CALM_WINDOWS, FAULTY_WINDOWS = 10_000, 1000, 10, 20
 _NOT_FEATURES = ("event_id", "timestamp", "score", "decision", "label")
-TABLES = {"hotel_bookings": ["agent"], "bank_marketing": [], "german_credit": []}
-"""Each with the numbers in it that are codes. The rules were settled on the first two."""
+TABLES = {"hotel_bookings": ["agent"], "bank_marketing": [], "german_credit": [], "police_stops": []}
+"""Each with the numbers in it that are codes. The rules were settled on all but the last."""
 
 
 class World:
     """A table's rows, drawn independently, and a boosted model that was fitted to others of them."""
 
     def __init__(self, name: str) -> None:
-        frame = pd.read_parquet(Path(os.environ["DRIFTGAUGE_TEST_DATA"]) / f"{name}.parquet").sample(
-            frac=1, random_state=0
-        )
+        packaged = {own.name: own.load for own in tables.TABLES}
+        shared = partial(pd.read_parquet, Path(os.environ["DRIFTGAUGE_TEST_DATA"]) / f"{name}.parquet")
+        frame = packaged.get(name, shared)().sample(frac=1, random_state=0)
         self.features = [column for column in frame if column not in _NOT_FEATURES]
         self.columns = {
             column: frame[column].to_numpy(float)

@@ -1,22 +1,25 @@
 """Working out an incident's `Blame`, when it is raised."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from detectors.arrays import Floats, ratio, shares
 from detectors.evidence import arcsine
-from stream.alerts.impacts import Impacts, moved_features
+from stream.alerts.impacts import Impacts, attribution_of
 from stream.alerts.incidents import Blame, Incident
 from stream.metrics.catalogue import decision_figures, label_figures
 from stream.metrics.families.blame import confined_to, output_change
 from stream.metrics.families.estimates import estimated_rates
 from stream.metrics.families.fields import RECODED_SHARE
+from stream.metrics.keys import SCORING
 from stream.plan.fields.base import VALUES
 from stream.plan.layout import EVENTS
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Window
+from stream.windows.scored_rows import ScoredRows
 
 _LEAST_MOVE_SD = 0.05  # of the mean output; a smaller move says nothing of what made it
 _SURE_Z = 3
@@ -26,11 +29,22 @@ _LEAST_FIT = 0.5  # of a surrogate that may rule the features out
 _ESTIMATED_AS = {"brier": "accuracy", "macro_f1": "accuracy", "bias": "mae"}
 
 
-def blame_for(plan: Plan, incident: Incident, period: Floats, impacts: Impacts) -> Blame:
-    """`period` is the summary of the incident's windows."""
-    key = incident.key
+def assign_blame(
+    plan: Plan, together: Sequence[Incident], periods: Mapping[int, Floats], scored: ScoredRows | None
+) -> None:
+    """To incidents that one window has raised, given its rows and the summary since each began."""
+    attribution = None if scored is None else cache(partial(attribution_of, plan, scored))
+    impacts = {began_ms: Impacts(plan, period, attribution) for began_ms, period in periods.items()}
+    for incident in together:
+        incident.blame = _blame(plan, incident, impacts[incident.began_ms])
+
+
+def _blame(plan: Plan, incident: Incident, impacts: Impacts) -> Blame:
+    key, period = incident.key, impacts.period
+    if key == SCORING:
+        return Blame(is_explained=False, is_by_inputs=False)
     if key.field in plan.config.features and not key.group:
-        return Blame(key.field, impacts.of(period).get(key.field, 0), confined_to(plan, period, key.field))
+        return Blame(key.field, impacts.by_feature.get(key.field, 0), confined_to(plan, period, key.field))
     if key.metric == "joint_drift" and not key.is_limit:
         names = incident.figures.get("fields") or incident.figures["pairs"][0]["fields"]
         return Blame(names[0])
@@ -41,9 +55,9 @@ def blame_for(plan: Plan, incident: Incident, period: Floats, impacts: Impacts) 
     elif incident.kind == "prediction" and key.field != "score" and _has_new_cut_off(plan, period):
         is_explained = False
     else:
-        is_explained = _explains_output(plan, sum(impacts.of(period).values()), period)
-    moved = moved_features(plan, period)
-    ranked = {name: own for name, own in impacts.of(period).items() if name in moved} if is_explained else {}
+        is_explained = _explains_output(plan, sum(impacts.by_feature.values()), period)
+    moved = impacts.moved
+    ranked = {name: own for name, own in impacts.by_feature.items() if name in moved} if is_explained else {}
     if not ranked:
         return Blame(is_explained=is_explained, is_by_inputs=bool(moved))
     feature = max(ranked, key=lambda name: abs(ranked[name]))

@@ -36,7 +36,7 @@ class ChannelBank:
             faults=self._each(lambda watch: watch.is_fault),
             is_novel=self._each(lambda watch: watch.is_novel),
             self_levelled=self._each(lambda watch: watch.level_from != "reference"),
-            is_rough=self.only_suspects,
+            is_rough=self._each(lambda watch: watch.is_rough),
             tail_margin=tail_margin,
             metrics=np.repeat(np.arange(len(self.watches)), self._sizes),
         )
@@ -69,10 +69,11 @@ class ChannelBank:
 
     def explained(self, alerting: Mask) -> Mask:
         """The channels whose movement follows from a field that has an alert of its own."""
-        fields = {watch.key.field for watch in compress(self.watches, alerting) if not watch.key.group}
+        keys = [key for key in compress(self.keys, alerting) if not key.group]
         explained = np.zeros(self._bounds[-1], bool)
         for at, watch in enumerate(self.watches):
             if watch.explained_by:
+                fields = {key.field for key in keys if key != watch.key}
                 by_channel = [not fields.isdisjoint(causes) for causes in watch.explained_by]
                 explained[self.channels_of(at)] = by_channel
         return explained

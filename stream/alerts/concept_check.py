@@ -47,9 +47,13 @@ class LabelledRows:
     def of(cls, plan: Plan, sample: DecisionRows, summary: Floats, start_ms: int = 0) -> LabelledRows:
         """Weighs the sample so that each side of the target adds up to its total in the summary."""
         assert plan.labelling
-        sample = sample[np.argsort(sample.ids, kind="stable")]
+        sample, copies = sample[np.argsort(sample.ids, kind="stable")], np.ones(len(sample), int)
+        if len(sample) < plan.label_sum(summary, Sum.ROWS):
+            # Events with no id and the same time and values were sampled as one, so they count as one.
+            _, first, copies = np.unique(sample.ids, return_index=True, return_counts=True)
+            sample = sample[first]
         target, predicted = targets(plan, plan.labelling, sample)
-        weights, is_high = sample.weights, target > 0.5
+        weights, is_high = sample.weights * copies, target > 0.5
         high = plan.label_sum(summary, Sum.HIGH)
         for side, total in ((is_high, high), (~is_high, plan.label_sum(summary, Sum.ROWS) - high)):
             weights[side] *= total / max(float(weights[side].sum()), 1)

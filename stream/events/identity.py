@@ -24,6 +24,18 @@ def mix(state: Hashes, word: Hashes) -> Hashes:
     return state ^ (state >> np.uint64(31))
 
 
+def told_apart(hashes: Hashes) -> Hashes:
+    """With a hash of its own for each repeat. Which repeat gets which depends on their order, and no more.
+
+    >>> len(set(told_apart(np.array([7, 7, 7, 8], np.uint64))))
+    4
+    """
+    order = np.argsort(hashes)
+    ordered, repeat = hashes[order], np.empty(len(hashes), np.uint64)
+    repeat[order] = np.arange(len(hashes)) - np.searchsorted(ordered, ordered)
+    return np.where(repeat > 0, mix(hashes, repeat), hashes)
+
+
 def hash_text(text: pa.Array) -> Hashes:
     """Each value's length and first 256 bytes, eight at a time. A null or empty value gives `NO_ID`.
 

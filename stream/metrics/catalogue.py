@@ -24,6 +24,7 @@ _FIRST = (
     "feed",
     "joint",
     "blame",
+    "scoring",
     "decisions",
     "classes",
     "scores",

@@ -22,3 +22,6 @@ class Key(NamedTuple):
     group: str = ""
     is_limit: bool = False
     """Tells the alert on a limit from the same row's alert on a change."""
+
+
+SCORING = Key("scoring_drift")

@@ -9,11 +9,10 @@ import numpy as np
 
 from detectors.arrays import Floats
 from stream.alerts.alert_set import AlertSet
-from stream.alerts.blame import blame_for
+from stream.alerts.blame import assign_blame
 from stream.alerts.findings import Findings, JudgedWindows
 from stream.alerts.grouping import group
-from stream.alerts.impacts import Impacts
-from stream.alerts.incidents import Blame, Incident
+from stream.alerts.incidents import Incident
 from stream.alerts.two_sample import Counts, Outcome, two_sample_tests
 from stream.alerts.verdict import Verdict
 from stream.clock import wall_clock_ms
@@ -21,7 +20,7 @@ from stream.config.model import ModelConfig
 from stream.config.values import DAY_MS
 from stream.errors import ConfigError
 from stream.events.tally import Tally
-from stream.metrics.catalogue import METRICS, decision_watches, summariser_for
+from stream.metrics.catalogue import decision_watches, summariser_for
 from stream.metrics.families.fields import psi_of
 from stream.metrics.keys import Key
 from stream.outputs.comparison import Comparison
@@ -32,7 +31,7 @@ from stream.plan.tumbling import Window
 from stream.sources.files import read_columns, short_name_of
 from stream.sources.files.formats import Rows
 from stream.sources.reference import read_reference
-from stream.windows.scored_rows import merged
+from stream.windows.scored_rows import ScoredRows, merged
 from stream.wording import category
 
 _WINDOW = Window(0, DAY_MS)  # as row windows are dated
@@ -56,19 +55,16 @@ def compare(reference: Rows, current: Rows, shared: Comparable) -> Comparison:
     rows = read_reference(reference, model)
     origin = short_name_of(reference)
     plan = plan_for(model, rows)[0].replace(origin=origin, fitted_at_ms=wall_clock_ms())
-    summary, counts, tally, impacts = _summarise(plan, current)
+    summary, counts, tally, scored = _summarise(plan, current)
     before = {name: values.counts() for name, values in rows.categories.items()}
     tests = two_sample_tests(plan, summary, before, counts)
     incidents = _incidents(plan, summary, tests)
+    assign_blame(plan, incidents, {own.began_ms: summary for own in incidents}, scored)
     for key in one_sided:
         direction, side = ("down", "first") if key.metric == "missing_column" else ("up", "second")
         what = f"{category(key.field)} has values only in the {side} table"
         number = len(incidents) + 1
         incidents.append(Incident(key, "quality", direction, {"words": what}, *_WINDOW, False, id=number))
-    for incident in incidents:
-        incident.blame = (
-            blame_for(plan, incident, summary, impacts) if incident.key.metric in METRICS else Blame()
-        )
     group(incidents, DAY_MS)
     found, outcomes = Findings([_one_window(plan, summary, incidents)], incidents, tally), None
     if of_outcomes:
@@ -90,7 +86,7 @@ def _one_window(plan: Plan, summary: Floats, incidents: Sequence[Incident]) -> J
     return JudgedWindows(alert_set, [_WINDOW], summary[None], [verdict], [None])
 
 
-def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally, Impacts]:
+def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally, ScoredRows | None]:
     summary, tally, model = np.zeros(plan.layout.size), Tally(), plan.config
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     intake, summariser, scored = Intake(model), summariser_for(plan), None
@@ -104,7 +100,7 @@ def _summarise(plan: Plan, rows: Rows) -> tuple[Floats, Counts, Tally, Impacts]:
             tally.events += len(events)
             for name, values in events.categories.items():
                 counts[name].update(values.counts())
-    return summary, counts, tally, Impacts(plan, scored)
+    return summary, counts, tally, scored
 
 
 def _incidents(plan: Plan, summary: Floats, tests: list[Outcome]) -> list[Incident]:

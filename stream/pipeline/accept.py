@@ -7,7 +7,7 @@ from stream.alerts.findings import JudgedWindows
 from stream.alerts.incidents import Incident
 from stream.alerts.judge import rebased
 from stream.errors import ConfigError
-from stream.metrics.keys import Key
+from stream.metrics.keys import SCORING, Key
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.editing import without_keys
 from stream.pipeline.judging import restart_fold
@@ -98,6 +98,8 @@ def _check(incident: Incident) -> None:
 
 def affected(alert_set: AlertSet, key: Key) -> list[Key]:
     """The alerts that start afresh when that one is accepted."""
+    if key == Key("joint_drift") and SCORING in alert_set.decision_alerts:
+        return [key, SCORING]
     if key.group or key.field not in alert_set.plan.by_name:
         return [key]
     keys = [
@@ -106,4 +108,5 @@ def affected(alert_set: AlertSet, key: Key) -> list[Key]:
         if other.field == key.field and not other.group and not other.is_limit
     ]
     paired = {*alert_set.plan.ranks, *(name for pair in alert_set.plan.rare_pairs for name in pair.fields)}
-    return [*keys, Key("joint_drift")] if key.field in paired else keys
+    keys += [Key("joint_drift")] if key.field in paired else []
+    return [*keys, SCORING] if SCORING in alert_set.decision_alerts else keys

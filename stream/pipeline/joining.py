@@ -13,10 +13,10 @@ from stream.labels.join import Matching
 from stream.labels.maturity import Maturity, deadline_ms
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.judging import judge_labels
-from stream.pipeline.transaction import ModelTransaction
+from stream.pipeline.transaction import STAGES_JUDGED, ModelTransaction
 from stream.plan.labelling import absent_label
 from stream.windows.decision_rows import DecisionRows
-from stream.windows.life import BEFORE_LABEL_VERDICT, Stage, Step, WindowLife
+from stream.windows.life import Stage, Step, WindowLife
 from stream.windows.watermark import Partition
 
 _JUDGINGS_PER_JOIN = 4  # joining a window costs about as much as judging that many
@@ -115,6 +115,6 @@ def _summarise(transaction: ModelTransaction, life: WindowLife, decisions: Decis
     (record,) = transaction.windows.read([life.window])
     summariser = transaction.alert_set(life.plan_id).summariser
     record.summary, sample = summariser.with_labels(record.summary, decisions)
-    is_needed = life.stage in BEFORE_LABEL_VERDICT or transaction.folds["label_state"].needs(life)
+    is_needed = life.stage not in STAGES_JUDGED["label_state"] or transaction.folds["label_state"].needs(life)
     record.sample = sample if is_needed else None
     transaction.windows.update([record], "summary", "sample")

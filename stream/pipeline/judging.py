@@ -10,10 +10,9 @@ import numpy as np
 
 from detectors.arrays import Floats
 from detectors.budgeted import State
-from stream.alerts.blame import blame_for, mark_recodings
+from stream.alerts.blame import assign_blame, mark_recodings
 from stream.alerts.continuing import continued
 from stream.alerts.grouping import group, outlasted_faults
-from stream.alerts.impacts import Impacts
 from stream.alerts.incidents import Incident, IncidentLog, reconciled
 from stream.alerts.judge import DecisionJudge, LabelJudge
 from stream.alerts.verdict import Verdict
@@ -150,9 +149,7 @@ def forget_before(transaction: ModelTransaction, deleted_to_ms: int | None) -> N
                 start_ms for start_ms in transaction.checkpoints.starts(judge) if start_ms >= deleted_to_ms
             ]
             if kept:
-                transaction.checkpoints.keep_only(judge, kept)
-                transaction.windows.drop_samples(judge, fold.oldest_checkpoint_ms, kept[0])
-                fold.oldest_checkpoint_ms = kept[0]
+                _keep_checkpoints(transaction, judge, kept)
             else:
                 restart_fold(transaction, judge, fold.plan_id)
 
@@ -269,11 +266,10 @@ def _run(
             transaction.revise_plan(plan_id, alert_set.plan)
     # Labels may come long after the scored rows are gone.
     scored = {record.window.end_ms: record.scored for record in records if judge == "decision_state"}
-    for raised_ms, together in groupby(incidents.all[known:], attrgetter("raised_ms")):
-        impacts = Impacts(alert_set.plan, scored.get(raised_ms))
-        for incident in together:
-            period = history(incident.began_ms, raised_ms)[1].sum(axis=0)
-            incident.blame = blame_for(alert_set.plan, incident, period, impacts)
+    for raised_ms, same_time in groupby(incidents.all[known:], attrgetter("raised_ms")):
+        together = list(same_time)
+        periods = {ms: history(ms, raised_ms)[1].sum(axis=0) for ms in {own.began_ms for own in together}}
+        assign_blame(alert_set.plan, together, periods, scored.get(raised_ms))
     broken = [record for record in records if record.verdict and record.verdict.is_broken]
     if broken and judge == "decision_state":
         mark_recodings(alert_set.plan, incidents.all, *_columns(broken))
@@ -317,11 +313,16 @@ def _incidents_since(transaction: ModelTransaction, judge: Judge, time_ms: int) 
 
 
 def _thin_checkpoints(transaction: ModelTransaction, judge: Judge) -> None:
-    fold, starts_ms = transaction.folds[judge], transaction.checkpoints.starts(judge)
-    kept = fold.worth_keeping(starts_ms)
+    kept = transaction.folds[judge].worth_keeping(transaction.checkpoints.starts(judge))
+    _keep_checkpoints(transaction, judge, kept)
+
+
+def _keep_checkpoints(transaction: ModelTransaction, judge: Judge, kept: Sequence[int]) -> None:
+    """Windows before the oldest will not be judged again, so their samples go too."""
+    fold = transaction.folds[judge]
     transaction.checkpoints.keep_only(judge, kept)
-    if kept[0] > starts_ms[0]:
-        transaction.windows.drop_samples(judge, starts_ms[0], kept[0])
+    if fold.oldest_checkpoint_ms is not None and fold.oldest_checkpoint_ms < kept[0]:
+        transaction.windows.drop_samples(judge, fold.oldest_checkpoint_ms, kept[0])
     fold.oldest_checkpoint_ms = kept[0]
 
 

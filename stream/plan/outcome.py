@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from detectors.arrays import Floats, Ints
+from detectors.boosting import fit_trees
 from detectors.trees import LEAVES, Link, Trees, mean_of
 from stream.plan.fields.base import ABSENT, Field, Stored
 
@@ -45,7 +46,7 @@ class OutcomeModel(Stored):
         rows = fair_sample([codes[field.name] for field in fields], target, _MOST_ROWS)
         codes, target = {field.name: codes[field.name][rows] for field in fields}, target[rows]
         inputs = {field.name: code_order(field, codes[field.name], target) for field in fields}
-        trees, square = Trees.fit(inputs, codes, target, start, link), np.mean(target**2) + 1e-12
+        trees, square = fit_trees(inputs, codes, target, start, link), np.mean(target**2) + 1e-12
         return cls(
             leading=trees.leading,
             start=trees.start.tolist(),

@@ -28,8 +28,8 @@ _NEAR_THE_EPOCH_MS = 2 * DAY_MS  # where a time that was never set lies
 
 
 def content_hashes(events: Events) -> Hashes:
-    """Stands in for ids where there are none."""
-    state = events.times_ms.view(np.uint64)
+    """Of all that an event holds. They stand in for ids where there are none."""
+    state = events.times_ms.view(np.uint64) ^ (np.uint64(0) if events.ids is None else events.ids)
     for column in (*events.numbers.values(), *events.categories.values(), events.labels):
         if column is None:
             continue

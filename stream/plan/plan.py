@@ -23,6 +23,7 @@ from stream.plan.groups import Attribute, group_codes
 from stream.plan.labelling import ERROR_RANGE_SD, Labelling, class_code, positive_decisions, predictions_in
 from stream.plan.layout import DECISION_STATES, EVERYONE, Layout, Sum
 from stream.plan.pairs import RarePair
+from stream.plan.residuals import Residuals
 from stream.plan.surrogate import Surrogate
 from stream.plan.tumbling import Tumbling, Window
 
@@ -123,6 +124,10 @@ class Plan(Stored):
         """The positions in `ranks` of each pair's two features."""
         first, second = np.triu_indices(len(self.centred_ranks), 1)
         return first, second
+
+    @cached_property
+    def residuals(self) -> Residuals | None:
+        return Residuals(self.surrogate) if self.surrogate and self.surrogate.codes else None
 
     @property
     def has_label_baseline(self) -> bool:

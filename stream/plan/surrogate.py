@@ -80,6 +80,12 @@ class Surrogate(Stored):
             outputs=values[kept].astype("<f4").tobytes(),
         )
 
+    @property
+    def rows(self) -> tuple[dict[str, Ints], Floats]:
+        """`codes` and `outputs` as arrays."""
+        codes: dict[str, Ints] = {name: np.frombuffer(own, np.uint8) for name, own in self.codes.items()}
+        return codes, np.frombuffer(self.outputs, "<f4")
+
     def of_fields(self, names: Collection[str]) -> Surrogate | None:
         """With only those. None if its output or all of its features are gone."""
         effects, codes = (

@@ -3,8 +3,10 @@
 Windows are half-open and follow the model's zone. Weeks start on Monday; other lengths count from the epoch.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -40,6 +42,10 @@ class Split:
     def in_order(self, values: NDArray[Any]) -> NDArray[Any]:
         """Sorted by window, along the last axis."""
         return values if isinstance(self.order, slice) else values.take(self.order, axis=-1)
+
+    def by_window(self, ordered: NDArray[Any]) -> Iterator[NDArray[Any]]:
+        """Each window's part of what `in_order` gave."""
+        return (ordered[..., first:end] for first, end in pairwise(self.bounds.tolist()))
 
     def totals(self, cells: Ints, size: int, amounts: NDArray[Any] | None = None) -> Floats:
         """By window and cell, of which there are `size`: the rows' amounts, or else how many there are."""

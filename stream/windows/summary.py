@@ -1,6 +1,7 @@
 """Events to summaries. A window's summary depends only on which events it holds."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from detectors.arrays import Floats, Ints
 from stream.events.batch import Events
+from stream.events.identity import told_apart
 from stream.plan.fields.base import ABSENT
 from stream.plan.labelling import can_be_labelled
 from stream.plan.layout import DECISION_STATES, EVENTS, SKIPPED
+from stream.plan.period import content_hashes
 from stream.plan.plan import STATE, Plan
 from stream.plan.tumbling import Split, Window
 from stream.windows.decision_rows import DecisionRows
@@ -83,6 +86,9 @@ class Summariser:
     def whole(self, events: Events) -> WindowSummary:
         """As one window, whatever their times, and with the labels that they carry."""
         split = Split([Window(0, 0)], slice(None), np.array([0, len(events)]), np.zeros(len(events), np.intp))
+        if events.ids is None and self.plan.labelling:
+            # Rows that are alike would be sampled all or none, and without times many are.
+            events = replace(events, ids=told_apart(content_hashes(events)))
         return self.by_split(events, split)[0]
 
     def by_split(self, events: Events, split: Split, await_labels: bool = False) -> list[WindowSummary]:

@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.scoreboard import causes
+from benchmarks.scoreboard.engine import as_events, model_for
 from stream.errors import ConfigError
 from stream.outputs.api import api_routes, api_schema
+from stream.pipeline.training import plan_for
 from tests.support.frames import in_windows, replay
 from tests.support.processes import driftgauge
 from tests.support.scored import OUTPUTS
@@ -66,6 +69,42 @@ def named(found):
 )
 def test_one_cause_is_one_change(random, fault, expected):
     assert named(changes(random, *[{}] * 3, *[fault] * 6)) == [expected]
+
+
+def scored_by(random, name, count=1000):
+    frame = pd.DataFrame(random.normal(size=(count, 3)), columns=["income", "debt", "age"])
+    return frame.assign(score=frame[name] + 0.5 * frame["age"])
+
+
+def test_a_new_model_with_the_same_scores_is_a_change_of_the_model(random):
+    events = in_windows(*(scored_by(random, name) for name in ["income"] * 3 + ["debt"] * 3))
+    features = dict.fromkeys(["income", "debt", "age"], "numeric")
+    report = replay(
+        events, scored_by(random, "income", 5000), features, {"timestamp": "timestamp", "score": "score"}
+    )
+    assert named(report.changes) == [("warning", "model", "")]
+    assert list(report.incidents["what"]) in (
+        ["score depends less on income than it did"],
+        ["score follows the features less closely than it did"],
+    )
+
+
+def test_a_reference_whose_rows_repeat_is_sampled_fairly(random):
+    """With no id and no time, its rows are of only eight kinds."""
+    columns = {"region": random.integers(4, size=40_000), "label": 1.0 * random.integers(2, size=40_000)}
+    model = model_for(columns)
+    plan, sample = plan_for(model, as_events(model, columns))
+    regions = sample.codes[plan.kept_codes.index("region")]
+    assert pd.crosstab(regions, sample.labels, normalize=True).to_numpy() == pytest.approx(1 / 8, abs=0.02)
+
+
+@pytest.mark.usefixtures("table")
+def test_a_new_mix_of_rows_that_repeat_is_no_concept_drift():
+    world = causes.World("german_credit")
+    runs = causes.one_cause(
+        world, causes.FAULTS["The population moves along a feature"], range(1003, 1007, 3)
+    )
+    assert [found[0].cause for found in runs] == ["inputs"] * 2
 
 
 def twins(random, count=1000, first=0.0, second=0.0):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import ensemble, metrics
 
-from detectors.trees import Trees
+from detectors.boosting import trees_of
 from tests.support.frames import assert_same_results, in_windows, replay, rows, values
 from tests.support.scored import OUTPUTS
 from tests.support.tables import features_of
@@ -120,6 +120,4 @@ def test_trees_as_arrays_predict_what_scikit_learn_does(random):
         table, target
     )
     start, nodes = np.full(30, target.mean()), [tree.nodes for (tree,) in boosted._predictors]
-    assert Trees.of_nodes(inputs, start, nodes).predict(codes) == pytest.approx(
-        boosted.predict(table), abs=0.003
-    )
+    assert trees_of(inputs, start, nodes).predict(codes) == pytest.approx(boosted.predict(table), abs=0.003)

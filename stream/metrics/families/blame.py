@@ -97,9 +97,7 @@ def _sum_codes(plan: Plan, features: list[str], binned: Binned) -> Floats:
     kind = np.float32 if np.diff(split.bounds).max() <= _EXACT_ROWS else np.float64
     slices = np.array([codes[name] == code for name, code in plan.slices])
     values = np.array([*(codes[name] for name in features), np.ones(len(split.index), np.uint8)])
-    by_window = (
-        np.split(split.in_order(own).astype(kind), split.bounds[1:-1], axis=1) for own in (slices, values)
-    )
+    by_window = (split.by_window(split.in_order(own).astype(kind)) for own in (slices, values))
     return np.array([(is_in @ own.T).ravel() for is_in, own in zip(*by_window, strict=True)], float)
 
 

@@ -104,7 +104,17 @@ def _watches(plan: Plan) -> Iterator[Watch]:
     target = (plan.label_sum(reference, Sum.TARGET) + 0.5) / (rows + 1)
     effect_sd = np.append(rate_effect_sd(target), np.full(count - 1, RATE_EFFECT_SD))
     budget_shares = np.append(_OVERALL_SHARE, np.full(count - 1, (1 - _OVERALL_SHARE) / max(count - 1, 1)))
-    yield Watch(CONCEPT, "concept", baseline, effect_sd, budget_shares, measure, describe, only_suspects=True)
+    yield Watch(
+        CONCEPT,
+        "concept",
+        baseline,
+        effect_sd,
+        budget_shares,
+        measure,
+        describe,
+        is_rough=True,
+        only_suspects=True,
+    )
 
 
 def _directions(plan: Plan, axis: Axis) -> Floats:

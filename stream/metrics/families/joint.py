@@ -35,7 +35,7 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
         ranks = np.empty((len(plan.ranks), len(split.index)))
         for row, (name, by_code) in zip(ranks, plan.ranks.items(), strict=True):
             by_code.take(split.in_order(binned.codes[name]), out=row, mode="clip")
-        return np.array([(part @ part.T)[plan.pairs] for part in np.split(ranks, split.bounds[1:-1], axis=1)])
+        return np.array([(part @ part.T)[plan.pairs] for part in split.by_window(ranks)])
 
     def rare(binned: Binned) -> Floats:
         index, windows = binned.split.index, len(binned.split.windows)

@@ -1,0 +1,104 @@
+"""Whether the same features still get the same scores. A new model version may leave the scores' own
+distribution as it was, and so may a feature that is logged otherwise than it was served.
+
+Its channels are the surrogate's squared residual, and the residual times each of a few features' effects.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from detectors.arrays import Floats, ratio
+from detectors.evidence import Baseline
+from stream.metrics.declaration import Family, Figure, Metric
+from stream.metrics.keys import SCORING, Key
+from stream.metrics.watch import Change, Watch
+from stream.plan.fields.base import Figures, direction_of
+from stream.plan.layout import EVENTS
+from stream.plan.plan import Plan
+from stream.plan.residuals import STEPS, Residuals
+from stream.windows.summary import Binned, SummaryPart
+
+_PART = "surrogate_residuals"
+_TOLERATED = 0.5  # of `min_effect`, since inputs that move a little take the residuals with them
+
+
+def _parts(plan: Plan) -> Iterator[SummaryPart]:
+    if not (residuals := plan.residuals):
+        return
+
+    def products(binned: Binned) -> Floats:
+        events, codes, split = binned
+        factors = split.in_order(residuals.factors(codes, plan.outputs(events, codes)))
+        return np.array([own @ own[0] for own in split.by_window(factors)])
+
+    # A residual depends on every feature, so an edit that adds or drops one leaves no sum that still holds.
+    cells = [(name, *residuals.effects) for name in ("", *residuals.features)]
+    yield SummaryPart(_PART, len(cells), products, cells=cells)
+
+
+def _mean_products(plan: Plan, residuals: Residuals, summaries: Floats) -> Floats:
+    return ratio(plan.part(summaries, _PART, len(residuals.variances)), summaries[:, EVENTS, None]) / STEPS**2
+
+
+def _changes_sd(plan: Plan, residuals: Residuals, summaries: Floats) -> Floats:
+    means = _mean_products(plan, residuals, np.vstack([plan.reference, summaries]))
+    return np.asarray((means[1:] - means[0]) / np.sqrt(residuals.variances))
+
+
+def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
+    if plan.residuals:
+        changes_sd = _changes_sd(plan, plan.residuals, summaries)
+        yield Figure(SCORING, summaries[:, EVENTS], np.abs(changes_sd).max(axis=1))
+
+
+def _watches(plan: Plan) -> Iterator[Watch]:
+    if not (residuals := plan.residuals):
+        return
+    same, effect_sd = np.ones(len(residuals.variances)), plan.config.alerts.min_effect
+
+    def measure(summaries: Floats) -> tuple[Floats, Floats]:
+        return (1 + _mean_products(plan, residuals, summaries)) / 2, summaries[:, EVENTS, None] * same
+
+    def describe(period: Floats, *_: Floats) -> Change:
+        (changes_sd,) = _changes_sd(plan, residuals, period)
+        # A feature says more than the squared residual does, so that one must win by a margin.
+        at = int(np.argmax(np.abs(changes_sd) / [2, *same[1:]]))
+        figures = {"output": residuals.output, "feature": ["", *residuals.features][at]}
+        return Change(direction_of(0, changes_sd[at]), figures | {"change_sd": float(changes_sd[at])})
+
+    (mean,), _ = measure(plan.reference[None])
+    yield Watch(
+        SCORING,
+        "prediction",
+        Baseline(mean, residuals.variances / 4 / (mean * (1 - mean)), same / plan.reference[EVENTS]),
+        effect_sd * same,
+        same / len(same),
+        measure,
+        describe,
+        _TOLERATED * effect_sd,
+        explained_by=[("", *plan.by_name)] * len(same),
+        is_rough=True,
+    )
+
+
+def _sentence(_: Key, figures: Figures) -> str:
+    output, has_risen = figures["output"], figures["change_sd"] > 0
+    if feature := figures["feature"]:
+        return f"{output} depends {'more' if has_risen else 'less'} on {feature} than it did"
+    return f"{output} follows the features {'less' if has_risen else 'more'} closely than it did"
+
+
+FAMILY = Family(
+    metrics=[
+        Metric(
+            SCORING.metric,
+            "Scoring drift",
+            "Largest change in how the score follows the features, in standard deviations",
+            sentence=_sentence,
+        )
+    ],
+    figures=_figures,
+    watches=_watches,
+    parts=_parts,
+)
