@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -85,3 +85,8 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
 def install(extra: str) -> str:
     """The command that adds an extra. It needs no package index for driftgauge itself, which is there."""
     return f'pip install "driftgauge[{extra}]"'
+
+
+def about_model(name: str) -> AbstractContextManager[None]:
+    """Puts the model's key in front of any `ConfigError` raised within."""
+    return prefixed(ConfigError, f"models.{name}.")

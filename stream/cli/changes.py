@@ -12,8 +12,6 @@ def changes(
     active: Annotated[bool, typer.Option("--active", help="Only those that are open.")] = False,
 ) -> None:
     """List what has happened to each model: its cause, its harm, and since when."""
-    from stream.outputs.results import changes_table
-    from stream.outputs.tables import write_table
     from stream.outputs.text import change_lines
 
     found = read_each_model(
@@ -25,6 +23,9 @@ def changes(
         ],
     )
     if output:
+        from stream.outputs.results import changes_table
+        from stream.outputs.tables import write_table
+
         write_table(changes_table(found), output)
         return
     for name, listed in found.items():

@@ -15,8 +15,6 @@ def incidents(
     kind: Annotated[str | None, typer.Option(help=f"Only one of: {', '.join(KINDS)}.")] = None,
 ) -> None:
     """List the alerts that the service has raised: what moved, and since when."""
-    from stream.outputs.results import incidents_table
-    from stream.outputs.tables import write_table
     from stream.outputs.text import incident_lines
 
     if kind and kind not in KINDS:
@@ -28,6 +26,9 @@ def incidents(
         lambda transaction: [own for own in transaction.shown_incidents(active) if kind in (None, own.kind)],
     )
     if output:
+        from stream.outputs.results import incidents_table
+        from stream.outputs.tables import write_table
+
         write_table(incidents_table(found), output)
         return
     for name, listed in found.items():

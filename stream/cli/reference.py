@@ -36,12 +36,13 @@ def replace(
     """Replace the whole reference, even while the service runs. Stored windows keep the old one."""
     from stream.clock import wall_clock_ms
     from stream.config.root import SEGMENT_MARK
+    from stream.errors import about_model
     from stream.events.times import parse_time
     from stream.plan.tumbling import Window
     from stream.service.preparing import adopt
     from stream.service.warmup import past_period
     from stream.sources.kafka import broker_for
-    from stream.sources.reference import about_model, fit_period, fit_rows
+    from stream.sources.reference import fit_period, fit_rows
     from stream.windows.life import JUDGED
 
     if bool(file) == bool(start) or (end and not start):

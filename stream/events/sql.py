@@ -1,8 +1,8 @@
 """Column arithmetic: DuckDB over Arrow arrays, and from Arrow to numpy."""
 
 from functools import cache
+from typing import Any
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
@@ -13,7 +13,9 @@ _PIECE_BYTES = 2**19
 
 
 @cache
-def _database() -> duckdb.DuckDBPyConnection:
+def _database() -> Any:
+    import duckdb  # commands that only read the store never need it
+
     # More threads cost more CPU than they save on batches of this size.
     database = duckdb.connect(
         config={"threads": 1, "autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -40,7 +42,9 @@ def _in_pieces(values: pa.Array) -> pa.ChunkedArray:
 
 def literal(text: str) -> str:
     """The text as a quoted SQL string."""
-    return str(duckdb.ConstantExpression(text))
+    from duckdb import ConstantExpression
+
+    return str(ConstantExpression(text))
 
 
 def flags(booleans: pa.Array | pa.ChunkedArray) -> Mask:

@@ -5,7 +5,6 @@ A time without an offset is in the model's zone. A date is never guessed to be d
 
 import re
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -110,6 +109,8 @@ def _from_any_spelling(text: pa.Array, zone: str) -> Ints:
 
 
 def _from_format(text: pa.Array, zone: str, time_format: str) -> Ints:
+    import duckdb  # late, as in `sql`
+
     try:
         times = _from_timestamps(compute(f"try_strptime(v, {literal(time_format)})", text), zone)
     except duckdb.Error:

@@ -7,7 +7,7 @@ from stream.alerts.findings import Findings
 from stream.clock import wall_clock_ms
 from stream.config.model import ModelConfig
 from stream.config.parts import Column, Shape
-from stream.errors import ConfigError
+from stream.errors import ConfigError, about_model
 from stream.events.batch import RawBatch
 from stream.offline.run import OfflineRun
 from stream.pipeline.intake import Intake
@@ -15,8 +15,8 @@ from stream.pipeline.training import Trained
 from stream.plan.period import Period
 from stream.sources.files import name_of, read_events
 from stream.sources.files.formats import Progress, Rows, no_progress, part_of
-from stream.sources.reference import about_model, fit_period, fit_rows, reference_file
-from stream.sources.segments import values_in, with_segments
+from stream.sources.reference import SharedReading, fit_period, fit_rows, reference_file, values_in
+from stream.sources.segments import with_segments
 
 
 def replay(
@@ -80,12 +80,14 @@ def _replay_together(
     def fit(name: str) -> Trained:
         if (given := rows[name]) is None:
             return fit_period(models[name], periods.pop(name), wall_clock_ms())
-        return fit_rows(models[name], given, wall_clock_ms())
+        return fit_rows(models[name], given, wall_clock_ms(), shared=shared)
 
     rows = for_each(lambda name: reference_file(models[name]) if reference is None else reference)
     with about_model(next(iter(models))):
         periods = read_periods(sources, {name: models[name] for name in models if rows[name] is None})
+    shared = SharedReading()
     trained = for_each(fit)
+    shared.forget()
     runs = {name: OfflineRun(trained[name], wall_clock_ms(), models[name].segment_values) for name in models}
     with about_model(next(iter(models))):
         for raw in _batches(sources, models.values(), progress):

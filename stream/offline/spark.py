@@ -17,15 +17,15 @@ from stream.alerts.findings import Findings
 from stream.clock import wall_clock_ms
 from stream.config.model import ModelConfig
 from stream.config.parts import FLAT
-from stream.errors import ConfigError, InputError, install
+from stream.errors import ConfigError, InputError, about_model, install
 from stream.events.batch import RawBatch
 from stream.offline.replay import numbered
 from stream.offline.run import OfflineRun
 from stream.pipeline.training import Trained
 from stream.plan.plan import Plan
 from stream.sources.files.columns import ColumnPicker
-from stream.sources.reference import about_model, fit_rows, reference_file
-from stream.sources.segments import values_in, with_segments
+from stream.sources.reference import fit_rows, reference_file, values_in
+from stream.sources.segments import with_segments
 from stream.windows.life import Stage
 from stream.windows.summary import WindowSummary
 

@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-import scipy
 
 from detectors.arrays import Floats, Ints, Mask
 from detectors.evidence import arcsine
@@ -48,26 +47,32 @@ def fit_pairs(axes: Sequence[Axis], codes: Mapping[str, Ints]) -> list[RarePair]
         for first, second in combinations(axes, 2)
         if not (any(first.scores) and any(second.scores))
     ]
-    joined, chosen = scipy.cluster.hierarchy.DisjointSet(bins), []
-    for reach_sd, pair in sorted(found, key=lambda own: -own[0]):
-        if reach_sd >= _LEAST_REACH_SD and joined.merge(*pair.fields):
+    joined, chosen = {name: {name} for name in bins}, []
+    for _, pair in sorted(filter(None, found), key=lambda own: -own[0]):
+        one, other = (joined[name] for name in pair.fields)
+        if one.isdisjoint(other):
+            joined |= dict.fromkeys(one | other, one | other)
             chosen.append(pair)
     return chosen[:_MOST_PAIRS]
 
 
-def _rare_pair(first: Axis, second: Axis, bins: Mapping[str, Ints]) -> tuple[float, RarePair]:
+def _rare_pair(first: Axis, second: Axis, bins: Mapping[str, Ints]) -> tuple[float, RarePair] | None:
     """With the cells that independence would fill most plainly, and by how many standard deviations."""
     cells = bins[first.field] * np.intp(second.size) + bins[second.field]
     seen: Floats = 1.0 * np.bincount(cells, minlength=first.size * second.size).reshape(first.size, -1)
     expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / len(cells)
     is_short = 2 * (np.sqrt(expected) - np.sqrt(seen)) > _SURE_Z
     is_short[-1] = is_short[:, -1] = False  # missing values have an alert of their own
+    if not is_short.any():
+        return None
     ratios = np.where(is_short, seen / np.maximum(expected, 1), np.inf)
     order = np.argsort(ratios, axis=None, kind="stable")[: is_short.sum()]
     usual, by_chance = (
         np.append(0, np.cumsum(counts.take(order))) / len(cells) for counts in (seen, expected)
     )
     reach_sd = arcsine(by_chance) - arcsine(usual)
+    if reach_sd.max() < _LEAST_REACH_SD:
+        return None
     rare = np.isin(np.arange(seen.size), order[: reach_sd.argmax()]).reshape(seen.shape)
     return float(reach_sd.max()), RarePair(
         fields=(first.field, second.field),

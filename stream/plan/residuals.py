@@ -26,10 +26,17 @@ class Residuals:
         self.features = [name for name in codes if spreads[name]][:_MOST_FEATURES]
         self._along = [_steps(self.effects[name] / spreads[name]) for name in self.features]
         left = self._left(codes, outputs)
-        self._mean, self._sd = left.mean(), max(left.std(), _LEAST_RESIDUAL_SD * surrogate.sd)
+        self._mean, self._sd = left.mean(), max(float(left.std()), _LEAST_RESIDUAL_SD * surrogate.sd)
         factors = self.factors(codes, outputs) / STEPS
         self.variances = (factors * factors[0]).var(axis=1).clip(_LEAST_VARIANCE)
         """Of the residual times each factor, both over `STEPS`."""
+        self._levels = {name: len(np.unique(own)) for name, own in self.effects.items()}
+
+    def overfit_sd(self, rows: float) -> Floats:
+        """How far each mean product may lie from that of new rows, if so many were fitted."""
+        free = sum(self._levels.values())
+        by_feature = np.sqrt([self._levels[name] / rows for name in self.features])
+        return np.append(2 * free / max(rows - free, 1), by_feature)
 
     def factors(self, codes: Mapping[str, Ints], outputs: Floats) -> Floats:
         """The residuals, and then the effects of each of `features`. No output leaves no residual."""

@@ -20,7 +20,7 @@ _BATCH_RECORDS = 60_000
 _BATCH_BYTES = 16 * 2**20
 # A write costs by the field, however few its records, so many fields wait for more batches.
 _FIELDS_A_BATCH = 50
-_MOST_BATCHES = 8
+_MOST_BATCHES = 16
 
 
 class Lane:

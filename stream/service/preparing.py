@@ -14,7 +14,7 @@ from stream.clock import Clock
 from stream.config.edits import Edit, edit_between, refitted, with_thresholds_of
 from stream.config.model import ModelConfig
 from stream.config.parts import Reference
-from stream.errors import ConfigError, StoreError
+from stream.errors import ConfigError, StoreError, about_model
 from stream.events.batch import Events
 from stream.moments import END_OF_TIME_MS, moment
 from stream.pipeline.editing import edited, is_reference_of
@@ -23,19 +23,22 @@ from stream.pipeline.training import Trained
 from stream.pipeline.transaction import JUDGES
 from stream.plan.period import Period
 from stream.plan.plan import Plan
+from stream.service.plans import stored_values
 from stream.service.tracker import start_ms_of
 from stream.service.warmup import Warmup
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker
 from stream.sources.reference import (
-    about_model,
+    SharedReading,
     fit_period,
     fit_rows,
     is_file_in_force,
     reference_events,
     reference_file,
     source_of,
+    values_in,
 )
+from stream.sources.segments import with_segments
 from stream.store.database import Store
 from stream.store.transaction import SqlTransaction
 
@@ -54,6 +57,7 @@ class Sources(NamedTuple):
     broker: Broker
     formats: Formats
     clock: Clock
+    references: SharedReading
 
 
 def prepare(name: str, config: ModelConfig, sources: Sources, is_final: Callable[[], bool]) -> Preparation:
@@ -85,7 +89,7 @@ def prepare(name: str, config: ModelConfig, sources: Sources, is_final: Callable
                 )
             trained = edited(old, old_id, config, rows)
         elif file := reference_file(config):
-            trained = fit_rows(config, file, sources.clock())
+            trained = fit_rows(config, file, sources.clock(), shared=sources.references)
         else:
             assert config.reference
             log.info("%s: gathering its reference from %s", name, " and ".join(config.topics))
@@ -97,6 +101,21 @@ def prepare(name: str, config: ModelConfig, sources: Sources, is_final: Callable
     with sources.store.write(name) as transaction:
         if _is_unchanged(transaction, old_id):
             adopt(transaction, trained, sources.clock())
+
+
+def segments_to_run(name: str, model: ModelConfig, store: Store) -> dict[str, ModelConfig]:
+    """The model and its segments. Its reference file says which there are only when that is to be fitted."""
+
+    def values_of(name: str, model: ModelConfig, field: str) -> list[str]:
+        stored = stored_values(store.model_names(), name, field)
+        with store.read(name) as transaction:
+            in_force = transaction.plan_id and transaction.alert_set(transaction.plan_id).plan.config
+        is_kept = stored and in_force and edit_between(in_force, model) < Edit.REFERENCE
+        return (
+            stored if is_kept or (stored and not reference_file(model)) else values_in()(name, model, field)
+        )
+
+    return with_segments({name: model}, values_of)
 
 
 def adopt(transaction: SqlTransaction, trained: Trained, now_ms: int) -> None:

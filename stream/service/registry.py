@@ -18,12 +18,13 @@ from stream.config.root import Config
 from stream.errors import BrokerError, ConfigError, DriftgaugeError, StoreError, TopicError
 from stream.events.decoding import MessageDecoder
 from stream.plan.plan import Plan
-from stream.service.plans import add_new_parts, segments_to_run
-from stream.service.preparing import Preparation, Sources, prepare
+from stream.service.plans import add_new_parts
+from stream.service.preparing import Preparation, Sources, prepare, segments_to_run
 from stream.service.runnable import check_runnable
 from stream.service.tracker import OvertakenError, RemovedError, Tracker
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker, Wanted
+from stream.sources.reference import SharedReading
 from stream.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class ModelRegistry:
     ) -> None:
         check_runnable(config)
         self._config, self._store, self._clock = config, store, clock
-        self._sources = Sources(store, broker, Formats(config), clock)
+        self._sources = Sources(store, broker, Formats(config), clock, SharedReading())
         self._worker = ThreadPoolExecutor(1) if in_background else None
         self._models = {name: _Model(model) for name, model in config.models.items()}
         self.models = dict(config.models)
@@ -153,6 +154,8 @@ class ModelRegistry:
             ):
                 self._note(name, failure="")
                 model.mended_at_ms = None
+        if not self.is_preparing:
+            self._sources.references.forget()
 
     def follow_plans(self) -> None:
         """Takes up the plans that a command or another replica has stored. They may read other topics."""
@@ -197,6 +200,7 @@ class ModelRegistry:
             self._models |= {own: _Model(config) for own, config in found.items() if own not in self._models}
             self.models = {own: entry.config for own, entry in self._models.items()}
         self._track(name, model)
+        self._sources.references.forget()  # its file may have been mended
         model.preparation = prepare(name, model.config, self._sources, lambda: self.is_final)
 
     def _prepare(self, name: str, model: _Model, preparation: Preparation) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from stream.config.model import ModelConfig
 from stream.config.root import Config
 from stream.config.values import WindowSize
-from stream.errors import ConfigError
-from stream.sources.reference import about_model
+from stream.errors import ConfigError, about_model
 
 
 def check_runnable(config: Config) -> None:

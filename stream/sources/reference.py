@@ -3,12 +3,11 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 from stream.config.model import ModelConfig
 from stream.config.parts import FLAT, Column
-from stream.errors import ConfigError, InputError, prefixed
+from stream.errors import ConfigError, InputError
 from stream.events.batch import REFUSALS, Events, cast_events, matching
 from stream.pipeline.editing import is_reference_of
 from stream.pipeline.training import Trained, train
@@ -16,14 +15,10 @@ from stream.plan.period import Period
 from stream.plan.plan import Plan
 from stream.sources.files import name_of, read_events, short_name_of
 from stream.sources.files.formats import Rows
+from stream.sources.segments import Values
 
 log = logging.getLogger(__name__)
 _MAX_UNREADABLE_SHARE = 0.2
-
-
-def about_model(name: str) -> AbstractContextManager[None]:
-    """Puts the model's key in front of any `ConfigError` raised within."""
-    return prefixed(ConfigError, f"models.{name}.")
 
 
 def reference_file(model: ModelConfig) -> Path | None:
@@ -33,9 +28,28 @@ def reference_file(model: ModelConfig) -> Path | None:
     return model.reference.path
 
 
-def reference_events(model: ModelConfig, rows: Rows) -> Events:
+class SharedReading:
+    """Keeps the last reference that it read, since a model's segments all have the same one."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, Events] | None = None
+
+    def read(self, rows: Rows, model: ModelConfig) -> Events:
+        """A table must stay alive and unchanged between two calls."""
+        asked = rows if isinstance(rows, Path) else id(rows), model.columns, model.shape, model.timezone
+        last = self._last
+        if not last or last[0] != asked:
+            last = self._last = asked, read_reference(rows, model)
+        return last[1]
+
+    def forget(self) -> None:
+        """Frees the rows, and has the file read anew."""
+        self._last = None
+
+
+def reference_events(model: ModelConfig, rows: Rows, shared: SharedReading | None = None) -> Events:
     """The reference's rows that match the model's `where`, of which there must be some."""
-    events = read_reference(rows, model)
+    events = shared.read(rows, model) if shared else read_reference(rows, model)
     # A reference is often a plain table, without the envelope's fields that `where` asks about.
     where = {name: values for name, values in model.where.items() if events.categories[name].counts()}
     events = events[matching(events, where)]
@@ -44,6 +58,21 @@ def reference_events(model: ModelConfig, rows: Rows) -> Events:
             f"where: no row of the reference, {name_of(rows)}, matches it. Give the model its own."
         )
     return events
+
+
+def values_in(reference: Rows | None = None) -> Values:
+    """Finds a field's values in the given rows, or else in the model's own reference file."""
+
+    def values_of(_: str, model: ModelConfig, field: str) -> list[str]:
+        rows = reference_file(model) if reference is None else reference
+        if rows is None:
+            raise ConfigError(
+                f"segments: with no reference file, list the values, as in {{{field}: [a, b]}}."
+            )
+        (column,) = model.replace(segments={field: None}).segment_values
+        return sorted(read_reference(rows, model, [column]).categories[field].counts())
+
+    return values_of
 
 
 def source_of(plan: Plan, config: ModelConfig) -> Path:
@@ -58,11 +87,17 @@ def is_file_in_force(plan: Plan, config: ModelConfig) -> bool:
     return is_reference_of(plan, reference_events(plan.config, source_of(plan, config)), plan.config)
 
 
-def fit_rows(model: ModelConfig, rows: Rows, now_ms: int, source_file: str | None = None) -> Trained:
+def fit_rows(
+    model: ModelConfig,
+    rows: Rows,
+    now_ms: int,
+    source_file: str | None = None,
+    shared: SharedReading | None = None,
+) -> Trained:
     """Fits a model's plan and detectors to a file or a table."""
     return train(
         model,
-        reference_events(model, rows),
+        reference_events(model, rows, shared),
         origin=short_name_of(rows),
         fitted_at_ms=now_ms,
         source_file=source_file,

@@ -4,10 +4,8 @@ from collections.abc import Callable, Mapping
 
 from stream.config.model import ModelConfig
 from stream.config.root import SEGMENT_MARK
-from stream.errors import ConfigError
+from stream.errors import ConfigError, about_model
 from stream.events.casts import category_names
-from stream.sources.files.formats import Rows
-from stream.sources.reference import about_model, read_reference, reference_file
 
 MAX_SEGMENTS = 100
 Values = Callable[[str, ModelConfig, str], list[str]]
@@ -33,21 +31,6 @@ def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[
             for value in values:
                 expanded[prefix_of(name, field) + value] = _segment(model, field, value)
     return expanded
-
-
-def values_in(reference: Rows | None = None) -> Values:
-    """Finds a field's values in the given rows, or else in the model's own reference file."""
-
-    def values_of(_: str, model: ModelConfig, field: str) -> list[str]:
-        rows = reference_file(model) if reference is None else reference
-        if rows is None:
-            raise ConfigError(
-                f"segments: with no reference file, list the values, as in {{{field}: [a, b]}}."
-            )
-        (column,) = model.replace(segments={field: None}).segment_values
-        return sorted(read_reference(rows, model, [column]).categories[field].counts())
-
-    return values_of
 
 
 def prefix_of(name: str, field: str) -> str:

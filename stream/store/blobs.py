@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from compression import zstd
 from functools import lru_cache
 from typing import Any
 
@@ -21,18 +22,19 @@ from stream.metrics.keys import Key
 from stream.windows.decision_rows import DecisionRows
 
 _LENGTH_BYTES = 4
+_QUICKEST_LEVEL = -5
 _VERDICT_FLAGS = ("is_provisional", "has_seen_enough", "is_restless", "is_broken")
 _CACHED_KEYS = 2048  # two lists for each plan of a large fleet
 
 
 def pack_floats(values: Floats) -> bytes:
     """As little-endian doubles, compressed."""
-    return zlib.compress(np.asarray(values, "<f8").tobytes(), 1)
+    return zstd.compress(np.asarray(values, "<f8").tobytes(), 1)
 
 
 def unpack_floats(blob: bytes) -> Floats:
     """The inverse of `pack_floats`. The array is read-only."""
-    return np.frombuffer(zlib.decompress(blob), "<f8")
+    return np.frombuffer(zstd.decompress(blob), "<f8")
 
 
 def pack_verdict(verdict: Verdict) -> bytes:
@@ -71,6 +73,16 @@ def pack_state(state: State) -> bytes:
 def unpack_state(blob: bytes) -> State:
     """The inverse of `pack_state`."""
     return safetensors.numpy.load(blob)
+
+
+def pack_judge(state: State) -> bytes:
+    """Lightly compressed, since much of a judge's state is zeros and all of it is saved with each verdict."""
+    return zstd.compress(pack_state(state), _QUICKEST_LEVEL)
+
+
+def unpack_judge(blob: bytes) -> State:
+    """The inverse of `pack_judge`."""
+    return unpack_state(zstd.decompress(blob))
 
 
 def pack_array(array: NDArray[Any]) -> bytes:

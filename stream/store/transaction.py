@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from itertools import takewhile
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from pydantic import TypeAdapter
@@ -39,9 +39,20 @@ AlertSetCache = dict[int, tuple[int, AlertSet]]
 
 _FEWEST_NOT_STRAY = 5
 _STRAY_SHARE = 0.01  # of the newest judged window's events
-_REVISION = select(plans.c.revision).where(plans.c.id == bindparam("plan_id"))
 _TALLY = TypeAdapter(Tally)
 # What runs for every batch is built once: building a statement costs more than running it.
+_OF_PLAN = plans.c.id == bindparam("plan_id")
+_REVISION = select(plans.c.revision).where(_OF_PLAN)
+_STATES = {judge: select(plans.c[judge]).where(_OF_PLAN) for judge in JUDGES}
+_SAVE_PLAN = update(plans).where(_OF_PLAN)
+_INCIDENTS = select(incidents).where(incidents.c.model == bindparam("model_name")).order_by(incidents.c.id)
+_OPEN_INCIDENTS = _INCIDENTS.where(incidents.c.cleared_ms.is_(None))
+_STANDING_INCIDENTS = _INCIDENTS.where(
+    incidents.c.cleared_ms.is_(None)
+    | (incidents.c.cleared_ms > bindparam("settled_to_ms"))
+    & ~incidents.c.is_withdrawn
+    & (incidents.c.note == "")
+)
 _MODEL = select(models).where(models.c.name == bindparam("model_name"))
 _SAVE_MODEL = update(models).where(models.c.name == bindparam("model_name"))
 _OPEN_CHANGES = (
@@ -91,6 +102,7 @@ class SqlTransaction:
         self.connection = connection
         self.model = model
         self._alert_sets = alert_sets
+        self._revisions: dict[int, int] = {}
         row = connection.execute(_MODEL, {"model_name": model}).first()
         self.exists = row is not None
         self.plan_id: int | None = row.plan_id if row else None
@@ -132,10 +144,9 @@ class SqlTransaction:
             self.connection.execute(insert(models).values(name=self.model, **values))
 
     def alert_set(self, plan_id: int) -> AlertSet:
-        revision, kept = (
-            self.connection.execute(_REVISION, {"plan_id": plan_id}).scalar_one(),
-            self._alert_sets.get(plan_id),
-        )
+        if plan_id not in self._revisions:
+            self._revisions[plan_id] = self.connection.execute(_REVISION, {"plan_id": plan_id}).scalar_one()
+        revision, kept = self._revisions[plan_id], self._alert_sets.get(plan_id)
         if not kept or kept[0] != revision:
             text = self.connection.execute(select(plans.c.plan).where(plans.c.id == plan_id)).scalar_one()
             kept = self._alert_sets[plan_id] = revision, AlertSet(Plan.model_validate_json(text))
@@ -159,26 +170,28 @@ class SqlTransaction:
         if starts_ms is None:
             self._discard_strays()
             starts_ms = self.windows.last_end_ms()
-        row = {
+        row: dict[str, Any] = {
             "model": self.model,
             "starts_ms": EARLIEST_MS if starts_ms is None else starts_ms,
             **_plan_columns(trained.alert_set.plan),
-            "decision_state": blobs.pack_state(trained.decision_state),
-            "label_state": blobs.pack_state(trained.label_state),
+            "decision_state": blobs.pack_judge(trained.decision_state),
+            "label_state": blobs.pack_judge(trained.label_state),
         }
-        self.plan_id = self.connection.execute(insert(plans).values(row).returning(plans.c.id)).scalar_one()
+        self.plan_id = plan_id = self.connection.execute(
+            insert(plans).values(row).returning(plans.c.id)
+        ).scalar_one()
+        self._alert_sets[plan_id] = row["revision"], trained.alert_set
 
     def revise_plan(self, plan_id: int, plan: Plan) -> None:
         self._note_changes()
-        self.connection.execute(update(plans).where(plans.c.id == plan_id).values(_plan_columns(plan)))
+        self.connection.execute(_SAVE_PLAN, {"plan_id": plan_id, **_plan_columns(plan)})
+        self._revisions.pop(plan_id, None)
 
     def state(self, plan_id: int, judge: Judge) -> State:
-        query = select(plans.c[judge]).where(plans.c.id == plan_id)
-        return blobs.unpack_state(self.connection.execute(query).scalar_one())
+        return blobs.unpack_judge(self.connection.execute(_STATES[judge], {"plan_id": plan_id}).scalar_one())
 
     def save_state(self, plan_id: int, judge: Judge, state: State) -> None:
-        values = {judge: blobs.pack_state(state)}
-        self.connection.execute(update(plans).where(plans.c.id == plan_id).values(values))
+        self.connection.execute(_SAVE_PLAN, {"plan_id": plan_id, judge: blobs.pack_judge(state)})
 
     def partitions(self, topic: str) -> dict[int, Partition]:
         """The model's progress through the topic, by partition number."""
@@ -210,8 +223,9 @@ class SqlTransaction:
             self.connection.execute(_SAVE_PARTITION, rows)
 
     def incidents(self, only_open: bool = False) -> list[Incident]:
-        query = select(incidents).where(incidents.c.model == self.model).order_by(incidents.c.id)
-        rows = self.connection.execute(query.where(incidents.c.cleared_ms.is_(None)) if only_open else query)
+        rows = self.connection.execute(
+            _OPEN_INCIDENTS if only_open else _INCIDENTS, {"model_name": self.model}
+        )
         found = [from_row(row) for row in rows]
         self._read |= {incident.id: replace(incident) for incident in found}
         return found
@@ -224,13 +238,8 @@ class SqlTransaction:
     def standing_incidents(self) -> list[Incident]:
         """The open ones, and those that were cleared only by windows which still lack their late events."""
         settled_to_ms = self.folds["decision_state"].settled_to_ms(self.read_at_ms)
-        is_unsure = (
-            (incidents.c.cleared_ms > settled_to_ms) & ~incidents.c.is_withdrawn & (incidents.c.note == "")
-        )
-        query = select(incidents).where(
-            incidents.c.model == self.model, incidents.c.cleared_ms.is_(None) | is_unsure
-        )
-        rows = self.connection.execute(query.order_by(incidents.c.id))
+        where = {"model_name": self.model, "settled_to_ms": settled_to_ms}
+        rows = self.connection.execute(_STANDING_INCIDENTS, where)
         return [*{own.key: replace(own, cleared_ms=None) for own in map(from_row, rows)}.values()]
 
     def save_incidents(self, changed: Iterable[Incident]) -> None:

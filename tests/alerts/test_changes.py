@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.scoreboard import causes
-from benchmarks.scoreboard.engine import as_events, model_for
+from benchmarks.scoreboard.engine import Monitor, as_events, hourly, model_for
 from stream.errors import ConfigError
 from stream.outputs.api import api_routes, api_schema
 from stream.pipeline.training import plan_for
@@ -87,6 +87,15 @@ def test_a_new_model_with_the_same_scores_is_a_change_of_the_model(random):
         ["score depends less on income than it did"],
         ["score follows the features less closely than it did"],
     )
+
+
+@pytest.mark.parametrize("reference_rows", [100, 200, 500, 2000])
+def test_a_surrogate_that_overfits_a_small_reference_raises_no_scoring_drift(random, reference_rows):
+    def noise(count):
+        return {name: random.normal(size=count) for name in ("score", *(f"x{at}" for at in range(20)))}
+
+    raised = (Monitor(noise(reference_rows)).watch(hourly(noise(20_000), 1000)).incidents for _ in range(3))
+    assert not [own for incidents in raised for own in incidents if own.key.metric == "scoring_drift"]
 
 
 def test_a_reference_whose_rows_repeat_is_sampled_fairly(random):

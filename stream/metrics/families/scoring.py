@@ -43,7 +43,11 @@ def _mean_products(plan: Plan, residuals: Residuals, summaries: Floats) -> Float
 
 def _changes_sd(plan: Plan, residuals: Residuals, summaries: Floats) -> Floats:
     means = _mean_products(plan, residuals, np.vstack([plan.reference, summaries]))
-    return np.asarray((means[1:] - means[0]) / np.sqrt(residuals.variances))
+    changes_sd, overfit_sd = (
+        (means[1:] - means[0]) / np.sqrt(residuals.variances),
+        residuals.overfit_sd(plan.reference[EVENTS]),
+    )
+    return np.asarray(changes_sd - changes_sd.clip(-overfit_sd, overfit_sd))
 
 
 def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
@@ -76,7 +80,7 @@ def _watches(plan: Plan) -> Iterator[Watch]:
         same / len(same),
         measure,
         describe,
-        _TOLERATED * effect_sd,
+        _TOLERATED * effect_sd + residuals.overfit_sd(plan.reference[EVENTS]),
         explained_by=[("", *plan.by_name)] * len(same),
         is_rough=True,
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from detectors.arrays import Floats, ratio, shares
 from detectors.evidence import Baseline
-from detectors.sketches import VALUE_CELLS, commonest_share, value_slots
+from detectors.sketches import VALUE_CELLS, commonest_share
 from stream.metrics.declaration import Family, Figure, Metric, movement
 from stream.metrics.keys import Key
 from stream.metrics.watch import (
@@ -59,7 +59,7 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
     def in_cells(field: NumericField, binned: Binned) -> Floats:
         """Drift brings new values to a field's ends, so only those in its middle count as new."""
         codes, size = binned.codes[field.name], 2 * VALUE_CELLS
-        cells = field.cell_of_slot.take(value_slots(binned.events.numbers[field.name]))
+        cells = field.cells(binned.events.numbers[field.name])
         cells[(codes < _END_BINS) | (codes >= field.value_bins - _END_BINS)] %= VALUE_CELLS
         cells[codes >= field.value_bins] = size
         return binned.split.totals(cells, size + 1)[:, :-1]

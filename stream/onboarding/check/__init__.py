@@ -27,8 +27,9 @@ from stream.sources.reference import (
     reference_events,
     reference_file,
     source_of,
+    values_in,
 )
-from stream.sources.segments import values_in, with_segments
+from stream.sources.segments import with_segments
 from stream.store.probe import stored_plans
 from stream.wording import counted
 

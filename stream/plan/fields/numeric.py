@@ -142,11 +142,18 @@ class NumericField(Field):
         return np.array([False, *is_just_above(self.edges)[1:], False])
 
     @cached_property
-    def cell_of_slot(self) -> Ints:
-        """Values that the reference lacks have a second set of cells."""
-        cells = np.resize(np.arange(VALUE_CELLS, 2 * VALUE_CELLS, dtype=np.uint8), VALUE_SLOTS)
-        cells[self.known_slots or []] -= VALUE_CELLS
-        return cells
+    def _is_new_slot(self) -> Ints:
+        """A bit for each slot, since a fleet has thousands of fields."""
+        is_new = np.ones(VALUE_SLOTS, bool)
+        is_new[self.known_slots or []] = False
+        return np.packbits(is_new, bitorder="little")
+
+    def cells(self, values: Floats) -> Ints:
+        """Each value's cell. Values that the reference lacks have a second set."""
+        slots = value_slots(values)
+        low = slots.astype(np.uint8)
+        is_new = self._is_new_slot.take(np.right_shift(slots, 3, out=slots)) >> (low & 7) & 1
+        return np.asarray(is_new * np.uint8(VALUE_CELLS) + (low & (VALUE_CELLS - 1)))
 
     def codes(self, events: Events) -> Ints:
         return bin_codes(events.numbers[self.name], np.array(self.thresholds or self.edges))

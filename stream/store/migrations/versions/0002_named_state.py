@@ -1,6 +1,7 @@
 """Names for summary parts, verdicts and detector state; a stage for each window; figures for incidents.
 
 Also what judging again needs, an index of the decisions that await labels, and changes with their outbox.
+Summaries and states are now compressed with Zstandard.
 """
 
 import json
@@ -17,7 +18,7 @@ from alembic import op
 from stream.alerts.grouping import group
 from stream.events.identity import hash_text
 from stream.plan.labelling import class_code
-from stream.store.blobs import pack_floats, pack_state, unpack_floats, unpack_state
+from stream.store.blobs import pack_floats, pack_judge, pack_state, unpack_state
 from stream.store.incidents import from_row
 from stream.store.migrations.first_format import FirstFormatPlan
 from stream.store.migrations.first_sums import with_history
@@ -128,7 +129,9 @@ def _upgrade_plan(plan_id: int) -> None:
         {"id": plan_id},
         plan=lambda _: json.dumps(plan | {"part_sizes": old.part_sizes}),
         decision_state=lambda blob: _named_state(blob, on_decisions, limits),
-        label_state=lambda blob: _named_state(blob, on_labels, {}) if on_labels else blob,
+        label_state=lambda blob: (
+            _named_state(blob, on_labels, {}) if on_labels else pack_judge(unpack_state(blob))
+        ),
     )
     mine = {"model": model, "plan_id": plan_id}
     verdict, label_verdict = _header([*on_decisions, *old.limits]), _header([*on_labels])
@@ -136,6 +139,7 @@ def _upgrade_plan(plan_id: int) -> None:
         "windows",
         "start_ms",
         mine,
+        summary=lambda blob: pack_floats(_floats(blob)),
         verdict=partial(_named_verdict, verdict),
         label_verdict=partial(_named_verdict, label_verdict),
     )
@@ -148,6 +152,10 @@ def _upgrade_plan(plan_id: int) -> None:
         _rewrite("labels", "id", {"model": model}, body=lambda blob: _recoded(blob, "values", codes))
 
 
+def _floats(blob: bytes) -> Any:
+    return np.frombuffer(zlib.decompress(blob), "<f8")
+
+
 def _header(keys: list[Any]) -> bytes:
     packed = zlib.compress(json.dumps(keys).encode())
     return len(packed).to_bytes(4) + packed
@@ -155,7 +163,7 @@ def _header(keys: list[Any]) -> bytes:
 
 def _named_verdict(header: bytes, blob: bytes) -> bytes:
     """Nothing was known of what differs, or of the feed."""
-    is_provisional, evidence, *by_key = unpack_floats(blob)
+    is_provisional, evidence, *by_key = _floats(blob)
     return header + pack_floats(
         np.array([evidence, is_provisional, 1, 0, 0, *by_key, *[0] * (len(by_key) // 3)])
     )
@@ -178,7 +186,7 @@ def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str])
             state[name] = values
     names = json.dumps([[*key, channels] for key, channels in watches.items()]).encode()
     state = with_history(state)
-    return pack_state(state | {"sums.watches": np.frombuffer(names, np.uint8)})
+    return pack_judge(state | {"sums.watches": np.frombuffer(names, np.uint8)})
 
 
 def _recoded(blob: bytes, name: str, codes: dict[float, float]) -> bytes:
