@@ -12,8 +12,6 @@ _NOISE_QUANTILE = 0.95
 _NOISE_DRAWS = 2000
 _MIN_EXPECTED_FOR_FORMULA = 20  # events in the thinnest bin; with fewer, PSI's noise is simulated
 _MIN_EXPECTED_UNPOOLED = 5
-_SHARE_STEP = 1 / 2  # in octaves
-_ROWS_STEP = 1 / 16
 
 
 def js_distance(reference: Floats, current: Floats) -> Floats:
@@ -71,19 +69,12 @@ def psi_noise(reference: Floats, events: Floats, unseen_rows: float = 0) -> Floa
     if sparse.any():
         position = 2 * np.log2(events[sparse])
         grid = np.unique([np.floor(position), np.ceil(position)])
-        # Rounded, so that the many fields with nearly the same shares have one simulation between them.
-        rough = _rounded(np.sort(occupied) / occupied.mean(), _SHARE_STEP)
-        rough *= _rounded(rows, _ROWS_STEP) / rough.sum()
-        levels = [_simulated_noise(tuple(rough), round(2 ** (at / 2)), unseen_rows) for at in grid]
+        levels = [_simulated_noise(tuple(occupied), round(2 ** (at / 2)), unseen_rows) for at in grid]
         noise[sparse] = np.interp(position, grid, levels)
     return np.asarray(noise)
 
 
-def _rounded(values: Floats | np.floating, octaves: float) -> Floats:
-    return np.asarray(np.exp2(np.rint(np.log2(values) / octaves) * octaves))
-
-
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=100_000)  # several sizes of window for each field of a large fleet
 def _simulated_noise(reference: tuple[float, ...], events: int, unseen_rows: float) -> float:
     random, counts = np.random.default_rng(0), np.array([*reference, 0])
     draws = max(200, min(_NOISE_DRAWS, 10 * _NOISE_DRAWS // len(counts)))

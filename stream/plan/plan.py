@@ -127,7 +127,9 @@ class Plan(Stored):
 
     @cached_property
     def residuals(self) -> Residuals | None:
-        return Residuals(self.surrogate) if self.surrogate and self.surrogate.codes else None
+        """None where no feature has an effect on the output."""
+        found = Residuals(self.surrogate) if self.surrogate and self.surrogate.codes else None
+        return found if found and found.features else None
 
     @property
     def has_label_baseline(self) -> bool:

@@ -1,10 +1,10 @@
 """What the surrogate leaves of each output, beside the effects of the features that matter most."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from detectors.arrays import Floats, Ints
+from detectors.arrays import Floats, Ints, shares
 from stream.plan.surrogate import Surrogate
 
 STEPS = 128
@@ -31,6 +31,11 @@ class Residuals:
         self.variances = (factors * factors[0]).var(axis=1).clip(_LEAST_VARIANCE)
         """Of the residual times each factor, both over `STEPS`."""
         self._levels = {name: len(np.unique(own)) for name, own in self.effects.items()}
+
+    def mean_effects_sd(self, counts: Iterable[Floats]) -> Floats:
+        """From the counts by code of each of `features`, with a row for each of those."""
+        means = [shares(own) @ along for own, along in zip(counts, self._along, strict=True)]
+        return np.array(means) * (_REACH_SD / STEPS)
 
     def overfit_sd(self, rows: float) -> Floats:
         """How far each mean product may lie from that of new rows, if so many were fitted."""

@@ -7,16 +7,20 @@ from benchmarks.scoreboard import causes, delays, diagnoses, fairness, false_ale
 from benchmarks.scoreboard.engine import Monitor
 from benchmarks.scoreboard.shifts import SHIFTS
 from stream.config.values import DAY_MS
+from tests.support.marks import quick_first
 
 
 @pytest.mark.parametrize(
     "draw, events, rows",
-    [
-        (streams.independent, 30, 20_000),
-        (streams.independent, 1_000_000, 200),
-        (streams.rare_rates, 200, 2000),
-        (streams.many_categories, 200, 2000),
-    ],
+    quick_first(
+        2,
+        [
+            (streams.independent, 1_000_000, 200),
+            (streams.rare_rates, 200, 2000),
+            (streams.independent, 30, 20_000),
+            (streams.many_categories, 200, 2000),
+        ],
+    ),
 )
 def test_stable_streams_keep_the_budget(draw, events, rows):
     assert false_alerts.stable(draw, events, rows, range(8)).per_1000 <= 1.25
@@ -55,6 +59,7 @@ def test_hourly_flights_with_no_dates_in_the_reference_raise_nothing_on_inputs_i
     assert [each.what for each in found.incidents if each.kind in ("data", "prediction", "quality")] == []
 
 
+@pytest.mark.long
 def test_a_broken_feed_of_hotel_bookings_is_named_within_days_and_is_no_concept_drift(real):
     found = [*field.with_faults(real["Hotel bookings", "1d"], range(2))]
     assert max(days for fault, days, _ in found if fault in [*field.FAULTS][:6]) <= 4

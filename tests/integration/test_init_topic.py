@@ -9,6 +9,7 @@ import pytest
 from stream.config.load import load_config
 from tests.support.encoding import register_like
 from tests.support.loans import loans
+from tests.support.marks import quick_first
 from tests.support.processes import driftgauge
 from tests.support.registry import StandInRegistry, prefixed
 
@@ -36,7 +37,9 @@ def cloud_binary(row):
     ]
 
 
-@pytest.mark.parametrize("shape", [lambda row: [(row, None)], connect, debezium, cloud, cloud_binary])
+@pytest.mark.parametrize(
+    "shape", quick_first(2, [debezium, cloud_binary, lambda row: [(row, None)], connect, cloud])
+)
 def test_each_shape_runs_unedited(kafka, tmp_path, shape):
     frame, topic, producer = loans(1440), kafka.topic(2), kafka.producer()
     for number, row in enumerate(frame.to_dict("records")):

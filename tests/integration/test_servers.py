@@ -11,6 +11,7 @@ import yaml
 import stream
 from tests.support.crashing import CRASHED
 from tests.support.frames import assert_same_results
+from tests.support.marks import quick_first
 from tests.support.processes import ROOT, driftgauge
 from tests.support.project import Project
 from tests.support.servers import FEATURES, FLAT, model_for, records_of, rows_of
@@ -36,7 +37,7 @@ def send(kafka, topics, records, random):
     assert producer.flush(60) == 0
 
 
-@pytest.mark.parametrize("kind", ONE_OF_EACH)
+@pytest.mark.parametrize("kind", quick_first(1, ONE_OF_EACH))
 def test_init_check_and_run_need_only_the_names(kafka, tmp_path, random, kind):
     send(kafka, topics := topics_for(kafka, kind), records_of(kind, ROWS), random)
     driftgauge("init", "--topic", topics[0], "--bootstrap-servers", kafka.address, cwd=tmp_path)
@@ -57,10 +58,7 @@ def test_init_check_and_run_need_only_the_names(kafka, tmp_path, random, kind):
 
 @pytest.mark.parametrize(
     "kind, client",
-    [
-        pytest.param(kind, client, marks=[pytest.mark.long] * (kind != "kserve v1"))
-        for kind, client in zip(ONE_OF_EACH, ["confluent", "kafka-python"] * 2, strict=True)
-    ],
+    quick_first(1, zip(ONE_OF_EACH, ["confluent", "kafka-python"] * 2, strict=True)),
 )
 def test_each_row_counts_once_though_the_process_dies(kafka, tmp_path, random, kind, client):
     topics, reference = topics_for(kafka, kind), rows_of(1000, seed=1).drop(columns="time")

@@ -141,6 +141,7 @@ def test_every_codec_is_read_and_aborted_transactions_are_not(tmp_path, kafka, c
         project.scrape_when(lambda scrape: scrape("consumer_lag") == 0 and scrape("events_total") == 403)
 
 
+@mainly_kafka_python
 def test_models_on_several_topics(tmp_path, kafka, client):
     project, other = Project(tmp_path, kafka, client), kafka.topic(2)
     project.config["models"]["other"] = project.config["models"]["m"] | {"topic": other}
@@ -151,6 +152,7 @@ def test_models_on_several_topics(tmp_path, kafka, client):
     assert project.results("history").groupby("model")["events"].max().to_dict() == {"m": 700, "other": 900}
 
 
+@mainly_kafka_python
 def test_a_missing_topic_and_an_absent_broker_are_named(tmp_path, kafka, client):
     project = Project(tmp_path, kafka, client, topic="no-such-topic")
     assert 'no topic "no-such-topic"' in project.run("run", "--once", expect=1).stdout

@@ -20,6 +20,7 @@ from stream.plan.residuals import STEPS, Residuals
 from stream.windows.summary import Binned, SummaryPart
 
 _PART = "surrogate_residuals"
+_BY_CHANCE_Z = 2
 _TOLERATED = 0.5  # of `min_effect`, since inputs that move a little take the residuals with them
 
 
@@ -62,7 +63,12 @@ def _watches(plan: Plan) -> Iterator[Watch]:
     same, effect_sd = np.ones(len(residuals.variances)), plan.config.alerts.min_effect
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
-        return (1 + _mean_products(plan, residuals, summaries)) / 2, summaries[:, EVENTS, None] * same
+        """Where features have moved, the surrogate's own errors would be taken for the model's."""
+        events, both = summaries[:, EVENTS], np.vstack([plan.reference, summaries])
+        levels_sd = residuals.mean_effects_sd(plan.counts(both, name) for name in residuals.features)
+        moved_sd = np.abs(levels_sd[:, 1:] - levels_sd[:, :1]).max(axis=0)
+        is_alike = moved_sd < effect_sd + _BY_CHANCE_Z * np.sqrt(ratio(1, events))
+        return (1 + _mean_products(plan, residuals, summaries)) / 2, np.outer(events * is_alike, same)
 
     def describe(period: Floats, *_: Floats) -> Change:
         (changes_sd,) = _changes_sd(plan, residuals, period)

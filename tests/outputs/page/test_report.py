@@ -9,6 +9,7 @@ from stream.events.tally import Tally
 from stream.outputs.report import Report
 from tests.support.browser import NARROW, WIDE, Visit, in_both
 from tests.support.frames import in_windows, replay, values
+from tests.support.marks import quick_first
 from tests.support.reports import SETTINGS, report_of
 from tests.support.tables import GERMAN_PSI
 
@@ -23,7 +24,7 @@ def shifted(shifts, **settings):
     return replay(frame, {"x": random.normal(size=3000)}, X, **settings)
 
 
-@pytest.mark.parametrize("name", SETTINGS)
+@pytest.mark.parametrize("name", quick_first(2, SETTINGS))
 def test_a_public_table_is_drawn_wide_narrow_and_in_print(table, open_report, name):
     report = report_of(name, table(name))
     tab = open_report(report)
