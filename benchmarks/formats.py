@@ -42,7 +42,7 @@ def encode(registry: StandInRegistry, form: str, table: pa.Table) -> list[bytes]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=500_000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--client", default="confluent")
     options = parser.parse_args()
     rates: dict[str, list[float]] = {form: [] for form in FORMATS}

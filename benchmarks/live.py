@@ -18,7 +18,7 @@ from stream.store.database import Store
 from stream.windows.life import JUDGED
 from tests.support.processes import DRIFTGAUGE, Scrape, free_port, get, running, status_of, wait_for
 
-WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 20
+WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 10
 CASES = (
     ("1 model", Shape(), "confluent"),
     ("1 model, kafka-python", Shape(), "kafka-python"),

@@ -121,7 +121,7 @@ def measure_serving(feed: Feed, service, url: str, viewers: int, rounds: int) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("features", 200), ("windows", 10_000), ("viewers", 5), ("rounds", 4)):
+    for name, default in (("features", 200), ("windows", 10_000), ("viewers", 5), ("rounds", 1)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     logging.getLogger("stream").setLevel(logging.ERROR)

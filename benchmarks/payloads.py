@@ -68,7 +68,7 @@ def embedded(first: int, rows: int) -> pa.Table:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=600_000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     rows, rounds = vars(parser.parse_args()).values()
     with race.broker() as kafka:
         race.heading("Categories", "Messages", "Rows per CPU-second", "Range", "Over one row a message")

@@ -67,12 +67,12 @@ class ChannelBank:
         """Each watch's value, for each of its channels."""
         return np.repeat(by_watch, self._sizes)
 
-    def explained(self, alerting: Mask) -> Mask:
+    def explained(self, alerting: Mask, was_alerting: Mask) -> Mask:
         """The channels whose movement follows from a field that has an alert of its own."""
         keys = [key for key in compress(self.keys, alerting) if not key.group]
         explained = np.zeros(self._bounds[-1], bool)
         for at, watch in enumerate(self.watches):
-            if watch.explained_by:
+            if watch.explained_by and not (watch.outlasts_causes and was_alerting[at]):
                 fields = {key.field for key in keys if key != watch.key}
                 by_channel = [not fields.isdisjoint(causes) for causes in watch.explained_by]
                 explained[self.channels_of(at)] = by_channel

@@ -47,16 +47,18 @@ class LabelledRows:
     def of(cls, plan: Plan, sample: DecisionRows, summary: Floats, start_ms: int = 0) -> LabelledRows:
         """Weighs the sample so that each side of the target adds up to its total in the summary."""
         assert plan.labelling
-        sample, copies = sample[np.argsort(sample.ids, kind="stable")], np.ones(len(sample), int)
-        if len(sample) < plan.label_sum(summary, Sum.ROWS):
-            # Events with no id and the same time and values were sampled as one, so they count as one.
-            _, first, copies = np.unique(sample.ids, return_index=True, return_counts=True)
-            sample = sample[first]
-        target, predicted = targets(plan, plan.labelling, sample)
-        weights, is_high = sample.weights * copies, target > 0.5
-        high = plan.label_sum(summary, Sum.HIGH)
+        sample = sample.with_copies_counted()
+        sample = sample[np.argsort(sample.ids, kind="stable")]
+        weights, repeats = sample.weights * sample.counts, np.ones(len(sample), int)
+        is_high, high = targets(plan, plan.labelling, sample)[0] > 0.5, plan.label_sum(summary, Sum.HIGH)
         for side, total in ((is_high, high), (~is_high, plan.label_sum(summary, Sum.ROWS) - high)):
+            # Rows that are alike are sampled all or none. So they count apart only if no row was left out.
+            if sample.counts[side].sum() >= total > 0:
+                repeats[side] = np.ceil(sample.counts[side] * min(SAMPLE_ROWS / 2 / float(total), 1))
             weights[side] *= total / max(float(weights[side].sum()), 1)
+        rows = np.repeat(np.arange(len(sample)), repeats)
+        sample, weights = sample[rows], (weights / repeats)[rows]
+        target, predicted = targets(plan, plan.labelling, sample)
         return cls(sample.codes, target, predicted, weights, np.full(len(sample), float(start_ms)))
 
     def __len__(self) -> int:
@@ -97,10 +99,11 @@ class ConceptCheck:
     def add(self, window: Window, summary: Floats, sample: DecisionRows | None) -> None:
         """Drops the oldest whole windows that are not needed to make up the limit."""
         if sample:
-            rows = self.recent + LabelledRows.of(self._plan, sample, summary, window.start_ms)
+            newer = LabelledRows.of(self._plan, sample, summary, window.start_ms)
+            rows = self.recent + newer
             is_over = len(rows) > _RECENT_ROWS
             self.recent = rows[rows.starts_ms >= rows.starts_ms[-_RECENT_ROWS]] if is_over else rows
-            self._untested_rows += len(sample)
+            self._untested_rows += len(newer)
 
     def confirms(self, suspected_since_ms: int | None) -> bool:
         """Tests anew when half of the rows are new, and less often the longer the answer stays the same."""

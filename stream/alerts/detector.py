@@ -100,7 +100,7 @@ class AlertDetector:
         if has_turned.any():
             detector.reset(was_firing & bank.spread(has_turned))
         if alerting.any():
-            explained = bank.explained(alerting)
+            explained = bank.explained(alerting, self._alerting)
             detector.reset(explained)
             alerting = bank.most(firing & ~explained)
         if not self._plan.spans(window):  # those events are in the reference already

@@ -24,6 +24,18 @@ def mix(state: Hashes, word: Hashes) -> Hashes:
     return state ^ (state >> np.uint64(31))
 
 
+def among_lowest(hashes: Hashes, most: int) -> NDArray[np.intp]:
+    """The positions of the lowest hashes, of which so many are distinct.
+
+    >>> among_lowest(np.array([9, 2, 5, 2], np.uint64), 2).tolist()
+    [1, 2, 3]
+    """
+    if len(hashes) <= most:
+        return np.arange(len(hashes))
+    ordered = np.sort(hashes)  # a plain sort is many times quicker than one that gives positions
+    return np.flatnonzero(hashes <= ordered[np.append(True, ordered[1:] != ordered[:-1])][:most][-1])
+
+
 def told_apart(hashes: Hashes) -> Hashes:
     """With a hash of its own for each repeat. Which repeat gets which depends on their order, and no more.
 

@@ -61,6 +61,8 @@ class Watch:
     """The share of events past which its alert means that they cannot be trusted."""
     explained_by: Sequence[tuple[str, ...]] = ()
     """For each channel, the fields whose own alerts would account for it."""
+    outlasts_causes: bool = False
+    """Whether its alert, once open, stays when one of those fields gets an alert."""
     is_rough: bool = False
     """As in `Channels`."""
     only_suspects: bool = False

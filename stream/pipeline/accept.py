@@ -1,6 +1,6 @@
 """Accepting an intended change: the incident closes, and what moved is watched from its new level."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from stream.alerts.alert_set import AlertSet
 from stream.alerts.findings import JudgedWindows
@@ -18,13 +18,17 @@ from stream.plan.tumbling import Window
 from stream.windows.life import JUDGED
 from stream.wording import when
 
+_JOINT = Key("joint_drift")
 _MOST_BEYOND_THE_BINS = 0.9
 
 
 def accept(transaction: ModelTransaction, incident: Incident, note: str) -> list[Incident]:
     """Returns the incidents that it closed: all of the field's. Ask `has_left_its_range` first."""
     plan_id, since, rows = _since(transaction, incident)
-    alert_set, keys = since.alert_set, affected(since.alert_set, incident.key)
+    alert_set, keys = (
+        since.alert_set,
+        affected(since.alert_set, incident.key, transaction.incidents(only_open=True)),
+    )
     plan, summary = alert_set.plan, storable(since.summaries[rows].sum(axis=0))
     revised = AlertSet(
         plan.replace(
@@ -96,17 +100,19 @@ def _check(incident: Incident) -> None:
         raise ConfigError("concept drift is not one field's. Retrain, then use `driftgauge reference set`.")
 
 
-def affected(alert_set: AlertSet, key: Key) -> list[Key]:
+def affected(alert_set: AlertSet, key: Key, still_open: Iterable[Incident]) -> list[Key]:
     """The alerts that start afresh when that one is accepted."""
-    if key == Key("joint_drift") and SCORING in alert_set.decision_alerts:
-        return [key, SCORING]
-    if key.group or key.field not in alert_set.plan.by_name:
-        return [key]
-    keys = [
-        other
-        for other in alert_set.decision_alerts
-        if other.field == key.field and not other.group and not other.is_limit
-    ]
-    paired = {*alert_set.plan.ranks, *(name for pair in alert_set.plan.rare_pairs for name in pair.fields)}
-    keys += [Key("joint_drift")] if key.field in paired else []
-    return [*keys, SCORING] if SCORING in alert_set.decision_alerts else keys
+    plan, keys = alert_set.plan, [key]
+    if not key.group and key.field in plan.by_name:
+        keys = [
+            other
+            for other in alert_set.decision_alerts
+            if other.field == key.field and not other.group and not other.is_limit
+        ]
+        paired = {*plan.ranks, *(name for pair in plan.rare_pairs for name in pair.fields)}
+        keys += [_JOINT] * (key.field in paired)
+    elif key != _JOINT:
+        return keys
+    # New inputs leave other residuals. But a new model that is alerting must not be accepted unseen.
+    is_quiet = SCORING in alert_set.decision_alerts and all(own.key != SCORING for own in still_open)
+    return keys + [SCORING] * is_quiet

@@ -40,7 +40,7 @@ class Residuals:
     def overfit_sd(self, rows: float) -> Floats:
         """How far each mean product may lie from that of new rows, if so many were fitted."""
         free = sum(self._levels.values())
-        by_feature = np.sqrt([self._levels[name] / rows for name in self.features])
+        by_feature = np.sqrt([self._levels[name] / max(rows, 1) for name in self.features])
         return np.append(2 * free / max(rows - free, 1), by_feature)
 
     def factors(self, codes: Mapping[str, Ints], outputs: Floats) -> Floats:

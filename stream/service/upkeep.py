@@ -100,7 +100,7 @@ def accept_incident(
     since = past_period(
         config, with_timing_of(plan.config, config.models[name]), span, broker(), clock
     ).events()
-    keys = affected(old.alert_set, incident.key)
+    keys = affected(old.alert_set, incident.key, still_open=())  # new bins end scoring drift too
     trained = with_new_bins(old, plan_id, field, keys, since)
     with store.write(name) as transaction:
         if transaction.plan_id != plan_id:

@@ -97,7 +97,7 @@ def unpack_array(blob: bytes) -> NDArray[Any]:
 
 def pack_decisions(decisions: DecisionRows) -> bytes:
     """As safetensors, with each column under its attribute's name."""
-    return pack_state(vars(decisions))
+    return pack_state({name: own for name, own in vars(decisions).items() if own is not None})
 
 
 def unpack_decisions(blob: bytes) -> DecisionRows:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from detectors.arrays import Floats, Ints, Mask
-from stream.events.identity import Hashes
+from stream.events.identity import Hashes, mix
 
 MAX_PENDING = 250_000
 """Decisions kept for one window."""
@@ -32,13 +32,33 @@ class DecisionRows:
     label_times_ms: Ints
     cutoff: float = 1.0
     """Decisions were kept if their priority is under this."""
+    copies: Ints | None = None
+    """In a sample, how many rows were just like each. None if each stands for itself."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, rows: Mask | Ints | slice) -> DecisionRows:
-        columns = {name: column[..., rows] for name, column in vars(self).items() if name != "cutoff"}
+        columns = {name: own[..., rows] for name, own in vars(self).items() if np.ndim(own)}
         return DecisionRows(**columns, cutoff=self.cutoff)
+
+    @property
+    def counts(self) -> Ints:
+        """`copies`, or else ones."""
+        return np.ones(len(self), np.int64) if self.copies is None else self.copies
+
+    def with_copies_counted(self) -> DecisionRows:
+        """With one row for all that are alike, as events with no id and a coarse time often are.
+
+        If any id repeats, they are left in the order of their hashes.
+        """
+        if np.diff(np.sort(self.ids)).all():
+            return self
+        hashes = self.ids
+        for column in (*self.codes, self.predictions.view(np.uint64), self.labels.view(np.uint64)):
+            hashes = mix(hashes, column.astype(np.uint64))
+        _, first, place = np.unique(hashes, return_index=True, return_inverse=True)
+        return replace(self[first], copies=np.bincount(place, self.counts).astype(np.int64))
 
     @property
     def priorities(self) -> Floats:
@@ -65,6 +85,7 @@ class DecisionRows:
     @classmethod
     def stack(cls, parts: Sequence[DecisionRows]) -> DecisionRows:
         """One after another, with the lowest of their cutoffs. Repeated ids stay."""
+        has_copies = any(part.copies is not None for part in parts)
         return cls(
             np.concatenate([part.ids for part in parts]),
             np.concatenate([part.codes for part in parts], axis=1),
@@ -73,6 +94,7 @@ class DecisionRows:
             np.concatenate([part.labels for part in parts]),
             np.concatenate([part.label_times_ms for part in parts]),
             min(part.cutoff for part in parts),
+            np.concatenate([part.counts for part in parts]) if has_copies else None,
         )
 
     def with_labels(self, rows: Ints, labels: Floats, times_ms: Ints) -> DecisionRows:

@@ -7,7 +7,7 @@ import numpy as np
 
 from detectors.arrays import Floats, Ints
 from stream.events.batch import Events
-from stream.events.identity import NO_ID
+from stream.events.identity import NO_ID, among_lowest
 from stream.plan.labelling import (
     ERROR_RANGE_SD,
     MISCODED,
@@ -156,7 +156,7 @@ def sample_of(plan: Plan, decisions: DecisionRows) -> DecisionRows:
     assert plan.labelling
     is_high, kept = targets(plan, plan.labelling, decisions)[0] > 0.5, []
     for rows in (np.flatnonzero(is_high), np.flatnonzero(~is_high)):
-        if len(rows) > SAMPLE_ROWS // 2:
-            rows = rows[np.argpartition(decisions.ids[rows], SAMPLE_ROWS // 2)[: SAMPLE_ROWS // 2]]
-        kept.append(rows)
-    return decisions[np.concatenate(kept)]
+        ids = decisions.ids[rows]
+        kept.append(rows[among_lowest(ids, SAMPLE_ROWS // 2)])
+    # Only rows that differ but share their ids can pass the limit.
+    return decisions[np.concatenate(kept)].with_copies_counted()[: 2 * SAMPLE_ROWS]

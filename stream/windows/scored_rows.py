@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from detectors.arrays import Floats, Ints
 from stream.config.values import HOUR_MS
 from stream.events.batch import Events
-from stream.events.identity import Hashes, mix
+from stream.events.identity import Hashes, among_lowest, mix
 from stream.plan.plan import Plan
 from stream.plan.tumbling import Split
 
@@ -63,9 +63,7 @@ def _lowest(rows: ScoredRows, most: int) -> ScoredRows:
     hashes: Hashes = np.zeros(len(rows), np.uint64)
     for word in (rows.view("<u4")[:, 0].astype(np.uint64), *rows.view("<u8").T[1:]):
         hashes = mix(hashes, word)
-    # A plain sort is many times quicker than one that gives positions.
-    ordered = np.sort(hashes)
-    few = np.flatnonzero(hashes <= ordered[np.append(True, ordered[1:] != ordered[:-1])][:most][-1])
+    few = among_lowest(hashes, most)
     _, first, place = np.unique(hashes[few], return_index=True, return_inverse=True)
     kept = rows[few[first]]
     kept.view("<u4")[:, 1] = np.bincount(place, rows.view("<u4")[few, 1])

@@ -13,7 +13,6 @@ from stream.events.identity import told_apart
 from stream.plan.fields.base import ABSENT
 from stream.plan.labelling import can_be_labelled
 from stream.plan.layout import DECISION_STATES, EVENTS, SKIPPED
-from stream.plan.period import content_hashes
 from stream.plan.plan import STATE, Plan
 from stream.plan.tumbling import Split, Window
 from stream.windows.decision_rows import DecisionRows
@@ -86,12 +85,11 @@ class Summariser:
     def whole(self, events: Events) -> WindowSummary:
         """As one window, whatever their times, and with the labels that they carry."""
         split = Split([Window(0, 0)], slice(None), np.array([0, len(events)]), np.zeros(len(events), np.intp))
-        if events.ids is None and self.plan.labelling:
-            # Rows that are alike would be sampled all or none, and without times many are.
-            events = replace(events, ids=told_apart(content_hashes(events)))
-        return self.by_split(events, split)[0]
+        return self.by_split(events, split, is_whole=True)[0]
 
-    def by_split(self, events: Events, split: Split, await_labels: bool = False) -> list[WindowSummary]:
+    def by_split(
+        self, events: Events, split: Split, await_labels: bool = False, is_whole: bool = False
+    ) -> list[WindowSummary]:
         """For each of the split's windows. With `await_labels`, the labels' parts stay empty."""
         plan, codes, count = self.plan, self.plan.codes(events), len(split.windows)
         summaries = self._of_events(Binned(events, codes, split))
@@ -99,6 +97,8 @@ class Summariser:
         if not plan.labelling:
             return list(map(WindowSummary, split.windows, summaries, [None] * count, scored, strict=True))
         decisions, rows = decision_rows(plan, events, codes, await_labels)
+        if is_whole:  # rows that are alike would all fall in one half, and without times many are
+            decisions = replace(decisions, ids=told_apart(decisions.ids))
         index = split.index[rows]
         summaries[:, plan.layout.eligible] = np.bincount(split.index, can_be_labelled(plan.config, events))
         if not await_labels:

@@ -12,8 +12,13 @@ import pytest
 from benchmarks.scoreboard import causes
 from benchmarks.scoreboard.engine import Monitor, as_events, hourly, model_for
 from stream.errors import ConfigError
+from stream.metrics.catalogue import summariser_for
+from stream.metrics.keys import SCORING, Key
+from stream.offline.run import OfflineRun
 from stream.outputs.api import api_routes, api_schema
-from stream.pipeline.training import plan_for
+from stream.pipeline.accept import affected
+from stream.pipeline.training import plan_for, studied
+from stream.plan.plan import Accepted, storable
 from tests.support.frames import in_windows, replay
 from tests.support.processes import driftgauge
 from tests.support.scored import OUTPUTS
@@ -104,7 +109,57 @@ def test_a_reference_whose_rows_repeat_is_sampled_fairly(random):
     model = model_for(columns)
     plan, sample = plan_for(model, as_events(model, columns))
     regions = sample.codes[plan.kept_codes.index("region")]
-    assert pd.crosstab(regions, sample.labels, normalize=True).to_numpy() == pytest.approx(1 / 8, abs=0.02)
+    shares = pd.crosstab(regions, sample.labels, sample.counts, aggfunc="sum", normalize=True)
+    assert shares.to_numpy() == pytest.approx(1 / 8, abs=0.02)
+
+
+def of_few_kinds(random, count, is_flipped=False):
+    score = 0.2 + 0.15 * (region := random.integers(4, size=count))
+    label = 1.0 * (random.random(count) < (1 - score if is_flipped else score))
+    return {"region": region, "score": score, "label": label}
+
+
+def end_to_end(*parts):
+    return hourly({name: np.concatenate([own[name] for own in parts]) for name in parts[0]}, 10_000)
+
+
+def test_concept_drift_is_found_in_large_windows_of_rows_that_repeat(random):
+    events = end_to_end(of_few_kinds(random, 30_000), of_few_kinds(random, 10_000, is_flipped=True))
+    assert "concept" in [own.kind for own in Monitor(of_few_kinds(random, 20_000)).watch(events).incidents]
+
+
+def test_fewer_missing_scores_are_no_scoring_drift(random):
+    def noisy(count, missing):
+        frame = scored_by(random, "income", count)
+        frame["score"] += random.normal(size=count) + np.where(random.random(count) < missing, np.nan, 0)
+        return {name: frame[name].to_numpy() for name in frame}
+
+    assert not Monitor(noisy(5000, 0.5)).watch(end_to_end(noisy(60_000, 0))).incidents
+
+
+def test_an_accepted_shift_of_a_scorecard_raises_no_scoring_drift(random):
+    def draw(count, shift=0):
+        points = {name: random.integers(5, size=count) for name in "ab"}
+        return points | {"score": sum(points.values()) + shift + random.normal(0, 0.02, count)}
+
+    monitor = Monitor(draw(5000))
+    summary = summariser_for(monitor.plan).whole(as_events(monitor.model, draw(5000, shift=1))).summary
+    accepted = Accepted(keys=[SCORING[:3], ("psi", "score", "")], summary=storable(summary))
+    run = OfflineRun(studied(monitor.plan.replace(accepted=[accepted])), 0)
+    run.add(summariser_for(monitor.plan).by_window(as_events(monitor.model, hourly(draw(60_000, 1), 1000))))
+    assert not run.judged("the scorecard").incidents
+
+
+def test_scoring_drift_outlasts_another_fields_alert_and_its_acceptance(random):
+    def draw(count, name, unused=0):
+        frame = scored_by(random, name, count).assign(unused=random.normal(unused, 1, count))
+        return {name: frame[name].to_numpy() for name in frame}
+
+    events = end_to_end(draw(40_000, "income"), draw(20_000, "debt"), draw(30_000, "debt", unused=1))
+    found = Monitor(draw(5000, "income")).watch(events).found
+    keys = [own.key for own in found.still_open]
+    assert keys == [SCORING, Key("psi", "unused")]
+    assert SCORING not in affected(found.by_plan[0].alert_set, keys[1], found.still_open)
 
 
 @pytest.mark.usefixtures("table")

@@ -21,6 +21,8 @@ from stream.windows.summary import Binned, SummaryPart
 
 _PART = "surrogate_residuals"
 _BY_CHANCE_Z = 2
+_LEAST_EFFECT_SQUARE = 0.2  # an effect's variance is a quarter, less what is clipped
+_SQUEEZE = 4  # keeps a mean product well inside [0, 1], even where every residual is clipped
 _TOLERATED = 0.5  # of `min_effect`, since inputs that move a little take the residuals with them
 
 
@@ -30,23 +32,27 @@ def _parts(plan: Plan) -> Iterator[SummaryPart]:
 
     def products(binned: Binned) -> Floats:
         events, codes, split = binned
-        factors = split.in_order(residuals.factors(codes, plan.outputs(events, codes)))
-        return np.array([own @ own[0] for own in split.by_window(factors)])
+        outputs = plan.outputs(events, codes)
+        factors = split.in_order(residuals.factors(codes, outputs))
+        sums = [own @ own[0] for own in split.by_window(factors)]
+        return np.column_stack([sums, np.bincount(split.index, ~np.isnan(outputs))])
 
     # A residual depends on every feature, so an edit that adds or drops one leaves no sum that still holds.
-    cells = [(name, *residuals.effects) for name in ("", *residuals.features)]
+    cells = [(name, *residuals.effects) for name in ("(squares)", *residuals.features, "(events)")]
     yield SummaryPart(_PART, len(cells), products, cells=cells)
 
 
-def _mean_products(plan: Plan, residuals: Residuals, summaries: Floats) -> Floats:
-    return ratio(plan.part(summaries, _PART, len(residuals.variances)), summaries[:, EVENTS, None]) / STEPS**2
+def _mean_products(plan: Plan, residuals: Residuals, summaries: Floats) -> tuple[Floats, Floats]:
+    """And the events that had an output."""
+    sums = plan.part(summaries, _PART, len(residuals.variances) + 1)
+    return ratio(sums[:, :-1], sums[:, -1:]) / STEPS**2, sums[:, -1]
 
 
 def _changes_sd(plan: Plan, residuals: Residuals, summaries: Floats) -> Floats:
-    means = _mean_products(plan, residuals, np.vstack([plan.reference, summaries]))
+    means, events = _mean_products(plan, residuals, np.vstack([plan.reference, summaries]))
     changes_sd, overfit_sd = (
         (means[1:] - means[0]) / np.sqrt(residuals.variances),
-        residuals.overfit_sd(plan.reference[EVENTS]),
+        residuals.overfit_sd(events[0]),
     )
     return np.asarray(changes_sd - changes_sd.clip(-overfit_sd, overfit_sd))
 
@@ -64,11 +70,14 @@ def _watches(plan: Plan) -> Iterator[Watch]:
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
         """Where features have moved, the surrogate's own errors would be taken for the model's."""
-        events, both = summaries[:, EVENTS], np.vstack([plan.reference, summaries])
+        (means, events), both = (
+            _mean_products(plan, residuals, summaries),
+            np.vstack([plan.reference, summaries]),
+        )
         levels_sd = residuals.mean_effects_sd(plan.counts(both, name) for name in residuals.features)
         moved_sd = np.abs(levels_sd[:, 1:] - levels_sd[:, :1]).max(axis=0)
         is_alike = moved_sd < effect_sd + _BY_CHANCE_Z * np.sqrt(ratio(1, events))
-        return (1 + _mean_products(plan, residuals, summaries)) / 2, np.outer(events * is_alike, same)
+        return 0.5 + means / _SQUEEZE, np.outer(events * is_alike, same)
 
     def describe(period: Floats, *_: Floats) -> Change:
         (changes_sd,) = _changes_sd(plan, residuals, period)
@@ -77,17 +86,21 @@ def _watches(plan: Plan) -> Iterator[Watch]:
         figures = {"output": residuals.output, "feature": ["", *residuals.features][at]}
         return Change(direction_of(0, changes_sd[at]), figures | {"change_sd": float(changes_sd[at])})
 
-    (mean,), _ = measure(plan.reference[None])
+    (usual,), (rows,) = _mean_products(plan, residuals, plan.reference[None])
+    # After an accepted shift of the score, residuals are larger than in the surrogate's own rows.
+    variances = np.maximum(residuals.variances, _LEAST_EFFECT_SQUARE * usual[0])
+    mean, rows = 0.5 + usual / _SQUEEZE, np.maximum(rows, 1)
     yield Watch(
         SCORING,
         "prediction",
-        Baseline(mean, residuals.variances / 4 / (mean * (1 - mean)), same / plan.reference[EVENTS]),
+        Baseline(mean, variances / _SQUEEZE**2 / (mean * (1 - mean)), same / rows),
         effect_sd * same,
         same / len(same),
         measure,
         describe,
-        _TOLERATED * effect_sd + residuals.overfit_sd(plan.reference[EVENTS]),
+        _TOLERATED * effect_sd + residuals.overfit_sd(rows),
         explained_by=[("", *plan.by_name)] * len(same),
+        outlasts_causes=True,
         is_rough=True,
     )
 
