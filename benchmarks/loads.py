@@ -158,9 +158,7 @@ def shaped(**shape) -> Callable:
 LOADS = {
     "5 features": shaped(features=5),
     "20 features": shaped(),
-    "500 features": shaped(events=100_000, features=500, per_window=20_000),
     "100 models, each event for one": shaped(models=100, routed=True),
-    "100 models, each event for all": shaped(events=300_000, models=100),
     "10 events a window": shaped(events=100_000, per_window=10),
     "A million events a window": shaped(events=2_000_000, per_window=1_000_000),
     "Messages of 100 kB": shaped(events=10_000, padding=100_000),
@@ -170,15 +168,18 @@ LOADS = {
     "Labels on a second topic": late_labels,
     "120 features in Avro, labels on a second topic": wide_avro,
     "2 million decisions pending": lambda kafka, _: pending(kafka, 2_000_000),
-    "10 million decisions pending": lambda kafka, _: pending(kafka, 10_000_000),
     "One replica on PostgreSQL, live": lambda kafka, _: replicas(kafka, 1),
     "Three replicas on PostgreSQL, live": lambda kafka, _: replicas(kafka, 3),
+}
+LONG_LOADS = {
+    "10 million decisions pending": lambda kafka, _: pending(kafka, 10_000_000),
     "20 million events": lambda kafka, _: run(kafka, long_topic(kafka, 20_000_000), 20_000_000),
 }
+"""They run only when `--only` names them."""
 
 
 def main() -> None:
-    loads = race.chosen(LOADS, __doc__)
+    loads = race.chosen(LOADS, __doc__, LONG_LOADS)
     race.heading("Load", "Messages per CPU-second", "Of the plain rate", "Memory")
     with race.broker() as kafka:
         topic = race.fill(kafka, ROWS)

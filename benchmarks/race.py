@@ -97,11 +97,17 @@ def command(folder: Path, *arguments: str) -> Cost:
     return Cost(*map(float, done.stdout.split()[-3:]))
 
 
-def chosen(cases: dict, description: str) -> dict:
+def chosen(cases: dict, description: str, on_request: dict | None = None) -> dict:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--only", nargs="*", default=[""], help="the cases whose names hold one of these")
+    parser.add_argument("--only", nargs="*", help="the cases whose names hold one of these")
     only = parser.parse_args().only
-    return {name: case for name, case in cases.items() if any(part in name for part in only)}
+    if not only:
+        return cases
+    return {
+        name: case
+        for name, case in (cases | (on_request or {})).items()
+        if any(part in name for part in only)
+    }
 
 
 @contextmanager
