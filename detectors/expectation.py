@@ -173,10 +173,13 @@ def _heaviness(deviations: Floats, day_share: Floats, channels: Channels) -> Flo
     is_usual = ~(channels.is_fault | channels.is_novel) & deviations.any(axis=0)
     if len(deviations) < SETTLED_DAYS or is_usual.sum() < _FEWEST_CHANNELS:
         return np.ones(len(is_usual))
-    squares = deviations[:, is_usual] ** 2
+    # A fitted model's channels have odd days of their own, so they speak only where others are too few.
+    is_plain = is_usual & np.logical_not(channels.is_rough)
+    speaking = is_plain if is_plain.sum() >= _FEWEST_CHANNELS else is_usual
+    squares = deviations[:, speaking] ** 2
     kurtosis = np.mean(np.mean(squares**2, axis=0) / np.mean(squares, axis=0) ** 2) - 3
     # Sampling is normal, and dilutes the rest.
-    undiluted = (max(kurtosis, 0) + _KURTOSIS_DOUBT) / max(float(day_share[is_usual].mean()), 1e-9) ** 2
+    undiluted = (max(kurtosis, 0) + _KURTOSIS_DOUBT) / max(float(day_share[speaking].mean()), 1e-9) ** 2
     return np.where(is_usual, min(undiluted, 1), 1)
 
 

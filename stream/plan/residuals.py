@@ -32,10 +32,15 @@ class Residuals:
         """Of the residual times each factor, both over `STEPS`."""
         self._levels = {name: len(np.unique(own)) for name, own in self.effects.items()}
 
-    def mean_effects_sd(self, counts: Iterable[Floats]) -> Floats:
-        """From the counts by code of each of `features`, with a row for each of those."""
-        means = [shares(own) @ along for own, along in zip(counts, self._along, strict=True)]
-        return np.array(means) * (_REACH_SD / STEPS)
+    def effects_sd(self, counts: Iterable[Floats]) -> Floats:
+        """From the counts by code of each of `features`: a row for each one's mean effect, and its spread."""
+        means, squares = np.array(
+            [
+                [shares(own) @ along, shares(own) @ along**2]
+                for own, along in zip(counts, self._along, strict=True)
+            ]
+        ).swapaxes(0, 1)
+        return np.vstack([means, np.sqrt((squares - means**2).clip(0))]) * (_REACH_SD / STEPS)
 
     def overfit_sd(self, rows: float) -> Floats:
         """How far each mean product may lie from that of new rows, if so many were fitted."""

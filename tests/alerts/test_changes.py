@@ -13,6 +13,7 @@ from benchmarks.scoreboard import causes
 from benchmarks.scoreboard.engine import Monitor, as_events, hourly, model_for
 from stream.errors import ConfigError
 from stream.metrics.catalogue import summariser_for
+from stream.metrics.families import scoring
 from stream.metrics.keys import SCORING, Key
 from stream.offline.run import OfflineRun
 from stream.outputs.api import api_routes, api_schema
@@ -126,6 +127,16 @@ def end_to_end(*parts):
 def test_concept_drift_is_found_in_large_windows_of_rows_that_repeat(random):
     events = end_to_end(of_few_kinds(random, 30_000), of_few_kinds(random, 10_000, is_flipped=True))
     assert "concept" in [own.kind for own in Monitor(of_few_kinds(random, 20_000)).watch(events).incidents]
+
+
+def test_windows_that_each_hold_one_value_of_a_feature_are_no_scoring_drift(random):
+    def draw(shift):
+        x = random.normal(size=len(shift))
+        return {"shift": shift, "x": x, "score": shift + x * (1 + 2 * (shift == 1))}
+
+    found = Monitor(draw(random.integers(3, size=9000))).watch(hourly(draw(np.repeat([1, 1], 1000)), 1000))
+    (watch,) = scoring.FAMILY.watches(found.found.by_plan[0].alert_set.plan)
+    assert not watch.measure(found.found.by_plan[0].summaries)[1].any()
 
 
 def test_fewer_missing_scores_are_no_scoring_drift(random):

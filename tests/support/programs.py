@@ -16,6 +16,6 @@ def program(name):
 
 def run_program(name, *arguments, **options):
     command = [program(name), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=180, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=400, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

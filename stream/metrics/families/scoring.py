@@ -21,6 +21,7 @@ from stream.windows.summary import Binned, SummaryPart
 
 _PART = "surrogate_residuals"
 _BY_CHANCE_Z = 2
+_MOST_BY_CHANCE_SD = 0.4  # or a small window that holds one value of a feature, such as the hour, would pass
 _LEAST_EFFECT_SQUARE = 0.2  # an effect's variance is a quarter, less what is clipped
 _SQUEEZE = 4  # keeps a mean product well inside [0, 1], even where every residual is clipped
 _TOLERATED = 0.5  # of `min_effect`, since inputs that move a little take the residuals with them
@@ -74,9 +75,11 @@ def _watches(plan: Plan) -> Iterator[Watch]:
             _mean_products(plan, residuals, summaries),
             np.vstack([plan.reference, summaries]),
         )
-        levels_sd = residuals.mean_effects_sd(plan.counts(both, name) for name in residuals.features)
+        levels_sd = residuals.effects_sd(plan.counts(both, name) for name in residuals.features)
         moved_sd = np.abs(levels_sd[:, 1:] - levels_sd[:, :1]).max(axis=0)
-        is_alike = moved_sd < effect_sd + _BY_CHANCE_Z * np.sqrt(ratio(1, events))
+        is_alike = moved_sd < effect_sd + np.minimum(
+            _BY_CHANCE_Z * np.sqrt(ratio(1, events)), _MOST_BY_CHANCE_SD
+        )
         return 0.5 + means / _SQUEEZE, np.outer(events * is_alike, same)
 
     def describe(period: Floats, *_: Floats) -> Change:
