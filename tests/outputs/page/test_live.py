@@ -66,6 +66,7 @@ def test_a_refresh_keeps_scroll_choices_and_selected_text(driver, server, visit)
     where = "[Math.round(byId('fields-card').getBoundingClientRect().top), String(getSelection())]"
     before = tab.page.evaluate(where)
     play_minute(driver, shift=2)
+    driver.wait(11)  # the page keeps an answer for up to ten seconds of the played clock
     assert shows(tab, "alerting") == "Data drift, with 1 open change since 2026-01-01 00:03 UTC."
     tab.page.wait_for_selector("#fields-note:has-text('1,600 events')")
     assert tab.page.evaluate(where) == before and "Reference" in before[1]
@@ -123,6 +124,7 @@ def test_a_chosen_window_stays_when_the_charts_come_to_pool_it(driver, server, v
     tab.page.select_option("#period", label=(window := "2026-01-01 00:01 to 00:02 UTC"))
     for _ in range(3):
         play_minute(driver)
+    driver.wait(11)
     tab.page.wait_for_selector("#scope:has-text('6 windows of 1m'):has-text('pool them')")
     assert tab.chosen("#period") == window and tab.text("#fields-note").startswith(
         f"{window}, with 400 events"
