@@ -50,21 +50,20 @@ class LabelledRows:
         sample = sample.with_copies_counted()
         sample = sample[np.argsort(sample.ids, kind="stable")]
         weights, repeats = sample.weights * sample.counts, np.ones(len(sample), int)
-        is_high, high = targets(plan, plan.labelling, sample)[0] > 0.5, plan.label_sum(summary, Sum.HIGH)
+        target, predicted = targets(plan, plan.labelling, sample)
+        is_high, high = target > 0.5, plan.label_sum(summary, Sum.HIGH)
         for side, total in ((is_high, high), (~is_high, plan.label_sum(summary, Sum.ROWS) - high)):
             # Rows that are alike are sampled all or none. So they count apart only if no row was left out.
             if sample.counts[side].sum() >= total > 0:
                 repeats[side] = np.ceil(sample.counts[side] * min(SAMPLE_ROWS / 2 / float(total), 1))
             weights[side] *= total / max(float(weights[side].sum()), 1)
-        rows = np.repeat(np.arange(len(sample)), repeats)
-        sample, weights = sample[rows], (weights / repeats)[rows]
-        target, predicted = targets(plan, plan.labelling, sample)
-        return cls(sample.codes, target, predicted, weights, np.full(len(sample), float(start_ms)))
+        rows = cls(sample.codes, target, predicted, weights / repeats, np.full(len(sample), float(start_ms)))
+        return rows[np.arange(len(rows)).repeat(repeats)]
 
     def __len__(self) -> int:
         return len(self.targets)
 
-    def __getitem__(self, keep: Mask) -> LabelledRows:
+    def __getitem__(self, keep: Mask | Ints) -> LabelledRows:
         return LabelledRows(*(column[..., keep] for column in vars(self).values()))
 
     def __add__(self, newer: LabelledRows) -> LabelledRows:

@@ -24,4 +24,5 @@ class Key(NamedTuple):
     """Tells the alert on a limit from the same row's alert on a change."""
 
 
+JOINT = Key("joint_drift")
 SCORING = Key("scoring_drift")

@@ -7,7 +7,7 @@ from stream.alerts.findings import JudgedWindows
 from stream.alerts.incidents import Incident
 from stream.alerts.judge import rebased
 from stream.errors import ConfigError
-from stream.metrics.keys import SCORING, Key
+from stream.metrics.keys import JOINT, SCORING, Key
 from stream.moments import END_OF_TIME_MS
 from stream.pipeline.editing import without_keys
 from stream.pipeline.judging import restart_fold
@@ -18,17 +18,14 @@ from stream.plan.tumbling import Window
 from stream.windows.life import JUDGED
 from stream.wording import when
 
-_JOINT = Key("joint_drift")
 _MOST_BEYOND_THE_BINS = 0.9
 
 
 def accept(transaction: ModelTransaction, incident: Incident, note: str) -> list[Incident]:
     """Returns the incidents that it closed: all of the field's. Ask `has_left_its_range` first."""
     plan_id, since, rows = _since(transaction, incident)
-    alert_set, keys = (
-        since.alert_set,
-        affected(since.alert_set, incident.key, transaction.incidents(only_open=True)),
-    )
+    alert_set = since.alert_set
+    keys = affected(alert_set, incident.key, transaction.incidents(only_open=True))
     plan, summary = alert_set.plan, storable(since.summaries[rows].sum(axis=0))
     revised = AlertSet(
         plan.replace(
@@ -110,8 +107,8 @@ def affected(alert_set: AlertSet, key: Key, still_open: Iterable[Incident]) -> l
             if other.field == key.field and not other.group and not other.is_limit
         ]
         paired = {*plan.ranks, *(name for pair in plan.rare_pairs for name in pair.fields)}
-        keys += [_JOINT] * (key.field in paired)
-    elif key != _JOINT:
+        keys += [JOINT] * (key.field in paired)
+    elif key != JOINT:
         return keys
     # New inputs leave other residuals. But a new model that is alerting must not be accepted unseen.
     is_quiet = SCORING in alert_set.decision_alerts and all(own.key != SCORING for own in still_open)

@@ -47,6 +47,7 @@ def fit_pairs(axes: Sequence[Axis], codes: Mapping[str, Ints]) -> list[RarePair]
         for first, second in combinations(axes, 2)
         if not (any(first.scores) and any(second.scores))
     ]
+    # scipy's DisjointSet would do, but importing it slows every command that fits a reference.
     joined, chosen = {name: {name} for name in bins}, []
     for _, pair in sorted(filter(None, found), key=lambda own: -own[0]):
         one, other = (joined[name] for name in pair.fields)

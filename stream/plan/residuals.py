@@ -34,12 +34,9 @@ class Residuals:
 
     def effects_sd(self, counts: Iterable[Floats]) -> Floats:
         """From the counts by code of each of `features`: a row for each one's mean effect, and its spread."""
-        means, squares = np.array(
-            [
-                [shares(own) @ along, shares(own) @ along**2]
-                for own, along in zip(counts, self._along, strict=True)
-            ]
-        ).swapaxes(0, 1)
+        mixes = list(zip(map(shares, counts), self._along, strict=True))
+        means = np.array([mix @ along for mix, along in mixes])
+        squares = np.array([mix @ along**2 for mix, along in mixes])
         return np.vstack([means, np.sqrt((squares - means**2).clip(0))]) * (_REACH_SD / STEPS)
 
     def overfit_sd(self, rows: float) -> Floats:

@@ -75,13 +75,13 @@ def unpack_state(blob: bytes) -> State:
     return safetensors.numpy.load(blob)
 
 
-def pack_judge(state: State) -> bytes:
-    """Lightly compressed, since much of a judge's state is zeros and all of it is saved with each verdict."""
+def pack_compressed(state: State) -> bytes:
+    """For judges and checkpoints. Much of a judge's state is zeros, and all is saved with each verdict."""
     return zstd.compress(pack_state(state), _QUICKEST_LEVEL)
 
 
-def unpack_judge(blob: bytes) -> State:
-    """The inverse of `pack_judge`."""
+def unpack_compressed(blob: bytes) -> State:
+    """The inverse of `pack_compressed`."""
     return unpack_state(zstd.decompress(blob))
 
 

@@ -20,11 +20,16 @@ class SqlCheckpoints:
 
     def load(self, owner: str, start_ms: int) -> State:
         query = select(checkpoints.c.state).where(self._of(owner), checkpoints.c.start_ms == start_ms)
-        return blobs.unpack_judge(self._db.execute(query).scalar_one())
+        return blobs.unpack_compressed(self._db.execute(query).scalar_one())
 
     def save(self, owner: str, start_ms: int, state: State) -> None:
         self._db.execute(delete(checkpoints).where(self._of(owner), checkpoints.c.start_ms == start_ms))
-        row = {"model": self._model, "owner": owner, "start_ms": start_ms, "state": blobs.pack_judge(state)}
+        row = {
+            "model": self._model,
+            "owner": owner,
+            "start_ms": start_ms,
+            "state": blobs.pack_compressed(state),
+        }
         self._db.execute(insert(checkpoints), row)
 
     def keep_only(self, owner: str, starts_ms: Collection[int]) -> None:

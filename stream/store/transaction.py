@@ -174,8 +174,8 @@ class SqlTransaction:
             "model": self.model,
             "starts_ms": EARLIEST_MS if starts_ms is None else starts_ms,
             **_plan_columns(trained.alert_set.plan),
-            "decision_state": blobs.pack_judge(trained.decision_state),
-            "label_state": blobs.pack_judge(trained.label_state),
+            "decision_state": blobs.pack_compressed(trained.decision_state),
+            "label_state": blobs.pack_compressed(trained.label_state),
         }
         self.plan_id = plan_id = self.connection.execute(
             insert(plans).values(row).returning(plans.c.id)
@@ -188,10 +188,12 @@ class SqlTransaction:
         self._revisions.pop(plan_id, None)
 
     def state(self, plan_id: int, judge: Judge) -> State:
-        return blobs.unpack_judge(self.connection.execute(_STATES[judge], {"plan_id": plan_id}).scalar_one())
+        return blobs.unpack_compressed(
+            self.connection.execute(_STATES[judge], {"plan_id": plan_id}).scalar_one()
+        )
 
     def save_state(self, plan_id: int, judge: Judge, state: State) -> None:
-        self.connection.execute(_SAVE_PLAN, {"plan_id": plan_id, judge: blobs.pack_judge(state)})
+        self.connection.execute(_SAVE_PLAN, {"plan_id": plan_id, judge: blobs.pack_compressed(state)})
 
     def partitions(self, topic: str) -> dict[int, Partition]:
         """The model's progress through the topic, by partition number."""

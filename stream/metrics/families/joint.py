@@ -9,7 +9,7 @@ import numpy as np
 from detectors.arrays import Floats, ratio, shares
 from detectors.evidence import Baseline, arcsine
 from stream.metrics.declaration import Family, Figure, Metric, movement
-from stream.metrics.keys import Key
+from stream.metrics.keys import JOINT, Key
 from stream.metrics.watch import Change, Watch, either, moved
 from stream.plan.fields.base import PRIOR_COUNT, Figures, direction_of, distance
 from stream.plan.layout import EVENTS
@@ -59,7 +59,7 @@ def _figures(plan: Plan, summaries: Floats, _: bool) -> Iterator[Figure]:
         sd = np.sqrt([counts[name] @ ranks**2 / counts[name].sum() for name, ranks in plan.ranks.items()])
         changes = np.hstack([changes, ratio(change, sd[plan.pairs[0]] * sd[plan.pairs[1]])])
     if changes.shape[1]:
-        yield Figure(Key("joint_drift"), summaries[:, EVENTS], np.abs(np.nan_to_num(changes)).max(axis=1))
+        yield Figure(JOINT, summaries[:, EVENTS], np.abs(np.nan_to_num(changes)).max(axis=1))
 
 
 def _rare_shares(plan: Plan, summaries: Floats) -> Floats:
@@ -106,7 +106,7 @@ def _correlation_watch(plan: Plan) -> Watch:
 
     same = np.ones(len(mean))
     return Watch(
-        Key("joint_drift"),
+        JOINT,
         "data",
         Baseline(mean, dispersion, same / rows),
         plan.config.alerts.min_effect * same,
@@ -135,7 +135,7 @@ def _combination_watch(plan: Plan) -> Watch:
     effect_sd = np.maximum(plan.config.alerts.min_effect, _SOUGHT_REACH * reach_sd)
     shape = effect_sd, same / len(same), measure, describe, _TOLERATED_REACH * reach_sd
     return Watch(
-        Key("joint_drift"),
+        JOINT,
         "data",
         Baseline(usual, same, same / rows),
         *shape,

@@ -51,10 +51,8 @@ def _mean_products(plan: Plan, residuals: Residuals, summaries: Floats) -> tuple
 
 def _changes_sd(plan: Plan, residuals: Residuals, summaries: Floats) -> Floats:
     means, events = _mean_products(plan, residuals, np.vstack([plan.reference, summaries]))
-    changes_sd, overfit_sd = (
-        (means[1:] - means[0]) / np.sqrt(residuals.variances),
-        residuals.overfit_sd(events[0]),
-    )
+    changes_sd = (means[1:] - means[0]) / np.sqrt(residuals.variances)
+    overfit_sd = residuals.overfit_sd(events[0])
     return np.asarray(changes_sd - changes_sd.clip(-overfit_sd, overfit_sd))
 
 
@@ -71,15 +69,12 @@ def _watches(plan: Plan) -> Iterator[Watch]:
 
     def measure(summaries: Floats) -> tuple[Floats, Floats]:
         """Where features have moved, the surrogate's own errors would be taken for the model's."""
-        (means, events), both = (
-            _mean_products(plan, residuals, summaries),
-            np.vstack([plan.reference, summaries]),
-        )
+        means, events = _mean_products(plan, residuals, summaries)
+        both = np.vstack([plan.reference, summaries])
         levels_sd = residuals.effects_sd(plan.counts(both, name) for name in residuals.features)
         moved_sd = np.abs(levels_sd[:, 1:] - levels_sd[:, :1]).max(axis=0)
-        is_alike = moved_sd < effect_sd + np.minimum(
-            _BY_CHANCE_Z * np.sqrt(ratio(1, events)), _MOST_BY_CHANCE_SD
-        )
+        by_chance_sd = np.minimum(_BY_CHANCE_Z * np.sqrt(ratio(1, events)), _MOST_BY_CHANCE_SD)
+        is_alike = moved_sd < effect_sd + by_chance_sd
         return 0.5 + means / _SQUEEZE, np.outer(events * is_alike, same)
 
     def describe(period: Floats, *_: Floats) -> Change:

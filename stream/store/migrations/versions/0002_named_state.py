@@ -18,7 +18,7 @@ from alembic import op
 from stream.alerts.grouping import group
 from stream.events.identity import hash_text
 from stream.plan.labelling import class_code
-from stream.store.blobs import pack_floats, pack_judge, pack_state, unpack_state
+from stream.store.blobs import pack_compressed, pack_floats, pack_state, unpack_state
 from stream.store.incidents import from_row
 from stream.store.migrations.first_format import FirstFormatPlan
 from stream.store.migrations.first_sums import with_history
@@ -130,7 +130,7 @@ def _upgrade_plan(plan_id: int) -> None:
         plan=lambda _: json.dumps(plan | {"part_sizes": old.part_sizes}),
         decision_state=lambda blob: _named_state(blob, on_decisions, limits),
         label_state=lambda blob: (
-            _named_state(blob, on_labels, {}) if on_labels else pack_judge(unpack_state(blob))
+            _named_state(blob, on_labels, {}) if on_labels else pack_compressed(unpack_state(blob))
         ),
     )
     mine = {"model": model, "plan_id": plan_id}
@@ -186,7 +186,7 @@ def _named_state(blob: bytes, watches: dict[Any, int], prefixes: dict[str, str])
             state[name] = values
     names = json.dumps([[*key, channels] for key, channels in watches.items()]).encode()
     state = with_history(state)
-    return pack_judge(state | {"sums.watches": np.frombuffer(names, np.uint8)})
+    return pack_compressed(state | {"sums.watches": np.frombuffer(names, np.uint8)})
 
 
 def _recoded(blob: bytes, name: str, codes: dict[float, float]) -> bytes:
