@@ -9,17 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.scoreboard import causes
-from benchmarks.scoreboard.engine import Monitor, as_events, hourly, model_for
 from stream.errors import ConfigError
-from stream.metrics.catalogue import summariser_for
-from stream.metrics.families import scoring
-from stream.metrics.keys import SCORING, Key
-from stream.offline.run import OfflineRun
 from stream.outputs.api import api_routes, api_schema
-from stream.pipeline.accept import affected
-from stream.pipeline.training import plan_for, studied
-from stream.plan.plan import Accepted, storable
 from tests.support.frames import in_windows, replay
 from tests.support.processes import driftgauge
 from tests.support.scored import OUTPUTS
@@ -75,111 +66,6 @@ def named(found):
 )
 def test_one_cause_is_one_change(random, fault, expected):
     assert named(changes(random, *[{}] * 3, *[fault] * 6)) == [expected]
-
-
-def scored_by(random, name, count=1000):
-    frame = pd.DataFrame(random.normal(size=(count, 3)), columns=["income", "debt", "age"])
-    return frame.assign(score=frame[name] + 0.5 * frame["age"])
-
-
-def test_a_new_model_with_the_same_scores_is_a_change_of_the_model(random):
-    events = in_windows(*(scored_by(random, name) for name in ["income"] * 3 + ["debt"] * 3))
-    features = dict.fromkeys(["income", "debt", "age"], "numeric")
-    report = replay(
-        events, scored_by(random, "income", 5000), features, {"timestamp": "timestamp", "score": "score"}
-    )
-    assert named(report.changes) == [("warning", "model", "")]
-    assert list(report.incidents["what"]) in (
-        ["score depends less on income than it did"],
-        ["score follows the features less closely than it did"],
-    )
-
-
-@pytest.mark.parametrize("reference_rows", [100, 200, 500, 2000])
-def test_a_surrogate_that_overfits_a_small_reference_raises_no_scoring_drift(random, reference_rows):
-    def noise(count):
-        return {name: random.normal(size=count) for name in ("score", *(f"x{at}" for at in range(20)))}
-
-    raised = (Monitor(noise(reference_rows)).watch(hourly(noise(20_000), 1000)).incidents for _ in range(3))
-    assert not [own for incidents in raised for own in incidents if own.key.metric == "scoring_drift"]
-
-
-def test_a_reference_whose_rows_repeat_is_sampled_fairly(random):
-    """With no id and no time, its rows are of only eight kinds."""
-    columns = {"region": random.integers(4, size=40_000), "label": 1.0 * random.integers(2, size=40_000)}
-    model = model_for(columns)
-    plan, sample = plan_for(model, as_events(model, columns))
-    regions = sample.codes[plan.kept_codes.index("region")]
-    shares = pd.crosstab(regions, sample.labels, sample.counts, aggfunc="sum", normalize=True)
-    assert shares.to_numpy() == pytest.approx(1 / 8, abs=0.02)
-
-
-def of_few_kinds(random, count, is_flipped=False):
-    score = 0.2 + 0.15 * (region := random.integers(4, size=count))
-    label = 1.0 * (random.random(count) < (1 - score if is_flipped else score))
-    return {"region": region, "score": score, "label": label}
-
-
-def end_to_end(*parts):
-    return hourly({name: np.concatenate([own[name] for own in parts]) for name in parts[0]}, 10_000)
-
-
-def test_concept_drift_is_found_in_large_windows_of_rows_that_repeat(random):
-    events = end_to_end(of_few_kinds(random, 30_000), of_few_kinds(random, 10_000, is_flipped=True))
-    assert "concept" in [own.kind for own in Monitor(of_few_kinds(random, 20_000)).watch(events).incidents]
-
-
-def test_windows_that_each_hold_one_value_of_a_feature_are_no_scoring_drift(random):
-    def draw(shift):
-        x = random.normal(size=len(shift))
-        return {"shift": shift, "x": x, "score": shift + x * (1 + 2 * (shift == 1))}
-
-    found = Monitor(draw(random.integers(3, size=9000))).watch(hourly(draw(np.repeat([1, 1], 1000)), 1000))
-    (watch,) = scoring.FAMILY.watches(found.found.by_plan[0].alert_set.plan)
-    assert not watch.measure(found.found.by_plan[0].summaries)[1].any()
-
-
-def test_fewer_missing_scores_are_no_scoring_drift(random):
-    def noisy(count, missing):
-        frame = scored_by(random, "income", count)
-        frame["score"] += random.normal(size=count) + np.where(random.random(count) < missing, np.nan, 0)
-        return {name: frame[name].to_numpy() for name in frame}
-
-    assert not Monitor(noisy(5000, 0.5)).watch(end_to_end(noisy(60_000, 0))).incidents
-
-
-def test_an_accepted_shift_of_a_scorecard_raises_no_scoring_drift(random):
-    def draw(count, shift=0):
-        points = {name: random.integers(5, size=count) for name in "ab"}
-        return points | {"score": sum(points.values()) + shift + random.normal(0, 0.02, count)}
-
-    monitor = Monitor(draw(5000))
-    summary = summariser_for(monitor.plan).whole(as_events(monitor.model, draw(5000, shift=1))).summary
-    accepted = Accepted(keys=[SCORING[:3], ("psi", "score", "")], summary=storable(summary))
-    run = OfflineRun(studied(monitor.plan.replace(accepted=[accepted])), 0)
-    run.add(summariser_for(monitor.plan).by_window(as_events(monitor.model, hourly(draw(60_000, 1), 1000))))
-    assert not run.judged("the scorecard").incidents
-
-
-def test_scoring_drift_outlasts_another_fields_alert_and_its_acceptance(random):
-    def draw(count, name, unused=0):
-        frame = scored_by(random, name, count).assign(unused=random.normal(unused, 1, count))
-        return {name: frame[name].to_numpy() for name in frame}
-
-    events = end_to_end(draw(40_000, "income"), draw(20_000, "debt"), draw(30_000, "debt", unused=1))
-    found = Monitor(draw(5000, "income")).watch(events).found
-    keys = [own.key for own in found.still_open]
-    assert keys == [SCORING, Key("psi", "unused")]
-    assert SCORING not in affected(found.by_plan[0].alert_set, keys[1], found.still_open)
-
-
-@pytest.mark.usefixtures("table")
-def test_a_new_mix_of_rows_that_repeat_is_no_concept_drift():
-    world = causes.World("german_credit")
-    runs = causes.one_cause(
-        world, causes.FAULTS["The population moves along a feature"], range(1003, 1007, 3)
-    )
-    assert [found[0].cause for found in runs] == ["inputs"] * 2
 
 
 def twins(random, count=1000, first=0.0, second=0.0):

@@ -1,8 +1,10 @@
 """Short ways to replay DataFrames and to read the results."""
 
+import numpy as np
 import pandas as pd
 
 import stream
+from benchmarks.scoreboard.engine import hourly
 
 START_MS = 1_767_225_600_000  # 2026-01-01
 
@@ -58,3 +60,8 @@ def minutes(random, *means, rows=400, first=0, **columns):
         *({"x": random.normal(mean, 1, rows).round(5), **columns} for mean in means), every="1min"
     )
     return frame.assign(timestamp=frame["timestamp"] + pd.Timedelta(minutes=first))
+
+
+def end_to_end(*parts):
+    """Sets of columns, one after another, in hourly windows of 10,000 events."""
+    return hourly({name: np.concatenate([own[name] for own in parts]) for name in parts[0]}, 10_000)
