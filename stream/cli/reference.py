@@ -42,19 +42,19 @@ def replace(
     from stream.service.preparing import adopt
     from stream.service.warmup import past_period
     from stream.sources.kafka import broker_for
-    from stream.sources.reference import fit_period, fit_rows
+    from stream.sources.reference import SharedReading, fit_period, fit_rows
     from stream.windows.life import JUDGED
 
     if bool(file) == bool(start) or (end and not start):
         raise ConfigError("reference set: give either a FILE, or --from and perhaps --to.")
     with stored(config_file) as (config, store):
-        models, fitted = config.select(model), {}
+        models, fitted, shared = config.select(model), {}, SharedReading()
         if len({name.split(SEGMENT_MARK)[0] for name in models}) > 1:
             raise ConfigError("--model: there are several. Name the one whose reference is to be replaced.")
         for name, settings in models.items():
             if file:
                 with about_model(name):
-                    fitted[name] = fit_rows(settings, file, wall_clock_ms(), str(file.absolute()))
+                    fitted[name] = fit_rows(settings, file, wall_clock_ms(), str(file.absolute()), shared)
                 continue
             with store.read(name) as transaction:
                 newest = transaction.windows.newest(JUDGED)

@@ -24,7 +24,7 @@ from stream.offline.run import OfflineRun
 from stream.pipeline.training import Trained
 from stream.plan.plan import Plan
 from stream.sources.files.columns import ColumnPicker
-from stream.sources.reference import fit_rows, reference_file, values_in
+from stream.sources.reference import SharedReading, fit_rows, reference_file, values_in
 from stream.sources.segments import with_segments
 from stream.windows.life import Stage
 from stream.windows.summary import WindowSummary
@@ -48,7 +48,7 @@ def replay_on_spark(
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 
-    trained = {}
+    trained, shared = {}, SharedReading()
     for name, model in with_segments(models, values_in()).items():
         with about_model(name):
             if model.shape != FLAT:
@@ -57,7 +57,8 @@ def replay_on_spark(
                 raise ConfigError(
                     "window: Spark needs time windows, a reference file, and any labels in the rows."
                 )
-            trained[name] = fit_rows(model, reference, wall_clock_ms())
+            trained[name] = fit_rows(model, reference, wall_clock_ms(), shared=shared)
+    shared.forget()
     if master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     # A path drops the second slash of a URL.

@@ -21,6 +21,7 @@ from stream.service.runnable import obstacles
 from stream.sources.formats import Formats
 from stream.sources.kafka.interface import Broker
 from stream.sources.reference import (
+    SharedReading,
     fit_period,
     fit_rows,
     is_file_in_force,
@@ -48,6 +49,7 @@ class Check:
         self._stored: dict[str, Plan] = {}
         self._plans: dict[str, Plan] = {}
         self._newest: dict[tuple[str, frozenset[str]], Newest | None] = {}
+        self._references = SharedReading()
 
     def remarks(self, only: str | None = None) -> Iterator[tuple[str, Remark]]:
         """Runs the checks. Each remark comes with what it is about: the store, Kafka or a model."""
@@ -100,8 +102,9 @@ class Check:
                 return
             yield warning("reference: this key has changed, so `driftgauge run` will replace the reference.")
         if rows := reference_file(model):
-            plan = fit_rows(model, rows, self._clock()).alert_set.plan
-            yield from contents.inverted_score(model, reference_events(model, rows), "the reference")
+            plan = fit_rows(model, rows, self._clock(), shared=self._references).alert_set.plan
+            events = reference_events(model, rows, self._references)
+            yield from contents.inverted_score(model, events, "the reference")
         elif self._file:
             period = read_periods([self._file], {name: model})[name]
             plan = fit_period(model, period, self._clock()).alert_set.plan
