@@ -12,7 +12,6 @@ from stream.alerts.diagnosis import Diagnosis, diagnosis_of
 from stream.alerts.findings import Findings
 from stream.config.values import WindowSize
 from stream.errors import ConfigError, writing
-from stream.outputs.openmetrics import write_openmetrics
 from stream.outputs.page.document import notebook_view, report_page
 from stream.outputs.results import changes_table, incidents_table, results_table
 from stream.outputs.tables import WRITERS, check_output, write_table
@@ -81,6 +80,8 @@ class Report:
         path = Path(path)
         check_output(path, ENDINGS, self._inputs)
         if path.suffix.lower() == ".om":
+            from stream.outputs.openmetrics import write_openmetrics  # prometheus-client is slow to load
+
             write_openmetrics(self._models, path)
             return
         if path.suffix.lower() != ".html":

@@ -1,4 +1,7 @@
-"""Writing a table to a file, by the ending of its name."""
+"""Writing a table to a file, by the ending of its name.
+
+The file readers' package is imported late, since it is slow to load and a printed summary does not need it.
+"""
 
 import sys
 from collections.abc import Callable, Collection, Iterable
@@ -11,7 +14,6 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from stream.errors import ConfigError, refuse_to_overwrite, writing
-from stream.sources.files.as_json import iso_times, to_json
 
 STANDARD_OUTPUT = Path("-")
 
@@ -22,6 +24,8 @@ def _write_csv(table: pa.Table, path: Path) -> None:
 
 
 def _for_spreadsheets(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    from stream.sources.files.as_json import iso_times
+
     if pa.types.is_timestamp(values.type):
         return iso_times(values.cast(pa.timestamp("s", "UTC"), safe=False))
     if not pa.types.is_string(values.type):
@@ -34,6 +38,8 @@ def _for_spreadsheets(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _write_json_lines(table: pa.Table, path: Path) -> None:
+    from stream.sources.files.as_json import to_json
+
     with nullcontext(sys.stdout.buffer) if path == STANDARD_OUTPUT else path.open("wb") as file:
         for batch in table.to_batches(100_000):
             file.writelines(line + b"\n" for line in to_json(pa.table(batch)))
