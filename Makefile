@@ -36,7 +36,7 @@ generate: .venv/installed-dev
 
 # One after another, never side by side. Together they take about an hour.
 bench:
-	for part in joins page live service frames loads fleet scaling formats payloads commands; do $(MAKE) bench-$$part || exit 1; done
+	for part in live joins page service frames loads fleet scaling formats payloads commands; do $(MAKE) bench-$$part || exit 1; done
 
 bench-service: .venv/installed-dev $(PEERS)/streaming/installed
 	$(BIN)/python -m benchmarks.throughput --peers $(CURDIR)/$(PEERS)/streaming/bin/python $(ARGS)

@@ -2,12 +2,14 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import race
 from tests.support.driver import START_MS, Driver
 from tests.support.scored import OUTPUTS, X, scored, with_ids
 
@@ -37,7 +39,8 @@ class TimedDriver(Driver):
         return self.now_ms + round(time.process_time() * 1000)
 
 
-def measure(windows: int, labels: int) -> str:
+def measure(windows: int, *waves: int) -> Iterator[tuple[str, ...]]:
+    """Each wave has so many labels, spread evenly over decisions that have none yet."""
     random = np.random.default_rng(0)
     frame = with_ids(scored(random, windows * EVENTS_A_WINDOW))
     frame["timestamp"] = pd.to_datetime(START_MS + frame.index * (60_000 // EVENTS_A_WINDOW), unit="ms")
@@ -56,15 +59,18 @@ def measure(windows: int, labels: int) -> str:
         _, reading_s = run_until(driver, "events", len(frame))
         while len(driver.closed()) < windows - 1:
             driver.wait(20)
-        driver.produce_frame(frame[["id", "label"]][:: len(frame) // labels], topic="labels")
-        cpu_s, joining_s = run_until(driver, "matched_labels", labels)
+        for at, labels in enumerate(waves):
+            driver.produce_frame(frame[["id", "label"]][at :: len(frame) // labels], topic="labels")
+            cpu_s, joining_s = run_until(driver, "matched_labels", sum(waves[: at + 1]))
+            yield f"{windows:,}", f"{labels:,}", f"{cpu_s:.1f} s", f"{joining_s:.2f} s", f"{reading_s:.2f} s"
         driver.store.close()
-    return f"| {windows:,} | {labels:,} | {cpu_s:.1f} s | {joining_s:.2f} s | {reading_s:.2f} s |"
 
 
 if __name__ == "__main__":
     logging.disable()
-    print("| Open windows | Labels | CPU to join them | Longest step then | Longest step of the backfill |")
-    print("|---|---|---|---|---|")
-    for sizes in ((MONTH // 10, MONTH // 10), (MONTH, MONTH // 10), (MONTH, MONTH)):
-        print(measure(*sizes), flush=True)
+    race.heading(
+        "Open windows", "Labels", "CPU to join them", "Longest step then", "Longest step of the backfill"
+    )
+    for sizes in ((MONTH // 10, MONTH // 10), (MONTH, MONTH // 10, MONTH)):
+        for cells in measure(*sizes):
+            race.row(*cells)

@@ -19,6 +19,7 @@ from stream.windows.life import JUDGED
 from tests.support.processes import DRIFTGAUGE, Scrape, free_port, get, running, status_of, wait_for
 
 WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 10
+PATIENCE_S = 600  # the largest fleet keeps the service's core busy
 CASES = (
     ("1 model", Shape(), "confluent"),
     ("1 model, kafka-python", Shape(), "kafka-python"),
@@ -26,6 +27,10 @@ CASES = (
     ("100 models", Shape(models=100), "confluent"),
     ("500 models", Shape(models=500), "confluent"),
 )
+
+
+def scrape(url: str) -> str:
+    return get(f"{url}/metrics", PATIENCE_S)
 
 
 def trickle(kafka, topic: str, shape: Shape, stop: Event) -> None:
@@ -61,15 +66,15 @@ def next_delay_s(url: str, store: Store, model: str) -> tuple[float, float]:
 
     end_s = (time.time() - GRACE_S) // WINDOW_S * WINDOW_S + WINDOW_S
     time.sleep(end_s + GRACE_S - time.time())
-    wait_for(is_judged, every_s=0.02)
-    judged_s, text, scraped_s = time.time(), get(f"{url}/metrics"), time.time()
+    wait_for(is_judged, PATIENCE_S, every_s=0.02)
+    judged_s, text, scraped_s = time.time(), scrape(url), time.time()
     assert Scrape(text)("window_end_timestamp_seconds", model=model) >= end_s
     return scraped_s - end_s - GRACE_S, scraped_s - judged_s
 
 
 def scrape_s(url: str) -> float:
     started = time.perf_counter()
-    get(f"{url}/metrics")
+    scrape(url)
     return time.perf_counter() - started
 
 
@@ -80,10 +85,10 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
     with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
         race.write_project(Path(folder), config, shape.reference())
         with running([*DRIFTGAUGE, "run"], folder, stderr=subprocess.DEVNULL) as service:
-            wait_for(lambda: status_of(f"{url}/-/ready") == 200, 600)
+            wait_for(lambda: status_of(f"{url}/-/ready") == 200, PATIENCE_S)
             wait_for(
-                lambda: len(Scrape(get(f"{url}/metrics")).find("reference_rows")) == len(models),
-                600,
+                lambda: len(Scrape(scrape(url)).find("reference_rows")) == len(models),
+                PATIENCE_S,
                 every_s=5,
             )
             threads.submit(trickle, kafka, topic, shape, stop)
@@ -95,7 +100,7 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
             finally:
                 stop.set()
             time.sleep(WINDOW_S + GRACE_S + 2)  # the last window closes
-            idle, series = share_of_a_core(service.pid), get(f"{url}/metrics").count("\ndriftgauge_")
+            idle, series = share_of_a_core(service.pid), scrape(url).count("\ndriftgauge_")
             peak_kb = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{service.pid}/status").read_text())[1])
     delay_s, first_s = map(median, zip(*closings, strict=True))
     return [

@@ -54,8 +54,8 @@ def running(command, cwd, **options):
         process.wait()
 
 
-def get(url):
-    with urllib.request.urlopen(url, timeout=20) as reply:
+def get(url, timeout_s=20):
+    with urllib.request.urlopen(url, timeout=timeout_s) as reply:
         return reply.read().decode()
 
 
