@@ -2,11 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 from stream.config.model import ModelConfig
-from stream.config.parts import FLAT, Column
+from stream.config.parts import FLAT
 from stream.errors import ConfigError, InputError
 from stream.events.batch import REFUSALS, Events, cast_events, matching
 from stream.pipeline.editing import is_reference_of
@@ -69,8 +68,13 @@ def values_in(reference: Rows | None = None) -> Values:
             raise ConfigError(
                 f"segments: with no reference file, list the values, as in {{{field}: [a, b]}}."
             )
-        (column,) = model.replace(segments={field: None}).segment_values
-        return sorted(read_reference(rows, model, [column]).categories[field].counts())
+        as_a_segment = model.replace(segments={}, where=model.where | {field: ("",)})
+        if not (values := read_reference(rows, as_a_segment).categories[field].counts()):
+            raise ConfigError(
+                f"segments: the reference has no value of {field}. "
+                f"Check the name, or list the values, as in {{{field}: [a, b]}}."
+            )
+        return sorted(values)
 
     return values_of
 
@@ -109,9 +113,9 @@ def fit_period(model: ModelConfig, period: Period, now_ms: int) -> Trained:
     return train(model, period.events(), origin=str(period), fitted_at_ms=now_ms, quiet_ms=period.span)
 
 
-def read_reference(rows: Rows, model: ModelConfig, only: Sequence[Column] = ()) -> Events:
+def read_reference(rows: Rows, model: ModelConfig) -> Events:
     """Every readable row as an event. A few malformed rows are logged; many are a `ConfigError`."""
-    parts, dropped, columns, zone = [], Counter[str](), only or model.columns, model.timezone
+    parts, dropped, columns, zone = [], Counter[str](), model.columns, model.timezone
     try:
         for raw in read_events([rows], columns, model.shape, is_reference=True):
             parts.append(cast_events(raw, columns, zone))

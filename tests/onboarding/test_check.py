@@ -65,6 +65,7 @@ def test_a_sound_setup_passes_and_makes_no_store(tmp_path):
         ({"fields": FIELDS | {"timestamp": "when"}}, 1, "3,000 of 3,000 are refused as missing_timestamp"),
         ({"where": {"sex": "x"}, "reference": {"first": "2d"}}, 0, "no event matches .sex is"),
         ({"labels": {"topic": "outcomes", "wait": "1d"}}, 1, 'labels.fields.id: none .* "application_id"'),
+        ({"segments": ["zpi"]}, 2, "the reference has no value of zpi"),
         ({"segments": ["zip"]}, 0, "warning zip=10115: window: 1d holds"),
     ],
 )
