@@ -152,7 +152,7 @@ class BudgetedPageHinkley:
             if self._history.is_new_day(slot):
                 self._turn_to(slot, may_fit=self._cadence.hours > 1)
             self._history.record(slot, mean - self._channels.reference.mean, count, count, is_reference=True)
-        self._opening.note(float(events.max(axis=1).sum()), is_matching=False)
+        self._opening.note(float(self._channels.own_events(events).sum()), is_matching=False)
         self._refit(ends_day=False)  # the stream may go on within the reference's last day
 
     def update(self, mean: Floats, events: Floats, slot: Slot | None = None) -> Mask:
@@ -192,7 +192,7 @@ class BudgetedPageHinkley:
         for_hour = events * (calm | (self._is_young & ~self._is_novel))
         self._history.record(slot, mean - self._channels.reference.mean, events * calm, for_hour)
         is_matching = self._cadence.windows_per_hour > 1 and calm.all() and not self.differs.any()
-        self._opening.note(float(events.max()), bool(is_matching))
+        self._opening.note(float(self._channels.own_events(events)), bool(is_matching))
 
     def take_as_restless(self) -> None:
         """For when other channels of the same stream have shown it."""

@@ -72,6 +72,8 @@ class Channels:
     """Whether its level is that of its past windows, and the reference's only a first guess."""
     is_rough: Mask | bool = False
     """Whether it rests on a fitted model, so that its scatter says nothing of the stream's cycles."""
+    counts_others: Mask | bool = False
+    """Whether its events include some that are not the stream's own, as a share of a wider feed does."""
     tail_margin: float = 0
     """What is added to every threshold on a stream that has heavy tails."""
     metrics: Ints | None = None
@@ -88,6 +90,10 @@ class Channels:
     @cached_property
     def learns_level(self) -> Mask:
         return np.broadcast_to(self.self_levelled, self.threshold.shape)
+
+    def own_events(self, events: Floats) -> Floats:
+        """How many events the stream itself had, given each channel's along the last axis."""
+        return np.asarray(np.where(self.counts_others, 0, events).max(axis=-1))
 
     def mean_by_metric(self, values: Floats) -> Floats:
         """For each channel, the mean over those of its metric that are not faults."""

@@ -83,7 +83,7 @@ def is_restless(history: History, channels: Channels, expected: Expectation) -> 
         if np.any(is_scattered & (free > 0) & np.logical_not(channels.is_rough)):
             return True
     is_daily = len(history.today) == 1
-    sizes = events.max(axis=-1) if is_daily else history.today[:, 1].max(axis=-1)
+    sizes = channels.own_events(events if is_daily else history.today[:, 1])
     windows = np.ones(len(sizes)) if is_daily else history.windows_today
     sizes, windows = (values[windows > 0][1:] for values in (sizes, windows))  # the first is often partial
     roots = 2 * np.sqrt(sizes / windows)

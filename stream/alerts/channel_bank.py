@@ -37,6 +37,7 @@ class ChannelBank:
             is_novel=self._each(lambda watch: watch.is_novel),
             self_levelled=self._each(lambda watch: watch.level_from != "reference"),
             is_rough=self._each(lambda watch: watch.is_rough),
+            counts_others=self._each(lambda watch: watch.counts_others),
             tail_margin=tail_margin,
             metrics=np.repeat(np.arange(len(self.watches)), self._sizes),
         )

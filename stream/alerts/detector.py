@@ -86,7 +86,7 @@ class AlertDetector:
         if self._plan.is_reference(window, summary):
             return self._verdict(1.0 * self._alerting, np.zeros_like(self._alerting))
         means, events = measured
-        self._judged = self._judged + np.array([1, events.max()])
+        self._judged = self._judged + np.array([1, bank.channels.own_events(events)])
         self._began_ms[detector.gathered == 0] = window.start_ms
         before, was_firing = detector.gathered, np.max(detector.firing, axis=0)
         firing = detector.update(means, events, slot)

@@ -65,6 +65,8 @@ class Watch:
     """Whether its alert, once open, stays when one of those fields gets an alert."""
     is_rough: bool = False
     """As in `Channels`."""
+    counts_others: bool = False
+    """As in `Channels`."""
     only_suspects: bool = False
     """Whether a test on rows has the last word."""
 

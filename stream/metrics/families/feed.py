@@ -81,7 +81,8 @@ def _watches(plan: Plan) -> Iterator[Watch]:
             watch, reference=baseline, tolerance_sd=_DUPLICATES[0], effect_sd=np.array(_DUPLICATES[1:])
         )
     if plan.config.where:
-        yield _own_level_watch(Key("skipped_rate"), partial(_skipped, plan), RISE, *_SKIPS)
+        watch = _own_level_watch(Key("skipped_rate"), partial(_skipped, plan), RISE, *_SKIPS)
+        yield replace(watch, counts_others=True)
     for attribute in plan.attributes:
         for at, group in enumerate(() if attribute.parts else attribute.named):
             yield _group_watch(plan, Key("share", attribute.name, group), at)
