@@ -54,7 +54,7 @@ REFUSALS = {
 }
 SKIPS = {
     "tombstone": "the message has a null value",
-    "filter": "the event does not match the model's where",
+    "filter": "the event is outside the model's where, or in another segment",
     "no_rows": "the message's list of rows is empty",
     "not_needed": "the model reads nothing from this side of a call",
 }
