@@ -16,7 +16,7 @@ from benchmarks.shapes import Shape
 from stream.sources.files.as_json import to_json
 from stream.store.database import Store
 from stream.windows.life import JUDGED
-from tests.support.processes import DRIFTGAUGE, Scrape, free_port, get, running, status_of, wait_for
+from tests.support.processes import DRIFTGAUGE, free_port, get, running, status_of, wait_for
 
 WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 10
 PATIENCE_S = 600  # the largest fleet keeps the service's core busy
@@ -68,7 +68,11 @@ def next_delay_s(url: str, store: Store, model: str) -> tuple[float, float]:
     time.sleep(end_s + GRACE_S - time.time())
     wait_for(is_judged, PATIENCE_S, every_s=0.02)
     judged_s, text, scraped_s = time.time(), scrape(url), time.time()
-    assert Scrape(text)("window_end_timestamp_seconds", model=model) >= end_s
+    # Parsing the whole of a fleet's scrape would take longer than making it.
+    shown = re.search(
+        rf'^driftgauge_window_end_timestamp_seconds{{model="{model}"}} (.+)', text, re.MULTILINE
+    )
+    assert float(shown[1]) >= end_s
     return scraped_s - end_s - GRACE_S, scraped_s - judged_s
 
 
@@ -87,7 +91,7 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
         with running([*DRIFTGAUGE, "run"], folder, stderr=subprocess.DEVNULL) as service:
             wait_for(lambda: status_of(f"{url}/-/ready") == 200, PATIENCE_S)
             wait_for(
-                lambda: len(Scrape(scrape(url)).find("reference_rows")) == len(models),
+                lambda: scrape(url).count("\ndriftgauge_reference_rows") == len(models),
                 PATIENCE_S,
                 every_s=5,
             )

@@ -94,7 +94,7 @@ class Lane:
         self._unsettled = had_records or any(
             reading.position < reading.end_offset for reading in readings.values()
         )
-        closings = [tracker.closes_at_ms for tracker in self.trackers if tracker.closes_at_ms is not None]
+        closings = [tracker.write_at_ms for tracker in self.trackers if tracker.write_at_ms is not None]
         self._schedule = FlushSchedule(started_ms, self._clock(), closings)
 
     @property

@@ -62,8 +62,8 @@ class Tracker:
         self._store = store
         self._owned: dict[int, Partition] = {}
         self._past_the_end: set[tuple[int, int]] = set()
-        self.closes_at_ms: int | None = None
-        """The soonest that its oldest open window can close, as of the last write."""
+        self.write_at_ms: int | None = None
+        """When its oldest open window next needs a write, as of the last one."""
         self.work_at_ms: int | None = None
         """When it next has labels to join or windows to judge again."""
         self.ahead: set[int] = set()
@@ -184,12 +184,11 @@ class Tracker:
             transaction.watermark_ms, partitions, last_end_ms, grace_ms, now_ms, DAY_MS * is_date
         )
         transaction.watermark_ms = reached_ms
-        oldest = _judge(transaction, Horizon(reached_ms, grace_ms, partitions, now_ms))
+        oldest = _judge(transaction, horizon := Horizon(reached_ms, grace_ms, partitions, now_ms))
         # Just after some were judged, the next may be waiting for nothing but its turn.
-        self.closes_at_ms = None
+        self.write_at_ms = None
         if oldest:
-            reached_at_ms = watermark.reached_at_ms(partitions, oldest.window.end_ms + grace_ms)
-            self.closes_at_ms = max(reached_at_ms, transaction.judged_at_ms)
+            self.write_at_ms = max(horizon.due_at_ms(oldest.window, oldest.filling), transaction.judged_at_ms)
 
     def tidy(self, now_ms: int) -> None:
         """Retention counts back from the watermark, never from the wall clock, so old data is kept whole."""

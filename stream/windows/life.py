@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
 from stream.plan.tumbling import Window
-from stream.windows.watermark import QUIET_MS, Partition, caught_up_at_ms
+from stream.windows.watermark import QUIET_MS, Partition, caught_up_at_ms, reached_at_ms
 
 # Without this, one device with a stuck clock would hold its window, and all later ones, open for ever.
 _GROWTH_THAT_COUNTS = 1.01
@@ -113,5 +113,16 @@ class Horizon:
             for partition in self.partitions
             if partition.newest_ms is None or partition.newest_ms < closes_ms
         ]
-        quiet_at_ms = filling.grew_at_ms + min(self.grace_ms, QUIET_MS)
-        return (caught_up_at_ms(behind) if behind else self.now_ms) >= quiet_at_ms
+        return (caught_up_at_ms(behind) if behind else self.now_ms) >= self._quiet_at_ms(filling)
+
+    def due_at_ms(self, window: Window, filling: Filling) -> int:
+        """When a write can next bring the window nearer to closing.
+
+        That is first at its end, since its quiet is counted from the write that adds its last events.
+        """
+        if (ends_at_ms := reached_at_ms(self.partitions or (), window.end_ms)) > self.now_ms:
+            return ends_at_ms
+        return max(ends_at_ms + self.grace_ms, self._quiet_at_ms(filling))
+
+    def _quiet_at_ms(self, filling: Filling) -> int:
+        return filling.grew_at_ms + min(self.grace_ms, QUIET_MS)

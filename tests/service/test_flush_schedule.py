@@ -7,6 +7,7 @@ from stream.service.tracker import Tracker
 from stream.sources.kafka.interface import TopicPartition
 from stream.sources.memory import MemoryConsumer
 from stream.store.transaction import SqlTransaction
+from tests.support.driver import START_MS
 
 
 @pytest.fixture
@@ -73,7 +74,25 @@ def test_a_backlog_of_closed_windows_is_judged_without_rests(drive, monkeypatch)
     assert len(driver.closed()) == 40
 
 
+def test_slow_writes_close_each_window_soon_after_a_short_grace(drive, monkeypatch):
+    driver, advance, delays_s = drive(window="10s", grace="4s", wall_s=0), Tracker.advance, {}
+
+    def slow_advance(*given):
+        advance(*given)
+        driver.now_ms += 2000
+
+    monkeypatch.setattr(Tracker, "advance", slow_advance)
+    sent_s = 0
+    while (now_s := (driver.now_ms - START_MS) / 1000) < 100:
+        while sent_s + 0.25 <= now_s:
+            driver.produce(sent_s := sent_s + 0.25)
+        delays_s = {start_s: now_s - start_s - 14 for start_s in driver.closed()} | delays_s
+        driver.now_ms += 100
+        driver.service.step()
+    assert len(delays_s) >= 8 and max(delays_s.values()) < 5
+
+
 def test_slow_writes_are_spaced_out_unless_a_window_can_close():
     assert FlushSchedule(0, 300, [60_000]).wait_ms(300, has_news=True) == 3000
-    assert FlushSchedule(0, 300, [-60_000, 1000]).wait_ms(300, has_news=True) == 700
+    assert FlushSchedule(0, 300, [-60_000, 1000]).wait_ms(300, has_news=True) == 1000
     assert FlushSchedule(0, 300).wait_ms(-5000, has_news=False) == 0  # the clock was set back
