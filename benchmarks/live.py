@@ -15,7 +15,7 @@ from benchmarks import race
 from benchmarks.shapes import Shape
 from stream.sources.files.as_json import to_json
 from stream.store.database import Store
-from stream.windows.life import JUDGED
+from stream.windows.life import JUDGED, Stage
 from tests.support.processes import DRIFTGAUGE, free_port, get, running, status_of, wait_for
 
 WINDOW_S, GRACE_S, EVENTS_A_SECOND, WATCH_S = 10, 4, 20, 10
@@ -64,16 +64,23 @@ def next_delay_s(url: str, store: Store, model: str) -> tuple[float, float]:
             newest = transaction.windows.newest(JUDGED)
         return newest and newest.window.end_ms >= 1000 * end_s
 
+    def is_shown() -> bool:
+        """Parsing the whole of a fleet's scrape would take longer than making it."""
+        found = re.search(rf'\ndriftgauge_window_end_timestamp_seconds{{model="{model}"}} (.+)', scrape(url))
+        return found and float(found[1]) >= end_s
+
     end_s = (time.time() - GRACE_S) // WINDOW_S * WINDOW_S + WINDOW_S
     time.sleep(end_s + GRACE_S - time.time())
     wait_for(is_judged, PATIENCE_S, every_s=0.02)
-    judged_s, text, scraped_s = time.time(), scrape(url), time.time()
-    # Parsing the whole of a fleet's scrape would take longer than making it.
-    shown = re.search(
-        rf'^driftgauge_window_end_timestamp_seconds{{model="{model}"}} (.+)', text, re.MULTILINE
-    )
-    assert float(shown[1]) >= end_s
+    judged_s = time.time()
+    wait_for(is_shown, PATIENCE_S)  # the last scrape's answer may still be served for a few seconds
+    scraped_s = time.time()
     return scraped_s - end_s - GRACE_S, scraped_s - judged_s
+
+
+def has_closed_all(store: Store, model: str) -> bool:
+    with store.read(model) as transaction:
+        return not transaction.windows.oldest(Stage.FILLING, 1)
 
 
 def scrape_s(url: str) -> float:
@@ -86,6 +93,7 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
     topic, listen, stop = kafka.topic(race.PARTITIONS), f"127.0.0.1:{free_port()}", Event()
     models, url = shape.configs(topic, window=f"{WINDOW_S}s", grace=f"{GRACE_S}s"), f"http://{listen}"
     config = race.config_for(kafka, models, listen=listen, kafka_client=client)
+    *_, last = models
     with TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
         race.write_project(Path(folder), config, shape.reference())
         with running([*DRIFTGAUGE, "run"], folder, stderr=subprocess.DEVNULL) as service:
@@ -96,14 +104,16 @@ def measure(kafka, shape: Shape, client: str) -> list[str]:
                 every_s=5,
             )
             threads.submit(trickle, kafka, topic, shape, stop)
-            try:
-                busy = share_of_a_core(service.pid)
-                with closing(Store(f"sqlite:///{folder}/driftgauge.db")) as store:
-                    closings = [next_delay_s(url, store, list(models)[-1]) for _ in range(3)]
-                scraped_s = median(scrape_s(url) for _ in range(9))
-            finally:
-                stop.set()
-            time.sleep(WINDOW_S + GRACE_S + 2)  # the last window closes
+            with closing(Store(f"sqlite:///{folder}/driftgauge.db")) as store:
+                try:
+                    busy = share_of_a_core(service.pid)
+                    closings = [next_delay_s(url, store, last) for _ in range(3)]
+                    scraped_s = median(scrape_s(url) for _ in range(9))
+                finally:
+                    stop.set()
+                time.sleep(WINDOW_S)  # the last events are written
+                wait_for(lambda: has_closed_all(store, last), PATIENCE_S)
+            time.sleep(WATCH_S / 2)  # so that the watch holds one of the writes that an idle service makes
             idle, series = share_of_a_core(service.pid), scrape(url).count("\ndriftgauge_")
             peak_kb = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{service.pid}/status").read_text())[1])
     delay_s, first_s = map(median, zip(*closings, strict=True))
