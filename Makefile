@@ -34,7 +34,7 @@ lint: .venv/installed-dev
 generate: .venv/installed-dev
 	$(BIN)/python -m tools.generate
 
-# One after another, never side by side. Together they take about an hour.
+# One after another, never side by side. Together they take over an hour.
 bench:
 	for part in live joins page service frames loads fleet scaling formats payloads commands; do $(MAKE) bench-$$part || exit 1; done
 

@@ -14,7 +14,7 @@ from stream.plan.period import Period
 from stream.plan.plan import Plan
 from stream.sources.files import name_of, read_events, short_name_of
 from stream.sources.files.formats import Rows
-from stream.sources.segments import Values
+from stream.sources.segments import Values, segment_of
 
 log = logging.getLogger(__name__)
 _MAX_UNREADABLE_SHARE = 0.2
@@ -68,8 +68,7 @@ def values_in(reference: Rows | None = None) -> Values:
             raise ConfigError(
                 f"segments: with no reference file, list the values, as in {{{field}: [a, b]}}."
             )
-        as_a_segment = model.replace(segments={}, where=model.where | {field: ("",)})
-        if not (values := read_reference(rows, as_a_segment).categories[field].counts()):
+        if not (values := read_reference(rows, segment_of(model, field, "")).categories[field].counts()):
             raise ConfigError(
                 f"segments: the reference has no value of {field}. "
                 f"Check the name, or list the values, as in {{{field}: [a, b]}}."

@@ -29,7 +29,7 @@ def with_segments(models: Mapping[str, ModelConfig], values_of: Values) -> dict[
                 segments=expanded[name].segments | {field: tuple(values) or None}
             )
             for value in values:
-                expanded[prefix_of(name, field) + value] = _segment(model, field, value)
+                expanded[prefix_of(name, field) + value] = segment_of(model, field, value)
     return expanded
 
 
@@ -38,5 +38,6 @@ def prefix_of(name: str, field: str) -> str:
     return f"{name}{SEGMENT_MARK}{field}="
 
 
-def _segment(model: ModelConfig, field: str, value: str) -> ModelConfig:
+def segment_of(model: ModelConfig, field: str, value: str) -> ModelConfig:
+    """The model for only the events with that value."""
     return model.replace(segments={}, where={**model.where, field: (value,)})
